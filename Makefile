@@ -1,0 +1,52 @@
+# Builds the program. Each folder with rules of its own keeps them in a .mk file, included below.
+
+VERSION := 1.0.0
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+MAKEFLAGS += --no-builtin-rules
+
+PROGRAM := $(BUILD)/kprobe-prof
+GEN := $(BUILD)/gen
+TARGET := $(shell $(CC) -dumpmachine 2>/dev/null)
+ARCH := $(firstword $(subst -, ,$(TARGET)))
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
+	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
+ALL_CPPFLAGS = -D_GNU_SOURCE -DKPROBE_PROF_VERSION='"$(VERSION)"' -Iuser -Iinclude \
+	-isystem $(GEN) $(CPPFLAGS)
+ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
+	-fstack-protector-strong -pthread $(WARNINGS) $(CFLAGS)
+ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
+# In dependency order, so that the same list links statically.
+LIBS := -lbpf -ltraceevent -lprotobuf-c -liberty -lncursesw -ltinfo -ldw -lelf -llzma -lbz2 \
+	-lzstd -lz -lm -ldl
+
+SOURCES := $(sort $(shell find user -name '*.c'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
+# Files under $(GEN) that sources include; the .mk files add to this and to OBJECTS.
+GENERATED :=
+
+include $(wildcard bpf/*.mk user/*/*.mk)
+include $(wildcard packaging/*.mk tests/*.mk tests/*/*.mk)
+
+.PHONY: all clean
+all: $(PROGRAM)
+
+$(PROGRAM): $(OBJECTS)
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/obj/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(OBJECTS:.o=.d)

@@ -1,0 +1,120 @@
+"""Runs the built program, and reads what it writes."""
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Iterator
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("BUILD", "build")
+PROGRAM = BUILD / "kprobe-prof"
+TIMEOUT = 120
+
+Stacks = dict[tuple[str, ...], int]
+
+
+def workload(name: str) -> Path:
+    return BUILD / "workloads" / name
+
+
+def run(*arguments: Any, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess:
+    """Runs the program, and requires that exit status unless it is None."""
+    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, check=False,
+                          **{"text": True, "timeout": TIMEOUT, **options})
+    assert status is None or done.returncode == status, (done.returncode, done.stderr)
+    return done
+
+
+def parse_folded(text: str) -> Stacks:
+    stacks: Stacks = {}
+    for line in text.splitlines():
+        frames, _, count = line.rpartition(" ")
+        stack = tuple(frames.split(";"))
+        assert stack not in stacks, f"not merged: {line}"
+        stacks[stack] = int(count)
+    return stacks
+
+
+@dataclass
+class Profile:
+    stacks: Stacks
+    stats: dict[str, Any]
+    stderr: str
+
+    def __post_init__(self) -> None:
+        assert self.stats["seen"] == self.stats["recorded"] + self.lost, self.stats
+
+    @property
+    def total(self) -> int:
+        return sum(self.stacks.values())
+
+    @property
+    def lost(self) -> int:
+        return sum(self.stats["lost"].values())
+
+    def under(self, *frames: str) -> int:
+        """The weight of the stacks that have all these frames."""
+        return sum(count for stack, count in self.stacks.items() if set(frames) <= set(stack))
+
+
+class Recording:
+    """A profiler that runs in the background."""
+
+    def __init__(self, folder: Path, arguments: tuple[Any, ...], **options: Any):
+        self.folded, self.stats = folder / "out.folded", folder / "stats.json"
+        self.process = subprocess.Popen(
+            [PROGRAM, "-o", self.folded, "--stats", self.stats, *map(str, arguments)],
+            stderr=subprocess.PIPE, text=True, **options)
+        self.said = ""
+
+    def wait_until_attached(self) -> None:
+        for line in self.process.stderr:
+            self.said += line
+            if line.startswith("kprobe-prof: profiling"):
+                return
+        raise AssertionError(f"never attached: {self.said}")
+
+    def finish(self, stop_with: int | None = None, status: int = 0) -> Profile:
+        if stop_with:
+            self.process.send_signal(stop_with)
+        self.said += self.process.stderr.read()
+        assert self.process.wait(TIMEOUT) == status, self.said
+        return Profile(parse_folded(self.folded.read_text()), json.loads(self.stats.read_text()),
+                       self.said)
+
+    def stop(self) -> Profile:
+        return self.finish(signal.SIGINT)
+
+
+@contextlib.contextmanager
+def recording(*arguments: Any, **options: Any) -> Iterator[Recording]:
+    """Gives a profiler that has attached all its probes."""
+    with tempfile.TemporaryDirectory() as folder:
+        running = Recording(Path(folder), arguments, **options)
+        with running.process:
+            try:
+                running.wait_until_attached()
+                yield running
+            finally:
+                running.process.kill()
+
+
+def profile(*arguments: Any, status: int = 0, **options: Any) -> Profile:
+    """Profiles to the end of the duration or command."""
+    with recording(*arguments, **options) as running:
+        return running.finish(status=status)
+
+
+@contextlib.contextmanager
+def background(*command: Any, **options: Any) -> Iterator[subprocess.Popen]:
+    """A process that is ended, with its children, when the block is left."""
+    with subprocess.Popen([*map(str, command)], start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,26 @@
+# Each tests/unit/test_NAME.c is a cmocka program, built with the product under ASan and UBSan.
+# Any other .c file here is a helper that all of them may use.
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_HELPERS := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+SANITIZED := $(BUILD)/sanitized
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+
+.PHONY: test-unit run-unit-tests
+test-unit:
+	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' run-unit-tests
+
+# UNIT=vec runs only the programs whose names start with test_vec.
+run-unit-tests: $(filter $(BUILD)/tests/unit/test_$(UNIT)%,$(UNIT_TESTS))
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+$(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
+		$(UNIT_HELPERS:%.c=$(BUILD)/obj/%.o)
+	@mkdir -p $(@D)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/tests/unit/product.a
+	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+
+-include $(wildcard $(BUILD)/obj/tests/unit/*.d)

@@ -1,0 +1,11 @@
+# Each tests/workloads/NAME.c is a program that the tests and benchmarks profile.
+
+WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+
+.PHONY: workloads
+workloads: $(WORKLOADS)
+
+$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer $(ALL_LDFLAGS) -o $@ $< \
+		-lbpf -lelf -lz

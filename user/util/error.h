@@ -1,0 +1,48 @@
+/* Errors and warnings travel up as text; only user/cli prints them. */
+#pragma once
+
+#include <errno.h>
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+#define PRINTF_LIKE_VA(format_index) __attribute__((format(printf, format_index, 0)))
+
+/* The values are the program's exit statuses. */
+enum error_kind {
+	ERROR_FAILURE = 1,
+	ERROR_USAGE = 2,
+};
+
+/* One line that names the thing, the cause and the way out. */
+struct error {
+	enum error_kind kind;
+	int errno_value; /* 0 unless a system call failed */
+	char message[1024];
+};
+
+PRINTF_LIKE(4)
+void error_format(struct error *err, enum error_kind kind, int errno_value, const char *format,
+		  ...);
+PRINTF_LIKE(2) void error_format_prefix(struct error *err, const char *format, ...);
+
+static inline bool error_false(void)
+{
+	return false;
+}
+
+/* All of these are false, so that a failing function can `return error_set(...)`. */
+#define error_set(err, ...) (error_format(err, ERROR_FAILURE, 0, __VA_ARGS__), error_false())
+#define error_usage(err, ...) (error_format(err, ERROR_USAGE, 0, __VA_ARGS__), error_false())
+/* Appends ": " and errno's description. */
+#define error_errno(err, ...) (error_format(err, ERROR_FAILURE, errno, __VA_ARGS__), error_false())
+#define error_no_memory(err) error_set(err, "out of memory")
+/* Puts context and ": " before an error that is already set. */
+#define error_prefix(err, ...) (error_format_prefix(err, __VA_ARGS__), error_false())
+
+/* Where problems that do not stop the work go. NULL, or a NULL `emit`, drops them. */
+struct warnings {
+	void (*emit)(void *context, const char *message);
+	void *context;
+};
+
+PRINTF_LIKE(2) void warnings_add(const struct warnings *warnings, const char *format, ...);

@@ -1,0 +1,132 @@
+#include "util/intern.h"
+
+#include "util/basics.h"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#define FIRST_CHUNK_SIZE KIB
+#define LARGEST_CHUNK_SIZE (256 * KIB)
+
+struct intern_slot {
+	uint32_t hash;
+	uint32_t id_plus_one;
+};
+
+/* Holds keys, each on an 8-byte boundary with its size in the four bytes before it. */
+struct intern_chunk {
+	struct intern_chunk *next;
+	size_t used, size;
+	_Alignas(8) char bytes[];
+};
+
+void intern_clear(struct intern *table)
+{
+	while (table->chunks) {
+		struct intern_chunk *next = table->chunks->next;
+
+		free(table->chunks);
+		table->chunks = next;
+	}
+	free(table->slots);
+	VEC_FREE(&table->keys);
+	*table = (struct intern){0};
+}
+
+static uint32_t hash_of(const struct intern *table, const void *key, size_t size)
+{
+	return (uint32_t)XXH3_64bits_withSeed(key, size, table->seed);
+}
+
+/* The slot that holds the key, or the free one where it belongs. */
+static struct intern_slot *slot_for(const struct intern *table, const void *key, size_t size,
+				    uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		struct intern_slot *slot = &table->slots[at & (table->slot_count - 1)];
+		uint32_t id = slot->id_plus_one - 1;
+
+		if (!slot->id_plus_one)
+			return slot;
+		if (slot->hash == hash && intern_size(table, id) == size &&
+		    (!size || memcmp(intern_key(table, id), key, size) == 0))
+			return slot;
+	}
+}
+
+static bool grow_slots(struct intern *table)
+{
+	size_t count = MAX(table->slot_count * 2, 16);
+	struct intern_slot *slots = calloc(count, sizeof(*slots));
+
+	if (!slots)
+		return false;
+	for (size_t i = 0; i < table->slot_count; i++) {
+		size_t at = table->slots[i].hash;
+
+		if (!table->slots[i].id_plus_one)
+			continue;
+		while (slots[at & (count - 1)].id_plus_one)
+			at++;
+		slots[at & (count - 1)] = table->slots[i];
+	}
+	/* Keys come from untrusted files, which must not be able to aim at one slot. */
+	if (!table->slots)
+		table->seed = (uintptr_t)slots ^ clock_ns(CLOCK_MONOTONIC);
+	free(table->slots);
+	table->slots = slots;
+	table->slot_count = count;
+	return true;
+}
+
+static const char *store(struct intern *table, const void *key, uint32_t size)
+{
+	struct intern_chunk *chunk = table->chunks;
+	size_t needed = roundup((size_t)size + 1 + sizeof(size), 8);
+
+	if (!chunk || chunk->used + needed > chunk->size) {
+		size_t usual = chunk ? MIN(chunk->size * 2, LARGEST_CHUNK_SIZE) : FIRST_CHUNK_SIZE;
+		size_t room = MAX(usual, needed + 8);
+
+		chunk = malloc(sizeof(*chunk) + room);
+		if (!chunk)
+			return NULL;
+		*chunk = (struct intern_chunk){.next = table->chunks, .used = 8, .size = room};
+		table->chunks = chunk;
+	}
+	char *copy = chunk->bytes + chunk->used;
+
+	memcpy(copy - sizeof(size), &size, sizeof(size));
+	if (size)
+		memcpy(copy, key, size);
+	copy[size] = '\0';
+	chunk->used += needed;
+	return copy;
+}
+
+uint32_t intern_add(struct intern *table, const void *key, size_t size)
+{
+	if (size >= UINT32_MAX || table->keys.count >= INT32_MAX)
+		return INTERN_NONE;
+	if (table->keys.count * 4 >= table->slot_count * 3 && !grow_slots(table))
+		return INTERN_NONE;
+
+	uint32_t hash = hash_of(table, key, size);
+	struct intern_slot *slot = slot_for(table, key, size, hash);
+
+	if (!slot->id_plus_one) {
+		const char *copy = store(table, key, (uint32_t)size);
+
+		if (!copy || !VEC_PUSH(&table->keys, copy))
+			return INTERN_NONE;
+		*slot = (struct intern_slot){hash, intern_count(table)};
+	}
+	return slot->id_plus_one - 1;
+}
+
+uint32_t intern_find(const struct intern *table, const void *key, size_t size)
+{
+	if (!table->slots)
+		return INTERN_NONE;
+	return slot_for(table, key, size, hash_of(table, key, size))->id_plus_one - 1;
+}

@@ -1,0 +1,69 @@
+#include "util/text.h"
+
+#include "util/basics.h"
+
+#define LONGEST_COMPARED 255
+
+static bool is_printable(uint32_t code)
+{
+	bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+	bool moves_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+	bool not_a_character = (code >= 0xd800 && code < 0xe000) || code == 0xfeff ||
+			       code == 0xfffe || code == 0xffff || code > 0x10ffff;
+
+	return !control && !moves_text && !not_a_character;
+}
+
+/* The length of the printable character at `text`, or 0. */
+static size_t printable_length(const unsigned char *text)
+{
+	static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+
+	if (text[0] < 0x80)
+		return is_printable(text[0]);
+	if (text[0] < 0xc0 || text[0] >= 0xf8)
+		return 0;
+
+	size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+	uint32_t code = text[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((text[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (text[i] & 0x3f);
+	}
+	return code >= smallest[length] && is_printable(code) ? length : 0;
+}
+
+void text_make_printable(char *text)
+{
+	while (*text) {
+		size_t length = printable_length((const unsigned char *)text);
+
+		if (!length)
+			*text = '?';
+		text += length ? length : 1;
+	}
+}
+
+size_t text_distance(const char *a, const char *b)
+{
+	size_t a_length = strlen(a), b_length = strlen(b);
+	size_t row[LONGEST_COMPARED + 1];
+
+	if (a_length > LONGEST_COMPARED || b_length > LONGEST_COMPARED)
+		return SIZE_MAX;
+	for (size_t j = 0; j <= b_length; j++)
+		row[j] = j;
+	for (size_t i = 0; i < a_length; i++) {
+		size_t diagonal = row[0]++;
+
+		for (size_t j = 0; j < b_length; j++) {
+			size_t replaced = diagonal + (a[i] != b[j]);
+
+			diagonal = row[j + 1];
+			row[j + 1] = MIN(replaced, MIN(row[j], diagonal) + 1);
+		}
+	}
+	return row[b_length];
+}
