@@ -1,0 +1,8 @@
+/* One entry point per subcommand. argv[0] is its name, and the result is the exit status. */
+#pragma once
+
+typedef int command_main(int argc, char **argv);
+
+/* Weak, so that a build may leave a subcommand out. */
+__attribute__((weak)) command_main record_main, top_main, report_main, diff_main, resolve_main,
+	segments_main, snapshot_main, list_main, check_main;

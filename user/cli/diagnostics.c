@@ -1,0 +1,72 @@
+#include "cli/diagnostics.h"
+
+#include "util/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define PREFIX "kprobe-prof: "
+#define ERASE_LINE "\r\033[K"
+#define LONGEST_MESSAGE 2048
+
+static bool progress_is_shown;
+
+void clear_progress(void)
+{
+	if (progress_is_shown)
+		fputs(ERASE_LINE, stderr);
+	progress_is_shown = false;
+}
+
+void say(const char *format, ...)
+{
+	char message[LONGEST_MESSAGE];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	text_make_printable(message);
+	clear_progress();
+	fprintf(stderr, PREFIX "%s\n", message);
+}
+
+void say_progress(const char *format, ...)
+{
+	char message[LONGEST_MESSAGE];
+	va_list arguments;
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	va_start(arguments, format);
+	vsnprintf(message, sizeof(message), format, arguments);
+	va_end(arguments);
+	text_make_printable(message);
+	fprintf(stderr, ERASE_LINE PREFIX "%s", message);
+	progress_is_shown = true;
+}
+
+static void say_warning(void *context, const char *message)
+{
+	(void)context;
+	say("warning: %s", message);
+}
+
+const struct warnings stderr_warnings = {.emit = say_warning};
+
+int report_error(const struct error *err)
+{
+	say("%s", err->message);
+	return (int)err->kind;
+}
+
+int finish_stdout(void)
+{
+	struct error err;
+
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return 0;
+	error_errno(&err, "cannot write to standard output");
+	return report_error(&err);
+}

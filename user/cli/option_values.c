@@ -1,0 +1,98 @@
+/* The parsers for the kinds of value that many options share. */
+#include "cli/options.h"
+
+#include "util/basics.h"
+
+#include <stdio.h>
+
+/* Leaves room to add a duration to a clock reading. */
+#define LARGEST_QUANTITY 4e18
+
+struct unit {
+	const char *suffix;
+	double scale;
+};
+
+bool option_flag(void *field, const char *value, struct error *err)
+{
+	(void)value;
+	(void)err;
+	*(bool *)field = true;
+	return true;
+}
+
+bool option_text(void *field, const char *value, struct error *err)
+{
+	*(const char **)field = value;
+	return *value || error_usage(err, "the value is empty");
+}
+
+bool option_repeated(void *field, const char *value, struct error *err)
+{
+	const char *item;
+
+	return option_text(&item, value, err) &&
+	       (VEC_PUSH((string_list *)field, item) || error_no_memory(err));
+}
+
+/* A plain decimal number and one of `units`, which ends with a NULL suffix. */
+static bool parse_quantity(const char *value, const struct unit *units, uint64_t *result)
+{
+	size_t digits = strspn(value, "0123456789.");
+	char *end;
+	double number = strtod(value, &end);
+
+	if (!digits || end != value + digits)
+		return false;
+	for (; units->suffix; units++) {
+		double scaled = number * units->scale + 0.5;
+
+		if (equals(end, units->suffix) && scaled >= 1 && scaled < LARGEST_QUANTITY) {
+			*result = (uint64_t)scaled;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool option_positive(void *field, const char *value, struct error *err)
+{
+	static const struct unit units[] = {{"", 1}, {0}};
+
+	return (!strchr(value, '.') && parse_quantity(value, units, field)) ||
+	       error_usage(err, "'%s' is not a whole number above 0", value);
+}
+
+bool option_duration(void *field, const char *value, struct error *err)
+{
+	static const struct unit units[] = {{"", 1e9},	 {"us", 1e3},	{"ms", 1e6}, {"s", 1e9},
+					    {"m", 6e10}, {"h", 3.6e12}, {0}};
+
+	return parse_quantity(value, units, field) ||
+	       error_usage(err, "'%s' is not a duration above 0; write it as 10, 2.5, 500ms or 2m",
+			   value);
+}
+
+bool option_size(void *field, const char *value, struct error *err)
+{
+	static const struct unit units[] = {{"", 1},	{"k", KIB}, {"K", KIB}, {"m", MIB},
+					    {"M", MIB}, {"g", GIB}, {"G", GIB}, {0}};
+
+	return parse_quantity(value, units, field) ||
+	       error_usage(err, "'%s' is not a size above 0; write it as 4096, 64k or 2M", value);
+}
+
+int option_choice(const char *value, const char *const *choices, struct error *err)
+{
+	char list[256] = "";
+
+	for (int i = 0; choices[i]; i++) {
+		size_t used = strlen(list);
+
+		if (equals(value, choices[i]))
+			return i;
+		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
+	}
+	error_usage(err, "'%s' is not one of: %s", value, list);
+	return -1;
+}

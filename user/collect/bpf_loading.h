@@ -1,0 +1,14 @@
+/* Opens our BPF objects so that they load with or without kernel BTF. */
+#pragma once
+
+#include "util/error.h"
+
+#include <bpf/libbpf.h>
+
+bool kernel_has_btf(void);
+
+/* For NAME_bpf__open_opts(). Copy kernel_has_btf() into the object's rodata before loading. */
+const struct bpf_object_open_opts *bpf_loading_options(void);
+
+/* libbpf and the verifier are silent until this is called. */
+void bpf_loading_log_to(const struct warnings *log);

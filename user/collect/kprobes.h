@@ -1,0 +1,20 @@
+/* Attaches to the functions that a kprobe event matched. */
+#pragma once
+
+#include "collect/events.h"
+
+struct kprobe_links;
+
+/* Whether to load the program for kprobe.multi, which then works for nothing else. */
+bool kprobes_have_multi(void);
+
+/* Loaded programs, or -1: the first for kprobe.multi, the second for perf-event kprobes. */
+struct kprobe_programs {
+	int multi_fd, single_fd;
+};
+
+/* Warns of the functions that the kernel refuses, and fails if that is all of them. */
+struct kprobe_links *kprobes_attach(const struct event *event, struct kprobe_programs programs,
+				    uint64_t cookie, const struct warnings *warnings,
+				    struct error *err);
+void kprobes_detach(struct kprobe_links *links);

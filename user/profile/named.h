@@ -1,0 +1,56 @@
+/*
+ * A profile as people read it: stacks of printable names, equal ones merged. Every format but
+ * pprof is drawn from this.
+ *
+ * A stack is, root first: the event (if there are several), "[cgroup PATH]" and "[cpu N]" (if split
+ * by them), the thread as COMM, COMM-PID or COMM-PID/TID, then the frames, inlined ones included.
+ */
+#pragma once
+
+#include "profile/profile.h"
+
+struct naming {
+	bool annotate; /* _[k], _[j], _[i] */
+	bool show_module; /* module`function */
+	bool show_offset; /* function+0x1f */
+	bool show_lines; /* function (file.c:12), where the profile has lines */
+};
+
+enum named_role {
+	ROLE_CODE,
+	ROLE_INLINED,
+	ROLE_LABEL, /* an event, cgroup, CPU or thread */
+	ROLE_LOST,
+};
+
+struct named_frame {
+	const char *name; /* through text_make_printable() */
+	const char *owner; /* "kernel", a module, "bpf", a file's base name, or "" */
+	enum code_kind kind;
+	enum named_role role;
+};
+
+struct named_stack {
+	const uint32_t *frames; /* indexes into named_profile.frames, root first */
+	uint32_t depth;
+	uint64_t value;
+	uint64_t baseline; /* in a comparison: the value before, not normalised */
+};
+
+struct named_profile {
+	VEC(struct named_frame) frames;
+	/* Sorted name by name, so stacks that share a prefix are neighbours, the shortest first. */
+	VEC(struct named_stack) stacks;
+	uint64_t total;
+	const char *unit; /* "events" where the events' units differ */
+	bool is_comparison;
+	uint64_t baseline_total;
+	struct named_storage *storage;
+};
+
+/* With a `baseline`, a comparison: it has every stack of either profile. */
+struct named_profile *named_profile_new(const struct profile *profile,
+					const struct profile *baseline, const struct naming *naming,
+					struct error *err);
+void named_profile_free(struct named_profile *named);
+DEFINE_AUTO(struct named_profile *, named_profile_free)

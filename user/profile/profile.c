@@ -1,0 +1,205 @@
+#include "profile/profile.h"
+
+#include "util/basics.h"
+
+_Static_assert(sizeof(struct profile_mapping) == 32, "a key has no padding");
+_Static_assert(sizeof(struct profile_location) == 32, "a key has no padding");
+_Static_assert(sizeof(struct profile_line) == 12, "a key has no padding");
+_Static_assert(sizeof(struct profile_sample) == 28, "a key has no padding");
+
+static uint32_t add(struct profile *profile, struct intern *table, const void *key, size_t size)
+{
+	uint32_t id = intern_add(table, key, size);
+
+	if (id != INTERN_NONE)
+		return id;
+	profile->out_of_memory = true;
+	return 0;
+}
+
+struct profile *profile_new(struct error *err)
+{
+	AUTO(profile_free) struct profile *profile = calloc(1, sizeof(*profile));
+
+	if (!profile) {
+		error_no_memory(err);
+		return NULL;
+	}
+	profile_add_string(profile, "");
+	profile_add_mapping(profile, &(struct profile_mapping){0});
+	profile_add_marker(profile, PROFILE_UNKNOWN);
+	profile_add_stack(profile, NULL, 0);
+	add(profile, &profile->line_lists, NULL, 0);
+	return profile_check(profile, err) ? TAKE(profile) : NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	intern_clear(&profile->strings);
+	intern_clear(&profile->mappings);
+	intern_clear(&profile->locations);
+	intern_clear(&profile->stacks);
+	intern_clear(&profile->samples);
+	intern_clear(&profile->line_lists);
+	VEC_FREE(&profile->values);
+	VEC_FREE(&profile->line_list_of_location);
+	VEC_FREE(&profile->events);
+	VEC_FREE(&profile->accounts.losses);
+	free(profile);
+}
+
+bool profile_check(const struct profile *profile, struct error *err)
+{
+	return !profile->out_of_memory || error_no_memory(err);
+}
+
+string_id profile_add_string(struct profile *profile, const char *text)
+{
+	return add(profile, &profile->strings, text, strlen(text));
+}
+
+mapping_id profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping)
+{
+	return add(profile, &profile->mappings, mapping, sizeof(*mapping));
+}
+
+location_id profile_add_location(struct profile *profile, const struct profile_location *location)
+{
+	return add(profile, &profile->locations, location, sizeof(*location));
+}
+
+location_id profile_add_marker(struct profile *profile, const char *name)
+{
+	struct profile_location marker = {.function = profile_add_string(profile, name)};
+
+	return profile_add_location(profile, &marker);
+}
+
+uint32_t profile_add_stack(struct profile *profile, const location_id *frames, size_t depth)
+{
+	return add(profile, &profile->stacks, frames, depth * sizeof(*frames));
+}
+
+uint32_t profile_add_event(struct profile *profile, const struct profile_event *event)
+{
+	VEC_FOR_EACH(known, &profile->events)
+		if (known->name == event->name && known->unit == event->unit)
+			return (uint32_t)(known - profile->events.items);
+	if (VEC_PUSH(&profile->events, *event))
+		return (uint32_t)profile->events.count - 1;
+	profile->out_of_memory = true;
+	return 0;
+}
+
+void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
+			uint64_t value)
+{
+	if (!VEC_RESERVE(&profile->values, profile->values.count + 1))
+		profile->out_of_memory = true;
+
+	uint32_t index = add(profile, &profile->samples, sample, sizeof(*sample));
+
+	if (profile->out_of_memory)
+		return;
+	if (index == profile->values.count)
+		profile->values.items[profile->values.count++] = 0;
+
+	uint64_t *total = &profile->values.items[index];
+
+	if (__builtin_add_overflow(*total, value, total))
+		*total = UINT64_MAX;
+}
+
+void profile_add_loss(struct profile *profile, const char *reason, uint64_t events)
+{
+	struct profile_loss loss = {profile_add_string(profile, reason), events};
+
+	VEC_FOR_EACH(known, &profile->accounts.losses) {
+		if (known->reason == loss.reason) {
+			known->events += events;
+			return;
+		}
+	}
+	if (!VEC_PUSH(&profile->accounts.losses, loss))
+		profile->out_of_memory = true;
+}
+
+void profile_set_lines(struct profile *profile, location_id id, const struct profile_line *lines,
+		       size_t count)
+{
+	while (profile->line_list_of_location.count <= id) {
+		if (!VEC_PUSH(&profile->line_list_of_location, 0)) {
+			profile->out_of_memory = true;
+			return;
+		}
+	}
+	profile->line_list_of_location.items[id] =
+		add(profile, &profile->line_lists, lines, count * sizeof(*lines));
+}
+
+const char *profile_string(const struct profile *profile, string_id id)
+{
+	return intern_key(&profile->strings, id);
+}
+
+const struct profile_mapping *profile_mapping(const struct profile *profile, mapping_id id)
+{
+	return intern_key(&profile->mappings, id);
+}
+
+const struct profile_location *profile_location(const struct profile *profile, location_id id)
+{
+	return intern_key(&profile->locations, id);
+}
+
+const struct profile_line *profile_lines(const struct profile *profile, location_id id,
+					 size_t *count)
+{
+	bool was_set = id < profile->line_list_of_location.count;
+	uint32_t list = was_set ? profile->line_list_of_location.items[id] : 0;
+
+	*count = intern_size(&profile->line_lists, list) / sizeof(struct profile_line);
+	return intern_key(&profile->line_lists, list);
+}
+
+const location_id *profile_stack(const struct profile *profile, uint32_t id, size_t *depth)
+{
+	*depth = intern_size(&profile->stacks, id) / sizeof(location_id);
+	return intern_key(&profile->stacks, id);
+}
+
+const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index)
+{
+	return intern_key(&profile->samples, index);
+}
+
+uint64_t profile_value(const struct profile *profile, uint32_t index)
+{
+	return profile->values.items[index];
+}
+
+uint32_t profile_mapping_count(const struct profile *profile)
+{
+	return intern_count(&profile->mappings);
+}
+
+uint32_t profile_location_count(const struct profile *profile)
+{
+	return intern_count(&profile->locations);
+}
+
+uint32_t profile_sample_count(const struct profile *profile)
+{
+	return (uint32_t)profile->values.count;
+}
+
+uint64_t profile_lost_events(const struct profile *profile)
+{
+	uint64_t total = 0;
+
+	VEC_FOR_EACH(loss, &profile->accounts.losses)
+		total += loss->events;
+	return total;
+}

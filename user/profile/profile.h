@@ -1,0 +1,156 @@
+/*
+ * A resolved profile in memory. Everything in it is stored once and named by a number; the
+ * structs that serve as keys have no padding, so that they compare as bytes.
+ *
+ * Running out of memory sets a flag and gives the number 0, which is always valid. Build first,
+ * then ask profile_check() once.
+ */
+#pragma once
+
+#include "util/error.h"
+#include "util/intern.h"
+#include "util/scope.h"
+
+#define PROFILE_UNKNOWN "[unknown]"
+/* The code at this address changed while the stack was being counted. */
+#define PROFILE_AMBIGUOUS "[unknown: code replaced]"
+/* The root of a stack that was deeper than the limit. */
+#define PROFILE_TRUNCATED "[truncated]"
+/* Followed by the reason and "]". */
+#define PROFILE_LOST_PREFIX "[lost: "
+#define PROFILE_NO_LABEL (-1)
+
+typedef uint32_t string_id; /* 0 is "" */
+typedef uint32_t mapping_id; /* 0 is none */
+typedef uint32_t location_id; /* 0 is an unknown frame without an address */
+
+enum code_kind {
+	CODE_NONE, /* a marker such as [lost: ...], or a frame from a file that does not say */
+	CODE_CORE, /* also a kernel frame whose owner is not known */
+	CODE_MODULE,
+	CODE_BPF,
+	CODE_USER,
+	CODE_JIT,
+};
+
+struct profile_mapping {
+	uint64_t start, end;
+	uint64_t file_offset;
+	string_id name; /* "kernel", a module, "bpf", or a user file's path */
+	string_id build_id; /* lower-case hex; a BPF program's tag */
+};
+
+enum location_flags {
+	LOCATION_RETURN = 1, /* a return address: its code is the byte before */
+	LOCATION_NAMED = 2, /* `function` is a symbol, and `offset` is the address's place in it */
+};
+
+struct profile_location {
+	uint64_t address;
+	uint64_t offset;
+	mapping_id mapping;
+	string_id function; /* as it came, untrusted; or a name in brackets */
+	uint32_t kind; /* enum code_kind */
+	uint32_t flags; /* enum location_flags */
+};
+
+struct profile_line {
+	string_id function;
+	string_id file;
+	uint32_t line;
+};
+
+struct profile_event {
+	string_id name; /* "cpu", "off-cpu", "sched:sched_switch" */
+	string_id unit; /* "samples", "microseconds", "count", or a --weight field */
+	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
+	uint64_t period;
+};
+
+struct profile_sample {
+	uint32_t event;
+	uint32_t stack;
+	string_id comm; /* 0 where no thread is known */
+	/* Set only where the profile was split by them. */
+	string_id cgroup;
+	int32_t pid, tid, cpu;
+};
+
+#define PROFILE_SAMPLE_INIT \
+	{ \
+		.pid = PROFILE_NO_LABEL, .tid = PROFILE_NO_LABEL, .cpu = PROFILE_NO_LABEL \
+	}
+
+struct profile_loss {
+	string_id reason;
+	uint64_t events;
+};
+
+/* In events, whatever each of them weighs: seen = recorded + the losses. */
+struct profile_accounts {
+	uint64_t seen, recorded;
+	VEC(struct profile_loss) losses;
+	uint64_t truncated;
+	uint64_t late_ticks; /* clock ticks that never fired, because the CPU was held up */
+	uint64_t frames, unknown_frames;
+	uint64_t unwound_cached, unwound_kernel, unwound_mismatched;
+};
+
+struct profile_origin {
+	string_id host, kernel_release;
+	string_id target; /* "the whole machine", "pid 12", "command: make -j2" */
+	string_id anchor_name; /* with its address, lets a vmlinux be slid to match */
+	uint64_t anchor_address;
+	uint64_t start_unix_ns, duration_ns;
+};
+
+struct profile {
+	struct profile_origin origin;
+	struct profile_accounts accounts;
+	VEC(struct profile_event) events;
+
+	/* The rest is reached through the functions below. */
+	struct intern strings, mappings, locations, stacks, samples, line_lists;
+	VEC(uint64_t) values;
+	VEC(uint32_t) line_list_of_location;
+	bool out_of_memory;
+};
+
+struct profile *profile_new(struct error *err);
+void profile_free(struct profile *profile);
+DEFINE_AUTO(struct profile *, profile_free)
+
+bool profile_check(const struct profile *profile, struct error *err);
+
+string_id profile_add_string(struct profile *profile, const char *text);
+mapping_id profile_add_mapping(struct profile *profile, const struct profile_mapping *mapping);
+location_id profile_add_location(struct profile *profile, const struct profile_location *location);
+/* A frame that is only a name. */
+location_id profile_add_marker(struct profile *profile, const char *name);
+/* Root first: user frames, then kernel frames. The thread is not a frame. */
+uint32_t profile_add_stack(struct profile *profile, const location_id *frames, size_t depth);
+/* An event with the same name and unit is the same event. */
+uint32_t profile_add_event(struct profile *profile, const struct profile_event *event);
+/* Adds `value` to the sample's, stopping at UINT64_MAX. */
+void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
+			uint64_t value);
+void profile_add_loss(struct profile *profile, const char *reason, uint64_t events);
+/* Innermost first. The last is the location's own function, and the rest are inlined into it. */
+void profile_set_lines(struct profile *profile, location_id id, const struct profile_line *lines,
+		       size_t count);
+
+/* The pointers stay valid until profile_free(). */
+const char *profile_string(const struct profile *profile, string_id id);
+const struct profile_mapping *profile_mapping(const struct profile *profile, mapping_id id);
+const struct profile_location *profile_location(const struct profile *profile, location_id id);
+const struct profile_line *profile_lines(const struct profile *profile, location_id id,
+					 size_t *count);
+const location_id *profile_stack(const struct profile *profile, uint32_t id, size_t *depth);
+const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index);
+uint64_t profile_value(const struct profile *profile, uint32_t index);
+
+/* Each of these counts includes number 0. */
+uint32_t profile_mapping_count(const struct profile *profile);
+uint32_t profile_location_count(const struct profile *profile);
+uint32_t profile_sample_count(const struct profile *profile);
+uint64_t profile_lost_events(const struct profile *profile);
