@@ -1,0 +1,33 @@
+/* The options that send profiles to Grafana Pyroscope, and the sending. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/named.h"
+
+struct push_options {
+	const char *url; /* NULL: nothing is pushed */
+	const char *auth_path;
+	const char *tenant;
+	const char *ca_path;
+	string_list labels;
+	uint64_t timeout_ns;
+};
+
+/* --push, --push-label, --push-auth, --push-tenant, --push-ca, --push-timeout */
+extern const struct option_spec push_option_specs[];
+
+struct push;
+
+/*
+ * Checks the options, and connects to nothing. Call it before starting a command: it takes the
+ * credentials out of the environment. Without --push, `*push` is NULL, which the calls below take.
+ */
+bool push_open(const struct push_options *options, struct push **push, struct error *err);
+void push_free(struct push *push);
+DEFINE_AUTO(struct push *, push_free)
+
+/* Queues one window, and never waits for the server. Fails only for want of memory or a thread. */
+bool push_submit(struct push *push, const struct profile *profile, const struct naming *naming,
+		 struct error *err);
+/* Gives what is queued one time-out to leave. Fails, with the counts, if any window did not. */
+bool push_finish(struct push *push, struct error *err);
