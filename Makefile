@@ -5,12 +5,18 @@ BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
 PKG_CONFIG ?= pkg-config
+PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-MAKEFLAGS += --no-builtin-rules
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+
+# Recipes start with $(Q), or with $(call step,NAME), which also makes the target's folder and
+# prints one short line. V=1 shows the commands.
+Q := $(if $(V),,@)
+step = $(Q)mkdir -p $(@D) && printf '  %-7s %s\n' $1 $@ &&
 
 PROGRAM := $(BUILD)/kprobe-prof
 GEN := $(BUILD)/gen
@@ -40,11 +46,10 @@ include $(wildcard packaging/*.mk tests/*.mk tests/*/*.mk)
 all: $(PROGRAM)
 
 $(PROGRAM): $(OBJECTS)
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
+	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 
 $(BUILD)/obj/%.o: %.c | $(GENERATED)
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
+	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
 
 clean:
 	rm -rf $(BUILD)

@@ -10,12 +10,10 @@ BPF_CFLAGS = -target $(if $(filter s390x,$(ARCH)),bpfeb,bpfel) -mcpu=v3 -O2 -g -
 GENERATED += $(BPF_SOURCES:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
 $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
-	@mkdir -p $(@D)
-	$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
-	llvm-strip -g $@
+	$(call step,BPF)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+	$(Q)llvm-strip -g $@
 
 $(GEN)/%.skel.h: $(BUILD)/bpf/%.bpf.o
-	@mkdir -p $(@D)
-	$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+	$(call step,GEN)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
 
 -include $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/%.d)

@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test-unit run-unit-tests
 test-unit:
-	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' run-unit-tests
+	$(Q)$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' run-unit-tests
 
 # UNIT=vec runs only the programs whose names start with test_vec.
 run-unit-tests: $(filter $(BUILD)/tests/unit/test_$(UNIT)%,$(UNIT_TESTS))
@@ -16,11 +16,9 @@ run-unit-tests: $(filter $(BUILD)/tests/unit/test_$(UNIT)%,$(UNIT_TESTS))
 
 $(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
 		$(UNIT_HELPERS:%.c=$(BUILD)/obj/%.o)
-	@mkdir -p $(@D)
-	@rm -f $@
-	@$(AR) qcs $@ $^
+	$(call step,AR)rm -f $@ && $(AR) qcs $@ $^
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/tests/unit/product.a
-	$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
 
 -include $(wildcard $(BUILD)/obj/tests/unit/*.d)

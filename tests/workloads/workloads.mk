@@ -6,6 +6,5 @@ WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 workloads: $(WORKLOADS)
 
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
-	@mkdir -p $(@D)
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer $(ALL_LDFLAGS) -o $@ $< \
-		-lbpf -lelf -lz
+	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer \
+		$(ALL_LDFLAGS) -o $@ $< -lbpf -lelf -lz
