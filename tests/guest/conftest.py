@@ -1,0 +1,36 @@
+"""The `guest` fixture: a test that takes it runs on every kernel, or on those that it is marked
+with. Each kernel is booted once, so a test restores whatever it changes."""
+import subprocess
+
+import pytest
+
+from support.guest import Guest
+from support.kernels import KERNELS
+from support.program import ROOT
+
+
+def pytest_generate_tests(metafunc):
+    if "guest" in metafunc.fixturenames:
+        marker = metafunc.definition.get_closest_marker("guests")
+        # The group keeps a guest's tests in one worker when they run in parallel.
+        kernels = [pytest.param(KERNELS[name], id=name, marks=pytest.mark.xdist_group(name))
+                   for name in (marker.args if marker else KERNELS)]
+        metafunc.parametrize("guest", kernels, indirect=True)
+
+
+@pytest.fixture(scope="session", name="booted")
+def booted_guests():
+    guests = {}
+    yield guests
+    for guest in guests.values():
+        guest.emulator.stop()
+
+
+@pytest.fixture(name="guest")
+def running_guest(request, booted, tmp_path_factory):
+    kernel = request.param
+    if kernel not in booted or not booted[kernel].emulator.is_running():
+        subprocess.run(["make", f"guest-{kernel.machine.cpu}"], cwd=ROOT, check=True)
+        booted[kernel] = Guest(kernel, tmp_path_factory.mktemp(kernel.name))
+    yield booted[kernel]
+    print(booted[kernel].emulator.console())  # pytest shows this if the test failed

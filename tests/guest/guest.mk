@@ -1,0 +1,21 @@
+# `make guest-CPU` builds what a guest runs, statically, in $(BUILD)/static/CPU.
+
+GUEST_CPUS := x86_64 aarch64 s390x
+GUEST_TARGETS := $(GUEST_CPUS:%=guest-%)
+CROSS_TARGETS := $(filter-out guest-$(ARCH),$(GUEST_TARGETS))
+debian_architecture = $(patsubst x86_64,amd64,$(patsubst aarch64,arm64,$1))
+
+$(CROSS_TARGETS): GUEST_OPTIONS = CC='$(shell command -v ccache) $*-linux-gnu-gcc'
+$(CROSS_TARGETS): SYSROOT_CPPFLAGS = -isystem '$$sysroot'/usr/include \
+	-isystem '$$sysroot'/usr/include/$*-linux-gnu
+$(CROSS_TARGETS): SYSROOT_LDFLAGS = -L'$$sysroot'/usr/lib/$*-linux-gnu
+$(CROSS_TARGETS): FETCH_SYSROOT = sysroot=$$($(PYTHON) tests/support/debian.py \
+	$(call debian_architecture,$*) $(LIBRARY_PACKAGES)) &&
+
+.PHONY: $(GUEST_TARGETS)
+$(GUEST_TARGETS): guest-%:
+	$(Q)$(FETCH_SYSROOT) $(MAKE) BUILD=$(BUILD)/static/$* $(STATIC_OPTIONS) $(GUEST_OPTIONS) \
+		all workloads $(BUILD)/static/$*/agent
+
+$(BUILD)/agent: tests/guest/agent.c
+	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $<

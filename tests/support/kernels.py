@@ -1,0 +1,74 @@
+"""The kernels that the guests run, and the machines that QEMU emulates for them."""
+import lzma
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from support import debian
+
+# In /modules of every guest, not loaded. Guest.put_module() brings any other.
+MODULES = ("brd", "dummy", "loop", "veth")
+
+
+@dataclass(frozen=True)
+class Machine:
+    cpu: str  # as in `uname -m`
+    debian_architecture: str
+    console: str
+    serial_device: str
+    qemu_options: str
+
+
+X86_64 = Machine("x86_64", "amd64", "ttyS0", "virtio-serial-pci", "-M pc -cpu max")
+ARM64 = Machine("aarch64", "arm64", "ttyAMA0", "virtio-serial-pci", "-M virt -cpu cortex-a72")
+S390X = Machine("s390x", "s390x", "ttysclp0", "virtio-serial-ccw", "-M s390-ccw-virtio -cpu max")
+
+
+@dataclass(frozen=True)
+class Kernel:
+    name: str
+    machine: Machine
+    meta_package: str
+
+    def root(self) -> Path:
+        """The unpacked package, with boot/ and lib/modules/."""
+        return debian.cached(
+            f"kernel-{self.name}", self.machine.debian_architecture,
+            lambda apt, root: apt.unpack(root, apt.kernel_behind(self.meta_package)))
+
+    def image(self) -> Path:
+        return next(self.root().glob("boot/vmlinuz-*"))
+
+    def release(self) -> str:
+        return self.image().name.removeprefix("vmlinuz-")
+
+    def module(self, name: str) -> bytes | None:
+        """The module's file, uncompressed; None if it is built in or left out."""
+        for path in self.root().glob(f"lib/modules/*/kernel/**/{name}.ko*"):
+            return lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+        return None
+
+    def debug_root(self) -> Path:
+        """A root whose usr/lib/debug has vmlinux and MODULES, with DWARF. A large download."""
+        release = self.release()
+
+        def fill(apt: debian.Apt, root: Path) -> None:
+            (archive,) = apt.download(f"linux-image-{release}-dbg")
+            wanted = [f"*/vmlinux-{release}", *(f"*/{name}.ko" for name in MODULES)]
+            with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", archive],
+                                  stdout=subprocess.PIPE) as files:
+                subprocess.run(["tar", "-xC", root, "--wildcards", *wanted], stdin=files.stdout,
+                               check=True)
+
+        return debian.cached(f"debug-{release}", self.machine.debian_architecture, fill)
+
+    def vmlinux(self) -> Path:
+        return self.debug_root() / f"usr/lib/debug/boot/vmlinux-{self.release()}"
+
+
+KERNELS = {kernel.name: kernel for kernel in (
+    Kernel("x86_64-6.1", X86_64, "linux-image-cloud-amd64"),
+    Kernel("x86_64-6.12", X86_64, "linux-image-6.12-cloud-amd64"),
+    Kernel("arm64-6.12", ARM64, "linux-image-6.12-cloud-arm64"),
+    Kernel("s390x-6.1", S390X, "linux-image-s390x"),
+)}
