@@ -2,18 +2,27 @@
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
 BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390,$(ARCH))))
-BPF_CFLAGS = -target $(if $(filter s390x,$(ARCH)),bpfeb,bpfel) -mcpu=v3 -O2 -g -std=gnu11 \
-	-D__TARGET_ARCH_$(BPF_ARCH) -Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
+BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
+BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) \
+	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
 	-fdebug-prefix-map=$(CURDIR)=. -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
 	-idirafter /usr/include/$(TARGET) -idirafter /usr/$(TARGET)/include
 
 GENERATED += $(BPF_SOURCES:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c
-	$(call step,BPF)$(CLANG) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
-	$(Q)llvm-strip -g $@
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED)
+	$(call step,BPF)$(CLANG) -target $(BPF_TARGET) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
+	$(LLVM_STRIP) -g $@
 
+ifeq ($(BPF_TARGET),bpfel)
 $(GEN)/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(call step,GEN)$(BPFTOOL) gen skeleton $< name $*_bpf > $@
+else
+# bpftool reads only the byte order of the machine that it runs on, which `-target bpf` gives.
+$(GEN)/%.skel.h: $(BUILD)/bpf/%.bpf.o bpf/replace-object
+	$(call step,GEN)$(CLANG) -target bpf $(BPF_CFLAGS) -c -o $<.host bpf/$*.bpf.c
+	$(BPFTOOL) gen skeleton $<.host name $*_bpf > $<.host.h
+	bpf/replace-object $*_bpf $< < $<.host.h > $@
+endif
 
 -include $(BPF_SOURCES:bpf/%.c=$(BUILD)/bpf/%.d)
