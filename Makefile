@@ -4,19 +4,21 @@ VERSION := 1.0.0
 BUILD ?= build
 CLANG ?= clang
 BPFTOOL ?= $(firstword $(shell command -v bpftool) /usr/sbin/bpftool)
-PKG_CONFIG ?= pkg-config
+LLVM_STRIP ?= llvm-strip
 PYTHON ?= /usr/bin/python3
 CFLAGS ?= -O2 -g
 
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SECONDARY:
-MAKEFLAGS += --no-builtin-rules --no-print-directory
+MAKEFLAGS += --no-builtin-rules --no-print-directory $(if $(V),,--silent)
 
-# Recipes start with $(Q), or with $(call step,NAME), which also makes the target's folder and
-# prints one short line. V=1 shows the commands.
-Q := $(if $(V),,@)
-step = $(Q)mkdir -p $(@D) && printf '  %-7s %s\n' $1 $@ &&
+# A recipe that starts with $(call step,NAME) gets its target's folder, and prints one short line.
+step = mkdir -p $(@D) && printf '  %-7s %s\n' $1 $@ &&
+# For a $(MAKE) that should use every CPU, unless the caller has chosen a number.
+PARALLEL = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+include packaging/packages.mk
 
 PROGRAM := $(BUILD)/kprobe-prof
 GEN := $(BUILD)/gen
@@ -40,18 +42,23 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 GENERATED :=
 
 include $(wildcard bpf/*.mk user/*/*.mk)
-include $(wildcard packaging/*.mk tests/*.mk tests/*/*.mk)
+include $(filter-out %/packages.mk,$(wildcard packaging/*.mk)) $(wildcard tests/*/*.mk tests/*.mk)
 
-.PHONY: all clean
+.PHONY: all clean help
 all: $(PROGRAM)
 
 $(PROGRAM): $(OBJECTS)
 	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/obj/%.o: %.c | $(GENERATED)
+$(GENERATED): | $(PACKAGES_CHECKED)
+
+$(BUILD)/obj/%.o: %.c | $(PACKAGES_CHECKED) $(GENERATED)
 	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MD -MP -c -o $@ $<
 
 clean:
 	rm -rf $(BUILD)
+
+help:
+	@cat packaging/make-help.txt
 
 -include $(OBJECTS:.o=.d)

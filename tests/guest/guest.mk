@@ -10,11 +10,11 @@ $(CROSS_TARGETS): SYSROOT_CPPFLAGS = -isystem '$$sysroot'/usr/include \
 	-isystem '$$sysroot'/usr/include/$*-linux-gnu
 $(CROSS_TARGETS): SYSROOT_LDFLAGS = -L'$$sysroot'/usr/lib/$*-linux-gnu
 $(CROSS_TARGETS): FETCH_SYSROOT = sysroot=$$($(PYTHON) tests/support/debian.py \
-	$(call debian_architecture,$*) $(LIBRARY_PACKAGES)) &&
+	$(call debian_architecture,$*) $(LIBRARY_PACKAGE_NAMES)) &&
 
 .PHONY: $(GUEST_TARGETS)
 $(GUEST_TARGETS): guest-%:
-	$(Q)$(FETCH_SYSROOT) $(MAKE) BUILD=$(BUILD)/static/$* $(STATIC_OPTIONS) $(GUEST_OPTIONS) \
+	$(FETCH_SYSROOT) $(MAKE) BUILD=$(BUILD)/static/$* $(STATIC_OPTIONS) $(GUEST_OPTIONS) \
 		all workloads $(BUILD)/static/$*/agent
 
 $(BUILD)/agent: tests/guest/agent.c

@@ -8,7 +8,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 .PHONY: test-unit run-unit-tests
 test-unit:
-	$(Q)$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' run-unit-tests
+	$(MAKE) BUILD=$(SANITIZED) CFLAGS='$(SANITIZE)' run-unit-tests
 
 # UNIT=vec runs only the programs whose names start with test_vec.
 run-unit-tests: $(filter $(BUILD)/tests/unit/test_$(UNIT)%,$(UNIT_TESTS))

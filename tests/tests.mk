@@ -1,0 +1,21 @@
+# `make test`, and a target for each of its parts. PYTEST_OPTIONS='-k NAME' picks tests.
+
+PYTEST = BUILD=$(BUILD) $(PYTHON) -B -m pytest $(PYTEST_OPTIONS)
+HOST_SUITES := test-cli test-live test-packaging
+
+.PHONY: test test-programs test-guest test-vmlinux test-fuzz $(HOST_SUITES)
+test:
+	$(RETURN_BUILD_ON_EXIT) $(MAKE) $(PARALLEL) test-programs && \
+		$(MAKE) $(PARALLEL) --keep-going --output-sync=target test-guest $(HOST_SUITES) \
+			test-unit test-fuzz lint-all
+
+test-programs: all workloads $(GUEST_TARGETS)
+
+$(HOST_SUITES): test-%: all workloads
+	$(PYTEST) tests/$*
+
+test-guest: all
+	$(PYTEST) tests/guest
+
+test-vmlinux: all workloads
+	$(PYTEST) -m vmlinux tests/cli tests/live tests/guest
