@@ -9,6 +9,10 @@
 
 #include "profile/profile.h"
 
+#define ANNOTATION_KERNEL "_[k]"
+#define ANNOTATION_JIT "_[j]"
+#define ANNOTATION_INLINED "_[i]"
+
 struct naming {
 	bool annotate; /* _[k], _[j], _[i] */
 	bool show_module; /* module`function */
@@ -37,6 +41,10 @@ struct named_stack {
 	uint64_t baseline; /* in a comparison: the value before, not normalised */
 };
 
+/*
+ * Namesakes with different owners are different frames, unless that would keep apart what is
+ * meant to meet: the two sides of a comparison, or stacks from a file that names no owners.
+ */
 struct named_profile {
 	VEC(struct named_frame) frames;
 	/* Sorted name by name, so stacks that share a prefix are neighbours, the shortest first. */
@@ -54,3 +62,19 @@ struct named_profile *named_profile_new(const struct profile *profile,
 					struct error *err);
 void named_profile_free(struct named_profile *named);
 DEFINE_AUTO(struct named_profile *, named_profile_free)
+
+/* `part` of `whole`, from 0 to 100. */
+static inline double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100 * (double)part / (double)whole : 0;
+}
+
+static inline bool code_is_kernel(enum code_kind kind)
+{
+	return kind == CODE_CORE || kind == CODE_MODULE || kind == CODE_BPF;
+}
+
+static inline bool sample_has_thread(const struct profile_sample *sample)
+{
+	return sample->comm || sample->pid != PROFILE_NO_LABEL || sample->tid != PROFILE_NO_LABEL;
+}

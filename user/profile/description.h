@@ -1,0 +1,24 @@
+/* What a header says about a profile, as printable text. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define DESCRIPTION_SIZE 512
+
+/* A line is empty where the profile does not say, as with folded stacks. */
+struct description {
+	/* "cpu at 99 Hz on the whole machine for 10.0 s; db1, Linux 6.1.0, 2026-01-31 12:00:00 UTC"
+	 */
+	char subject[DESCRIPTION_SIZE];
+	/* "1,980 events, 3 lost (map full: 3); 2 of 24,100 frames unknown" */
+	char accounts[DESCRIPTION_SIZE];
+};
+
+struct description profile_describe(const struct profile *profile);
+
+struct grouped_number {
+	char text[sizeof("18,446,744,073,709,551,615")];
+};
+
+/* With commas between the thousands, whatever the locale. */
+struct grouped_number grouped(uint64_t number);

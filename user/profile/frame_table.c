@@ -1,0 +1,181 @@
+#include "profile/frame_table.h"
+
+#include "util/basics.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+
+#define UNNAMED_THREAD "[unnamed]"
+
+struct frame_key {
+	const char *name, *owner; /* interned, so that the pointers tell them apart */
+	uint32_t kind, role;
+};
+
+void frame_table_clear(struct frame_table *table)
+{
+	intern_clear(&table->names);
+	intern_clear(&table->keys);
+}
+
+const char *frame_table_keep(struct frame_table *table, const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		return NULL;
+	text_make_printable(text);
+
+	uint32_t id = intern_add(&table->names, text, (size_t)length);
+
+	free(text);
+	return id == INTERN_NONE ? NULL : intern_key(&table->names, id);
+}
+
+static struct frame_key key_of(const struct frame_table *table, const struct named_frame *frame)
+{
+	if (table->identity == IDENTITY_WITH_OWNER)
+		return (struct frame_key){frame->name, frame->owner, frame->kind, frame->role};
+	if (table->identity == IDENTITY_WITHOUT_OWNER && frame->role == ROLE_LABEL)
+		return (struct frame_key){.name = frame->name, .role = ROLE_LABEL};
+	return (struct frame_key){.name = frame->name};
+}
+
+/* A frame that stands for namesakes claims an owner only if none of them has another. */
+static void reconcile(struct named_frame *known, const struct named_frame *namesake)
+{
+	if (namesake->kind == CODE_NONE)
+		return;
+	if (known->kind == CODE_NONE)
+		*known = *namesake;
+	else if (*namesake->owner && known->owner != namesake->owner)
+		known->owner = "";
+}
+
+static bool add_frame(struct frame_table *table, struct named_frame frame, frame_list *list)
+{
+	if (!frame.name || !frame.owner)
+		return false;
+
+	struct frame_key key = key_of(table, &frame);
+	uint32_t index = intern_add(&table->keys, &key, sizeof(key));
+
+	if (index == INTERN_NONE)
+		return false;
+	if (index < table->named->frames.count)
+		reconcile(&table->named->frames.items[index], &frame);
+	else if (!VEC_PUSH(&table->named->frames, frame))
+		return false;
+	return VEC_PUSH(list, index);
+}
+
+static const char *annotation_of(const struct named_frame *frame)
+{
+	if (frame->role == ROLE_INLINED)
+		return ANNOTATION_INLINED;
+	if (frame->kind == CODE_JIT)
+		return ANNOTATION_JIT;
+	return code_is_kernel(frame->kind) ? ANNOTATION_KERNEL : "";
+}
+
+/* Where there is no symbol to count from, the place in the file, or else the address. */
+static void format_offset(const struct profile *profile, const struct profile_location *location,
+			  char *text, size_t size)
+{
+	const struct profile_mapping *mapping = profile_mapping(profile, location->mapping);
+
+	if (location->flags & LOCATION_NAMED)
+		snprintf(text, size, "+0x%" PRIx64, location->offset);
+	else if (location->kind == CODE_USER && mapping->end > mapping->start)
+		snprintf(text, size, "@0x%" PRIx64,
+			 location->address - mapping->start + mapping->file_offset);
+	else if (location->address)
+		snprintf(text, size, "@0x%" PRIx64, location->address);
+}
+
+/* `line` is NULL where the profile has none. */
+static bool add_code(struct frame_table *table, const struct profile *profile,
+		     const struct profile_location *location, const struct profile_line *line,
+		     bool inlined, frame_list *list)
+{
+	const struct naming *naming = &table->naming;
+	const char *path =
+		profile_string(profile, profile_mapping(profile, location->mapping)->name);
+	const char *function =
+		profile_string(profile, inlined ? line->function : location->function);
+	struct named_frame frame = {.owner = frame_table_keep(table, "%s", basename(path)),
+				    .kind = location->kind,
+				    .role = inlined ? ROLE_INLINED : ROLE_CODE};
+	bool with_owner = naming->show_module && *basename(path) && *function != '[';
+	bool with_line = naming->show_lines && line && line->file;
+	char offset[sizeof("+0x0123456789abcdef")] = "", number[sizeof(":4294967295)")] = "";
+
+	if (starts_with(function, PROFILE_LOST_PREFIX) && location->kind == CODE_NONE)
+		frame.role = ROLE_LOST;
+	if (naming->show_offset && !inlined)
+		format_offset(profile, location, offset, sizeof(offset));
+	if (with_line)
+		snprintf(number, sizeof(number), ":%" PRIu32 ")", line->line);
+	frame.name = frame_table_keep(
+		table, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "", with_owner ? "`" : "",
+		*function ? function : PROFILE_UNKNOWN, offset, with_line ? " (" : "",
+		with_line ? basename(profile_string(profile, line->file)) : "", number,
+		naming->annotate ? annotation_of(&frame) : "");
+	return add_frame(table, frame, list);
+}
+
+bool frame_table_add_location(struct frame_table *table, const struct profile *profile,
+			      location_id id, frame_list *list)
+{
+	const struct profile_location *location = profile_location(profile, id);
+	size_t count;
+	const struct profile_line *lines = profile_lines(profile, id, &count);
+
+	if (!count)
+		return add_code(table, profile, location, NULL, false, list);
+	for (size_t i = count; i-- > 0;)
+		if (!add_code(table, profile, location, &lines[i], i != count - 1, list))
+			return false;
+	return true;
+}
+
+static bool add_label(struct frame_table *table, const char *name, frame_list *list)
+{
+	return add_frame(table, (struct named_frame){name, "", CODE_NONE, ROLE_LABEL}, list);
+}
+
+static const char *thread_name(struct frame_table *table, const struct profile *profile,
+			       const struct profile_sample *sample)
+{
+	const char *comm = sample->comm ? profile_string(profile, sample->comm) : UNNAMED_THREAD;
+	int32_t id = sample->pid != PROFILE_NO_LABEL ? sample->pid : sample->tid;
+
+	if (sample->pid != PROFILE_NO_LABEL && sample->tid != PROFILE_NO_LABEL)
+		return frame_table_keep(table, "%s-%" PRId32 "/%" PRId32, comm, sample->pid,
+					sample->tid);
+	if (id != PROFILE_NO_LABEL)
+		return frame_table_keep(table, "%s-%" PRId32, comm, id);
+	return frame_table_keep(table, "%s", comm);
+}
+
+bool frame_table_add_labels(struct frame_table *table, const struct profile *profile,
+			    const struct profile_sample *sample, bool with_event, frame_list *list)
+{
+	const char *event = profile_string(profile, profile->events.items[sample->event].name);
+	const char *cgroup = profile_string(profile, sample->cgroup);
+
+	if (with_event && *event && !add_label(table, frame_table_keep(table, "%s", event), list))
+		return false;
+	if (*cgroup && !add_label(table, frame_table_keep(table, "[cgroup %s]", cgroup), list))
+		return false;
+	if (sample->cpu != PROFILE_NO_LABEL &&
+	    !add_label(table, frame_table_keep(table, "[cpu %" PRId32 "]", sample->cpu), list))
+		return false;
+	return !sample_has_thread(sample) ||
+	       add_label(table, thread_name(table, profile, sample), list);
+}

@@ -1,0 +1,27 @@
+/* Weight by function. However often a function recurs in a stack, the stack counts once. */
+#pragma once
+
+#include "profile/named.h"
+
+struct function_total {
+	uint32_t frame; /* indexes named_profile.frames */
+	uint64_t self, total;
+	uint64_t baseline_self, baseline_total; /* in a comparison; not normalised */
+};
+
+typedef VEC(struct function_total) function_totals;
+
+/*
+ * Each of these replaces the contents of `rows`, which the caller frees with VEC_FREE. Rows are
+ * sorted by self, then total, then name.
+ *
+ * A thread has a row only for its stacks without frames (user mode, in a kernel-only profile), so
+ * that the selves add up to the profile's total.
+ */
+bool functions_hottest(const struct named_profile *named, function_totals *rows, struct error *err);
+
+/* `total` is the weight of the stacks that have the call, and `self` is 0. Threads are callers. */
+bool functions_callers(const struct named_profile *named, uint32_t frame, function_totals *rows,
+		       struct error *err);
+bool functions_callees(const struct named_profile *named, uint32_t frame, function_totals *rows,
+		       struct error *err);

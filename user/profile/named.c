@@ -1,0 +1,234 @@
+#include "profile/named.h"
+
+#include "profile/frame_table.h"
+#include "profile/stack_order.h"
+#include "util/basics.h"
+
+#define MIXED_UNIT "events"
+
+struct named_storage {
+	struct frame_table table;
+	frame_list stack_frames; /* every stack's, end to end */
+};
+
+/* A run of `expansion.frames`. */
+struct span {
+	uint32_t first, count;
+};
+
+/* Names each location of a profile, and each combination of labels, only once. */
+struct expansion {
+	const struct profile *profile;
+	struct named_storage *storage;
+	bool with_event;
+	frame_list frames;
+	struct span *of_location;
+	struct intern label_sets;
+	VEC(struct span) of_label_set;
+};
+
+static struct span span_since(const struct expansion *expansion, size_t first)
+{
+	return (struct span){(uint32_t)first, (uint32_t)(expansion->frames.count - first)};
+}
+
+static bool append_span(struct expansion *expansion, struct span span)
+{
+	frame_list *frames = &expansion->storage->stack_frames;
+
+	if (!VEC_RESERVE(frames, frames->count + span.count))
+		return false;
+	for (uint32_t i = 0; i < span.count; i++)
+		frames->items[frames->count++] = expansion->frames.items[span.first + i];
+	return true;
+}
+
+static bool append_location(struct expansion *expansion, location_id id)
+{
+	struct span *span = &expansion->of_location[id];
+	size_t first = expansion->frames.count;
+
+	if (!span->count) {
+		if (!frame_table_add_location(&expansion->storage->table, expansion->profile, id,
+					      &expansion->frames))
+			return false;
+		*span = span_since(expansion, first);
+	}
+	return append_span(expansion, *span);
+}
+
+static bool append_labels(struct expansion *expansion, struct profile_sample labels)
+{
+	size_t first = expansion->frames.count;
+
+	labels.stack = 0;
+
+	uint32_t id = intern_add(&expansion->label_sets, &labels, sizeof(labels));
+
+	if (id == INTERN_NONE)
+		return false;
+	if (id == expansion->of_label_set.count &&
+	    !(frame_table_add_labels(&expansion->storage->table, expansion->profile, &labels,
+				     expansion->with_event, &expansion->frames) &&
+	      VEC_PUSH(&expansion->of_label_set, span_since(expansion, first))))
+		return false;
+	return append_span(expansion, expansion->of_label_set.items[id]);
+}
+
+static bool append_sample(struct expansion *expansion, const struct profile_sample *sample)
+{
+	size_t depth;
+	const location_id *locations = profile_stack(expansion->profile, sample->stack, &depth);
+
+	if (!append_labels(expansion, *sample))
+		return false;
+	if (!depth && !sample_has_thread(sample))
+		return append_location(expansion, 0);
+	for (size_t i = 0; i < depth; i++)
+		if (!append_location(expansion, locations[i]))
+			return false;
+	return true;
+}
+
+static bool add_samples(struct named_profile *named, struct expansion *expansion, bool is_baseline)
+{
+	const frame_list *frames = &named->storage->stack_frames;
+	uint64_t *total = is_baseline ? &named->baseline_total : &named->total;
+
+	for (uint32_t i = 0; i < profile_sample_count(expansion->profile); i++) {
+		uint64_t value = profile_value(expansion->profile, i);
+		size_t first = frames->count;
+
+		if (!value)
+			continue;
+		if (!append_sample(expansion, profile_sample(expansion->profile, i)))
+			return false;
+
+		struct named_stack stack = {.depth = (uint32_t)(frames->count - first),
+					    .value = is_baseline ? 0 : value,
+					    .baseline = is_baseline ? value : 0};
+
+		if (!VEC_PUSH(&named->stacks, stack))
+			return false;
+		*total = add_saturating(*total, value);
+	}
+	return true;
+}
+
+static bool add_profile(struct named_profile *named, const struct profile *profile, bool with_event,
+			bool is_baseline)
+{
+	AUTO_FREE struct span *spans = calloc(profile_location_count(profile), sizeof(*spans));
+	struct expansion expansion = {profile, named->storage, with_event, .of_location = spans};
+	bool added = spans && add_samples(named, &expansion, is_baseline);
+
+	VEC_FREE(&expansion.frames);
+	VEC_FREE(&expansion.of_label_set);
+	intern_clear(&expansion.label_sets);
+	return added;
+}
+
+static int order_frames(uint32_t left, uint32_t right, const void *frames)
+{
+	const struct named_frame *a = (const struct named_frame *)frames + left;
+	const struct named_frame *b = (const struct named_frame *)frames + right;
+	int order = strcmp(a->name, b->name);
+
+	if (!order)
+		order = strcmp(a->owner, b->owner);
+	if (!order)
+		order = COMPARE(a->kind, b->kind);
+	return order ? order : COMPARE(a->role, b->role);
+}
+
+static bool sort_stacks(struct named_profile *named)
+{
+	AUTO_FREE uint32_t *ranks =
+		ranks_new(named->frames.count, order_frames, named->frames.items);
+	const uint32_t *frames = named->storage->stack_frames.items;
+
+	if (!ranks)
+		return false;
+	/* Only now have the frames stopped moving. */
+	VEC_FOR_EACH(stack, &named->stacks) {
+		stack->frames = frames;
+		frames += stack->depth;
+	}
+	named->stacks.count = stacks_sort_and_merge(named->stacks.items, named->stacks.count,
+						    (struct frame_ranks){ranks, ranks});
+	return true;
+}
+
+static size_t named_events(const struct profile *profile)
+{
+	size_t count = 0;
+
+	VEC_FOR_EACH(event, &profile->events)
+		count += event->name != 0;
+	return count;
+}
+
+/* Folded stacks name no event and no owner, and do not tell a thread from a function. */
+static bool has_bare_names(const struct profile *profile)
+{
+	return named_events(profile) < profile->events.count;
+}
+
+static enum frame_identity identity_for(const struct profile *profile,
+					const struct profile *baseline)
+{
+	if (has_bare_names(profile) || (baseline && has_bare_names(baseline)))
+		return IDENTITY_NAME_ONLY;
+	return baseline ? IDENTITY_WITHOUT_OWNER : IDENTITY_WITH_OWNER;
+}
+
+static const char *unit_of(const struct profile *profile)
+{
+	VEC_FOR_EACH(event, &profile->events)
+		if (event->unit != profile->events.items[0].unit)
+			return MIXED_UNIT;
+	return profile->events.count ? profile_string(profile, profile->events.items[0].unit)
+				     : MIXED_UNIT;
+}
+
+static bool fill(struct named_profile *named, const struct profile *profile,
+		 const struct profile *baseline, const struct naming *naming)
+{
+	bool with_event = named_events(profile) > 1 || (baseline && named_events(baseline) > 1);
+
+	named->storage = calloc(1, sizeof(*named->storage));
+	if (!named->storage)
+		return false;
+	named->storage->table =
+		(struct frame_table){named, *naming, identity_for(profile, baseline)};
+	named->is_comparison = baseline != NULL;
+	named->unit = frame_table_keep(&named->storage->table, "%s", unit_of(profile));
+	return named->unit && add_profile(named, profile, with_event, false) &&
+	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
+}
+
+struct named_profile *named_profile_new(const struct profile *profile,
+					const struct profile *baseline, const struct naming *naming,
+					struct error *err)
+{
+	AUTO(named_profile_free) struct named_profile *named = calloc(1, sizeof(*named));
+
+	if (named && fill(named, profile, baseline, naming))
+		return TAKE(named);
+	error_no_memory(err);
+	return NULL;
+}
+
+void named_profile_free(struct named_profile *named)
+{
+	if (!named)
+		return;
+	if (named->storage) {
+		frame_table_clear(&named->storage->table);
+		VEC_FREE(&named->storage->stack_frames);
+	}
+	free(named->storage);
+	VEC_FREE(&named->frames);
+	VEC_FREE(&named->stacks);
+	free(named);
+}

@@ -1,0 +1,18 @@
+/* Sorts stacks frame by frame, and adds up those that come out equal. */
+#pragma once
+
+#include "profile/named.h"
+
+/* Indexed by frame. Frames of equal rank count as the same frame. */
+struct frame_ranks {
+	const uint32_t *as_caller;
+	const uint32_t *as_leaf;
+};
+
+typedef int item_order(uint32_t a, uint32_t b, const void *context);
+
+/* The place of each of the items 0 to `count` - 1 in that order, for the caller to free. */
+uint32_t *ranks_new(size_t count, item_order *order, const void *context);
+
+/* Gives the number of stacks that remain. */
+size_t stacks_sort_and_merge(struct named_stack *stacks, size_t count, struct frame_ranks ranks);
