@@ -1,0 +1,24 @@
+/* The symbols that a JIT compiler appends to /tmp/perf-PID.map, as lines of START SIZE NAME. */
+#pragma once
+
+#include "util/basics.h"
+#include "util/scope.h"
+
+/* A longer line is cut, and further symbols are dropped. */
+#define PERF_MAP_MAX_LINE (4 * KIB)
+#define PERF_MAP_MAX_MEMORY (256 * MIB)
+
+struct perf_map;
+
+struct perf_map *perf_map_new(void);
+void perf_map_free(struct perf_map *map);
+DEFINE_AUTO(struct perf_map *, perf_map_free)
+
+/*
+ * Takes the next piece of the file, which may end in the middle of a line. A symbol displaces all
+ * earlier ones that it overlaps: their code has been freed. Other lines are skipped.
+ */
+void perf_map_feed(struct perf_map *map, const char *bytes, size_t size);
+
+/* The name, valid until the next feed, and the offset in that function; or NULL. */
+const char *perf_map_find(const struct perf_map *map, uint64_t address, uint64_t *offset);
