@@ -100,6 +100,13 @@ bool outputs_check(const struct output_options *options, struct error *err)
 	return !stats || atomic_file_check(stats, err);
 }
 
+bool outputs_check_comparison(const struct output_options *options, struct error *err)
+{
+	if (options->stats_path)
+		return error_usage(err, "--stats describes one profile; use it with 'report'");
+	return outputs_check(options, err);
+}
+
 static bool render(struct atomic_file *file, enum format format, struct subject *subject,
 		   struct error *err)
 {

@@ -16,6 +16,8 @@ extern const struct option_spec output_option_specs[];
 
 /* Finds an unknown format or an unwritable file before any work is done. Leaves nothing behind. */
 bool outputs_check(const struct output_options *options, struct error *err);
+/* The same, and refuses the outputs that cannot hold a comparison. */
+bool outputs_check_comparison(const struct output_options *options, struct error *err);
 
 /*
  * Writes each output, files atomically; one that fails does not stop the others, and `err` names

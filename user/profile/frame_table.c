@@ -115,6 +115,8 @@ static bool add_code(struct frame_table *table, const struct profile *profile,
 	bool with_line = naming->show_lines && line && line->file;
 	char offset[sizeof("+0x0123456789abcdef")] = "", number[sizeof(":4294967295)")] = "";
 
+	if (location->flags & LOCATION_INLINED)
+		frame.role = ROLE_INLINED;
 	if (starts_with(function, PROFILE_LOST_PREFIX) && location->kind == CODE_NONE)
 		frame.role = ROLE_LOST;
 	if (naming->show_offset && !inlined)

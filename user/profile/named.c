@@ -168,6 +168,11 @@ static size_t named_events(const struct profile *profile)
 	return count;
 }
 
+bool stacks_name_event(const struct profile *profile)
+{
+	return named_events(profile) > 1;
+}
+
 /* Folded stacks name no event and no owner, and do not tell a thread from a function. */
 static bool has_bare_names(const struct profile *profile)
 {
@@ -194,7 +199,7 @@ static const char *unit_of(const struct profile *profile)
 static bool fill(struct named_profile *named, const struct profile *profile,
 		 const struct profile *baseline, const struct naming *naming)
 {
-	bool with_event = named_events(profile) > 1 || (baseline && named_events(baseline) > 1);
+	bool with_event = stacks_name_event(profile) || (baseline && stacks_name_event(baseline));
 
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)

@@ -63,6 +63,9 @@ struct named_profile *named_profile_new(const struct profile *profile,
 void named_profile_free(struct named_profile *named);
 DEFINE_AUTO(struct named_profile *, named_profile_free)
 
+/* Whether the event is the first frame of the profile's stacks. */
+bool stacks_name_event(const struct profile *profile);
+
 /* `part` of `whole`, from 0 to 100. */
 static inline double percent_of(uint64_t part, uint64_t whole)
 {

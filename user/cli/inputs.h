@@ -1,0 +1,21 @@
+/* The options that say what to take from saved profiles, and the reading of them. */
+#pragma once
+
+#include "cli/options.h"
+#include "profile/filter.h"
+
+struct input_options {
+	struct filter filter;
+};
+
+/* --focus, --ignore */
+extern const struct option_spec input_option_specs[];
+
+void input_options_clear(struct input_options *options);
+
+/* What messages call the path: "-" is standard input. */
+const char *input_path_name(const char *path);
+
+/* Reads the profiles, and merges what the options choose from them. */
+struct profile *inputs_read(const struct input_options *options, char *const *paths, size_t count,
+			    struct error *err);

@@ -1,0 +1,51 @@
+/* kprobe-prof report: merges saved profiles, and writes them in any format. */
+#include "cli/commands.h"
+#include "cli/diagnostics.h"
+#include "cli/inputs.h"
+#include "cli/outputs.h"
+#include "util/basics.h"
+
+static const char usage[] =
+	"Usage: kprobe-prof report [OPTIONS] PROFILE...\n\n"
+	"Merge saved profiles, and write them in any format. A PROFILE is pprof or folded\n"
+	"stacks, gzipped or not; - or none is standard input. Needs no privileges.\n";
+
+static const char examples[] =
+	"  kprobe-prof report cpu.pb.gz\n"
+	"  kprobe-prof report monday/*.pb.gz -o monday.html\n"
+	"  kprobe-prof report cpu.pb.gz --focus '^ext4_' --ignore '^kworker' -o ext4.svg\n"
+	"  perf script | stackcollapse-perf.pl | kprobe-prof report -o perf.html\n";
+
+static bool report(const struct input_options *inputs, const struct output_options *outputs,
+		   char *const *paths, size_t count, struct error *err)
+{
+	static char *const standard_input[] = {"-"};
+
+	if (!count && isatty(STDIN_FILENO))
+		return error_usage(err, "report needs a profile (see 'kprobe-prof report --help')");
+	if (!outputs_check(outputs, err))
+		return false;
+
+	AUTO(profile_free) struct profile *profile = NULL;
+
+	profile = inputs_read(inputs, count ? paths : standard_input, MAX(count, 1), err);
+	return profile && outputs_write(outputs, profile, NULL, err);
+}
+
+int report_main(int argc, char **argv)
+{
+	struct input_options inputs = {0};
+	struct output_options outputs = {0};
+	const struct option_group groups[] = {
+		{"Choosing stacks", input_option_specs, &inputs},
+		{"Output", output_option_specs, &outputs},
+	};
+	struct command_syntax syntax = {"report", usage, examples, groups, ARRAY_SIZE(groups)};
+	int first = options_parse(&syntax, argc, argv);
+	struct error err;
+	bool done = report(&inputs, &outputs, argv + first, (size_t)(argc - first), &err);
+
+	input_options_clear(&inputs);
+	VEC_FREE(&outputs.paths);
+	return done ? 0 : report_error(&err);
+}

@@ -1,0 +1,112 @@
+#include "profile/filter.h"
+
+#include "profile/named.h"
+
+enum verdict {
+	JUDGED = 1,
+	FOCUSED = 2,
+	IGNORED = 4,
+};
+
+/* Remembers each verdict, so that a name is matched once however often it occurs. */
+struct judge {
+	const struct filter *filter;
+	const struct profile *profile;
+	uint8_t *of_string, *of_location;
+	bool with_event;
+};
+
+bool pattern_list_add(pattern_list *list, const char *pattern, struct error *err)
+{
+	char cause[128];
+
+	if (!VEC_RESERVE(list, list->count + 1))
+		return error_no_memory(err);
+
+	int status = regcomp(&list->items[list->count], pattern, REG_EXTENDED | REG_NOSUB);
+
+	if (status == 0) {
+		list->count++;
+		return true;
+	}
+	regerror(status, &list->items[list->count], cause, sizeof(cause));
+	return error_usage(err, "'%s' is not a regular expression: %s", pattern, cause);
+}
+
+static void pattern_list_clear(pattern_list *list)
+{
+	VEC_FOR_EACH(pattern, list)
+		regfree(pattern);
+	VEC_FREE(list);
+}
+
+void filter_clear(struct filter *filter)
+{
+	pattern_list_clear(&filter->focus);
+	pattern_list_clear(&filter->ignore);
+}
+
+static bool matches_any(const pattern_list *list, const char *name)
+{
+	VEC_FOR_EACH(pattern, list)
+		if (regexec(pattern, name, 0, NULL, 0) == 0)
+			return true;
+	return false;
+}
+
+static uint8_t judge_string(const struct judge *judge, string_id id)
+{
+	if (id && !judge->of_string[id]) {
+		const char *name = profile_string(judge->profile, id);
+
+		judge->of_string[id] = JUDGED |
+				       (matches_any(&judge->filter->focus, name) ? FOCUSED : 0) |
+				       (matches_any(&judge->filter->ignore, name) ? IGNORED : 0);
+	}
+	return judge->of_string[id];
+}
+
+static uint8_t judge_location(const struct judge *judge, location_id id)
+{
+	uint8_t *verdict = &judge->of_location[id];
+	size_t count;
+
+	if (*verdict)
+		return *verdict;
+
+	const struct profile_line *lines = profile_lines(judge->profile, id, &count);
+
+	*verdict = JUDGED | judge_string(judge, profile_location(judge->profile, id)->function);
+	for (size_t inlined = 0; inlined + 1 < count; inlined++)
+		*verdict |= judge_string(judge, lines[inlined].function);
+	return *verdict;
+}
+
+static bool stays(const struct judge *judge, const struct profile_sample *sample)
+{
+	uint8_t verdict = judge_string(judge, sample->comm) | judge_string(judge, sample->cgroup);
+	size_t depth;
+	const location_id *frames = profile_stack(judge->profile, sample->stack, &depth);
+
+	if (judge->with_event)
+		verdict |= judge_string(judge, judge->profile->events.items[sample->event].name);
+	for (size_t i = 0; i < depth; i++)
+		verdict |= judge_location(judge, frames[i]);
+	return !(verdict & IGNORED) && ((verdict & FOCUSED) || !judge->filter->focus.count);
+}
+
+bool *filter_choose(const struct filter *filter, const struct profile *profile, struct error *err)
+{
+	AUTO_FREE uint8_t *of_string = calloc(intern_count(&profile->strings), 1);
+	AUTO_FREE uint8_t *of_location = calloc(profile_location_count(profile), 1);
+	AUTO_FREE bool *chosen = calloc(profile_sample_count(profile) + 1, sizeof(*chosen));
+	struct judge judge = {filter, profile, of_string, of_location, stacks_name_event(profile)};
+
+	if (!of_string || !of_location || !chosen) {
+		error_no_memory(err);
+		return NULL;
+	}
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		chosen[i] = stays(&judge, profile_sample(profile, i));
+	return TAKE(chosen);
+}

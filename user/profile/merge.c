@@ -1,0 +1,250 @@
+#include "profile/merge.h"
+
+#include "util/basics.h"
+
+/* The tables give the number in `into` of each number in `from`, or 0 until it is copied. */
+struct merger {
+	struct profile *into;
+	const struct profile *from;
+	uint32_t *strings, *locations, *stacks, *events;
+	VEC(location_id) frames;
+	VEC(struct profile_line) lines;
+};
+
+static string_id copy_string(struct merger *merger, string_id id)
+{
+	if (!merger->strings[id])
+		merger->strings[id] =
+			profile_add_string(merger->into, profile_string(merger->from, id));
+	return merger->strings[id];
+}
+
+static mapping_id copy_mapping(struct merger *merger, mapping_id id)
+{
+	struct profile_mapping mapping = *profile_mapping(merger->from, id);
+
+	mapping.name = copy_string(merger, mapping.name);
+	mapping.build_id = copy_string(merger, mapping.build_id);
+	return profile_add_mapping(merger->into, &mapping);
+}
+
+static bool copy_location(struct merger *merger, location_id id)
+{
+	struct profile_location location = *profile_location(merger->from, id);
+	size_t count;
+	const struct profile_line *lines = profile_lines(merger->from, id, &count);
+
+	if (!VEC_RESERVE(&merger->lines, count))
+		return false;
+	location.function = copy_string(merger, location.function);
+	location.mapping = copy_mapping(merger, location.mapping);
+	merger->locations[id] = profile_add_location(merger->into, &location);
+	for (size_t i = 0; i < count; i++)
+		merger->lines.items[i] =
+			(struct profile_line){copy_string(merger, lines[i].function),
+					      copy_string(merger, lines[i].file), lines[i].line};
+	if (count)
+		profile_set_lines(merger->into, merger->locations[id], merger->lines.items, count);
+	return true;
+}
+
+static bool copy_stack(struct merger *merger, uint32_t id)
+{
+	size_t depth;
+	const location_id *frames = profile_stack(merger->from, id, &depth);
+
+	if (!VEC_RESERVE(&merger->frames, depth))
+		return false;
+	for (size_t i = 0; i < depth; i++) {
+		if (!merger->locations[frames[i]] && !copy_location(merger, frames[i]))
+			return false;
+		merger->frames.items[i] = merger->locations[frames[i]];
+	}
+	merger->stacks[id] = profile_add_stack(merger->into, merger->frames.items, depth);
+	return true;
+}
+
+static bool copy_samples(struct merger *merger, const bool *wanted)
+{
+	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
+		struct profile_sample sample = *profile_sample(merger->from, i);
+
+		if (wanted && !wanted[i])
+			continue;
+		if (!merger->stacks[sample.stack] && !copy_stack(merger, sample.stack))
+			return false;
+		sample.stack = merger->stacks[sample.stack];
+		sample.event = merger->events[sample.event];
+		sample.comm = copy_string(merger, sample.comm);
+		sample.cgroup = copy_string(merger, sample.cgroup);
+		profile_add_sample(merger->into, &sample, profile_value(merger->from, i));
+	}
+	return true;
+}
+
+static void copy_events(struct merger *merger)
+{
+	for (size_t i = 0; i < merger->from->events.count; i++) {
+		struct profile_event event = merger->from->events.items[i];
+
+		event.name = copy_string(merger, event.name);
+		event.unit = copy_string(merger, event.unit);
+		event.period_unit = copy_string(merger, event.period_unit);
+		merger->events[i] = profile_add_event(merger->into, &event);
+		if (merger->into->out_of_memory)
+			return;
+
+		struct profile_event *merged = &merger->into->events.items[merger->events[i]];
+
+		if (merged->period != event.period || merged->period_unit != event.period_unit)
+			merged->period = merged->period_unit = 0;
+	}
+}
+
+static void add_to(uint64_t *sum, uint64_t more)
+{
+	*sum = add_saturating(*sum, more);
+}
+
+static void add_accounts(struct profile *into, const struct profile *from)
+{
+	struct profile_accounts *sum = &into->accounts;
+	const struct profile_accounts *more = &from->accounts;
+
+	add_to(&sum->seen, more->seen);
+	add_to(&sum->recorded, more->recorded);
+	add_to(&sum->truncated, more->truncated);
+	add_to(&sum->late_ticks, more->late_ticks);
+	add_to(&sum->frames, more->frames);
+	add_to(&sum->unknown_frames, more->unknown_frames);
+	add_to(&sum->unwound_cached, more->unwound_cached);
+	add_to(&sum->unwound_kernel, more->unwound_kernel);
+	add_to(&sum->unwound_mismatched, more->unwound_mismatched);
+	VEC_FOR_EACH(loss, &more->losses)
+		profile_add_loss(into, profile_string(from, loss->reason), loss->events);
+}
+
+static bool is_blank(const struct profile_origin *origin)
+{
+	return !origin->start_unix_ns && !origin->duration_ns && !origin->host &&
+	       !origin->anchor_name;
+}
+
+static void keep_if_agreed(string_id *ours, string_id theirs)
+{
+	if (*ours != theirs)
+		*ours = 0;
+}
+
+static void merge_origin(struct merger *merger)
+{
+	struct profile_origin *ours = &merger->into->origin, theirs = merger->from->origin;
+
+	theirs.host = copy_string(merger, theirs.host);
+	theirs.kernel_release = copy_string(merger, theirs.kernel_release);
+	theirs.target = copy_string(merger, theirs.target);
+	theirs.anchor_name = copy_string(merger, theirs.anchor_name);
+	if (is_blank(ours)) {
+		*ours = theirs;
+		return;
+	}
+	if (is_blank(&theirs))
+		return;
+	keep_if_agreed(&ours->host, theirs.host);
+	keep_if_agreed(&ours->kernel_release, theirs.kernel_release);
+	keep_if_agreed(&ours->target, theirs.target);
+	/* One boot's anchor would slide another boot's addresses to the wrong code. */
+	if (ours->anchor_name != theirs.anchor_name ||
+	    ours->anchor_address != theirs.anchor_address)
+		ours->anchor_address = ours->anchor_name = 0;
+	ours->start_unix_ns = MIN(ours->start_unix_ns, theirs.start_unix_ns);
+	add_to(&ours->duration_ns, theirs.duration_ns);
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
+		   struct error *err)
+{
+	AUTO_FREE uint32_t *strings = calloc(intern_count(&from->strings), sizeof(*strings));
+	AUTO_FREE uint32_t *locations = calloc(profile_location_count(from), sizeof(*locations));
+	AUTO_FREE uint32_t *stacks = calloc(intern_count(&from->stacks), sizeof(*stacks));
+	AUTO_FREE uint32_t *events = calloc(from->events.count + 1, sizeof(*events));
+	struct merger merger = {into, from, strings, locations, stacks, events};
+
+	if (!strings || !locations || !stacks || !events)
+		return error_no_memory(err);
+	merge_origin(&merger);
+	add_accounts(into, from);
+	copy_events(&merger);
+
+	bool copied = copy_samples(&merger, wanted);
+
+	VEC_FREE(&merger.frames);
+	VEC_FREE(&merger.lines);
+	return copied ? profile_check(into, err) : error_no_memory(err);
+}
+
+static bool is_tally(const char *unit)
+{
+	return equals(unit, "samples") || equals(unit, "count");
+}
+
+/* Folded stacks, whose event has no name, go with any unit that only counts occurrences. */
+static bool has_unit_of(const struct profile *profile, const struct profile *other,
+			const struct profile_event *wanted)
+{
+	const char *wanted_unit = profile_string(other, wanted->unit);
+
+	VEC_FOR_EACH(event, &profile->events) {
+		const char *unit = profile_string(profile, event->unit);
+		bool either_folded = !event->name || !wanted->name;
+
+		if (equals(unit, wanted_unit) ||
+		    (either_folded && is_tally(unit) && is_tally(wanted_unit)))
+			return true;
+	}
+	return false;
+}
+
+/* The first of `profile`'s events whose unit `other` lacks, or NULL. */
+static const struct profile_event *odd_event(const struct profile *profile,
+					     const struct profile *other)
+{
+	VEC_FOR_EACH(event, &profile->events)
+		if (!has_unit_of(other, profile, event))
+			return event;
+	return NULL;
+}
+
+static const char *event_name(const struct profile *profile, const struct profile_event *event)
+{
+	return event->name ? profile_string(profile, event->name) : "folded stacks";
+}
+
+bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
+			 const char *b_name, struct error *err)
+{
+	const struct profile_event *of_a = odd_event(a, b), *of_b = odd_event(b, a);
+
+	if ((!of_a && !of_b) || !a->events.count || !b->events.count)
+		return true;
+	of_a = of_a ? of_a : a->events.items;
+	of_b = of_b ? of_b : b->events.items;
+	return error_set(err,
+			 "the units differ: %s has %s (%s), but %s has %s (%s); "
+			 "report them apart, or pick an event with --event",
+			 a_name, profile_string(a, of_a->unit), event_name(a, of_a), b_name,
+			 profile_string(b, of_b->unit), event_name(b, of_b));
+}
+
+bool profile_rates_differ(const struct profile *a, const struct profile *b)
+{
+	VEC_FOR_EACH(ours, &a->events) {
+		if (!ours->period || !is_tally(profile_string(a, ours->unit)))
+			continue;
+		VEC_FOR_EACH(theirs, &b->events)
+			if (theirs->period && theirs->period != ours->period &&
+			    equals(profile_string(a, ours->name), profile_string(b, theirs->name)))
+				return true;
+	}
+	return false;
+}

@@ -1,0 +1,18 @@
+/* Adds one profile to another. */
+#pragma once
+
+#include "profile/profile.h"
+
+/*
+ * Adds the samples whose entry in `wanted` is true, or all of them if it is NULL. The accounts and
+ * the durations add up whole. What the two origins disagree on is left blank.
+ */
+bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
+		   struct error *err);
+
+/* Whether the two count the same things. If not, `err` names both, and their units. */
+bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
+			 const char *b_name, struct error *err);
+
+/* Whether an event that both have was sampled at different rates. */
+bool profile_rates_differ(const struct profile *a, const struct profile *b);
