@@ -16,9 +16,12 @@ LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck libcmocka-dev li
 GUEST_PACKAGES := python3-pytest python3-pytest-xdist cpio qemu-system-x86 qemu-system-arm \
 	qemu-system-misc gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-s390x-linux-gnu \
 	libc6-dev-s390x-cross
-TEST_PACKAGES := $(DEB_PACKAGES) $(LINT_PACKAGES) $(GUEST_PACKAGES) bash-completion g++ git \
+BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
+TEST_PACKAGES := $(DEB_PACKAGES) $(LINT_PACKAGES) $(GUEST_PACKAGES) $(BROWSER_PACKAGES) \
+	bash-completion g++ git tmux \
 	libdevel-nytprof-perl man-db openssl pkgconf procps stress-ng systemd xz-utils zstd
-BENCH_PACKAGES := python3 time bpftrace linux-perf libbpf-tools libbpfcc-dev stress-ng
+BENCH_PACKAGES := python3 time bpftrace linux-perf libbpf-tools libbpfcc-dev stress-ng \
+	libdevel-nytprof-perl $(BROWSER_PACKAGES)
 
 # These goals install what they need. That happens here, before anything asks about the compiler.
 PACKAGES_FOR_run := $(BUILD_PACKAGES)

@@ -1,6 +1,7 @@
 #include "cli/outputs.h"
 
 #include "cli/diagnostics.h"
+#include "output/flame_graph.h"
 #include "output/folded.h"
 #include "output/stats.h"
 #include "output/table.h"
@@ -13,14 +14,16 @@
 #define TERMINAL_ROWS 30
 
 enum format {
+	FORMAT_HTML,
+	FORMAT_SVG,
 	FORMAT_FOLDED,
 	FORMAT_TABLE,
 	FORMAT_BY_DESTINATION, /* a table on a terminal, and folded stacks anywhere else */
 	FORMAT_STATS,
 };
 
-static const char *const format_names[] = {"folded", "table", NULL};
-static const char *const format_endings[] = {".folded", ".txt"};
+static const char *const format_names[] = {"html", "svg", "folded", "table", NULL};
+static const char *const format_endings[] = {".html", ".svg", ".folded", ".txt"};
 
 /* What the outputs are drawn from. The named form is made when the first of them needs it. */
 struct subject {
@@ -120,6 +123,10 @@ static bool render(struct atomic_file *file, enum format format, struct subject 
 						   subject->naming, err);
 	if (!subject->named)
 		return false;
+	if (format == FORMAT_HTML)
+		return flame_html_write(out, subject->profile, subject->named, err);
+	if (format == FORMAT_SVG)
+		return flame_svg_write(out, subject->profile, subject->named, err);
 	if (format == FORMAT_TABLE || (format == FORMAT_BY_DESTINATION && on_terminal))
 		return table_write(out, subject->profile, subject->named,
 				   on_terminal ? TERMINAL_ROWS : SIZE_MAX, err);

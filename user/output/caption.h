@@ -1,26 +1,15 @@
-/* What a picture of a profile says about it: what was profiled, and what is missing from it. */
+/* The header of a flame graph: what was profiled, and what is missing from the picture. */
 #pragma once
 
+#include "profile/description.h"
 #include "profile/named.h"
 
-#define CAPTION_LINE_BYTES 512
-#define CAPTION_MOST_CAVEATS 16
-/* Fits UINT64_MAX with its commas. */
-#define GROUPED_BYTES 27
-
-/* Every line is printable, and is cut if it is too long. */
+/* Every line is printable. */
 struct caption {
-	char title[CAPTION_LINE_BYTES]; /* "cpu on the whole machine" */
-	char facts[CAPTION_LINE_BYTES]; /* the total, the duration, the time, the machine */
-	char caveats[CAPTION_MOST_CAVEATS][CAPTION_LINE_BYTES];
-	size_t caveat_count;
-	bool is_whole; /* the profile keeps accounts, and they give no caveat */
+	char title[DESCRIPTION_SIZE + sizeof("Change in ")];
+	char facts[2 * DESCRIPTION_SIZE]; /* the totals, the machine and the time */
+	char accounts[DESCRIPTION_SIZE + sizeof("After: ")]; /* empty if the profile keeps none */
+	bool has_gaps;
 };
 
-void caption_describe(struct caption *caption, const struct profile *profile,
-		      const struct named_profile *named);
-
-/* "1,234,567", somewhere in `buffer`. */
-const char *caption_grouped(uint64_t number, char buffer[GROUPED_BYTES]);
-/* Its buffer lasts to the end of the enclosing block. */
-#define GROUPED(number) caption_grouped(number, (char[GROUPED_BYTES]){0})
+struct caption caption_of(const struct profile *profile, const struct named_profile *named);

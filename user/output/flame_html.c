@@ -39,12 +39,8 @@ static void write_caption(FILE *out, const struct caption *caption)
 {
 	write_member(out, "title", caption->title);
 	write_member(out, "facts", caption->facts);
-	fprintf(out, "\"isWhole\":%s,\"caveats\":[", caption->is_whole ? "true" : "false");
-	for (size_t i = 0; i < caption->caveat_count; i++) {
-		fputs(i ? "," : "", out);
-		write_string(out, caption->caveats[i]);
-	}
-	fputs("],\n", out);
+	write_member(out, "accounts", caption->accounts);
+	fprintf(out, "\"hasGaps\":%s,\n", caption->has_gaps ? "true" : "false");
 }
 
 static void write_swatches(FILE *out, const char *key, const struct flame_swatch *swatches,
@@ -73,12 +69,11 @@ static void write_frames(FILE *out, const struct named_profile *named)
 static void write_description(FILE *out, const struct profile *profile,
 			      const struct named_profile *named)
 {
-	struct caption caption;
+	struct caption caption = caption_of(profile, named);
 	size_t stack_frames = 0;
 
 	VEC_FOR_EACH(stack, &named->stacks)
 		stack_frames += stack->depth;
-	caption_describe(&caption, profile, named);
 
 	fputs("<script type=\"application/json\" id=\"description\">{\n", out);
 	write_caption(out, &caption);

@@ -1,24 +1,21 @@
 #include "output/flame_layout.h"
 
+#include "util/basics.h"
+
 #define NO_FRAME UINT32_MAX
 
 static double width_of(const struct flame_box *box, const struct named_profile *named)
 {
 	int profiles = (named->total > 0) + (named->baseline_total > 0);
-	double shares = flame_share(box->value, named->total) +
-			flame_share(box->baseline, named->baseline_total);
+	double percents = percent_of(box->value, named->total) +
+			  percent_of(box->baseline, named->baseline_total);
 
-	return profiles ? shares / profiles : 0;
+	return profiles ? percents / 100 / profiles : 0;
 }
 
 static uint32_t frame_at(const struct named_stack *stack, uint32_t index)
 {
 	return index < stack->depth ? stack->frames[index] : NO_FRAME;
-}
-
-static uint64_t add_capped(uint64_t a, uint64_t b)
-{
-	return a + b < a ? UINT64_MAX : a + b;
 }
 
 /* The parent's stacks, from `first` on, that continue in the same way. */
@@ -31,8 +28,8 @@ static struct flame_box child_at(const struct flame_box *parent, size_t first, d
 
 	while (child.end_stack < parent->end_stack &&
 	       frame_at(&stacks[child.end_stack], parent->depth) == frame) {
-		child.value = add_capped(child.value, stacks[child.end_stack].value);
-		child.baseline = add_capped(child.baseline, stacks[child.end_stack].baseline);
+		child.value = add_saturating(child.value, stacks[child.end_stack].value);
+		child.baseline = add_saturating(child.baseline, stacks[child.end_stack].baseline);
 		child.end_stack++;
 	}
 	child.width = width_of(&child, named);

@@ -23,8 +23,3 @@ bool flame_layout(flame_boxes *boxes, const struct named_profile *named, double 
 /* NULL for the box of the whole profile. */
 const struct named_frame *flame_box_frame(const struct flame_box *box,
 					  const struct named_profile *named);
-
-static inline double flame_share(uint64_t part, uint64_t whole)
-{
-	return whole ? (double)part / (double)whole : 0;
-}

@@ -87,10 +87,9 @@ static void write_caption(FILE *out, const struct caption *caption)
 	write_fitted(out, caption->title, (size_t)(GRAPH_WIDTH / TITLE_LETTER));
 	fputs("</text>\n", out);
 	write_note(out, y += LINE_HEIGHT, NOTE_COLOUR, caption->facts);
-	for (size_t i = 0; i < caption->caveat_count; i++)
-		write_note(out, y += LINE_HEIGHT, CAVEAT_COLOUR, caption->caveats[i]);
-	if (caption->is_whole)
-		write_note(out, y + LINE_HEIGHT, NOTE_COLOUR, "Nothing lost, truncated or unknown");
+	if (*caption->accounts)
+		write_note(out, y + LINE_HEIGHT, caption->has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR,
+			   caption->accounts);
 }
 
 /* Gives the place of the next one. */
@@ -135,12 +134,12 @@ static void write_tooltip(FILE *out, const struct flame_box *box, const char *na
 {
 	fputs("<title>", out);
 	write_text(out, name);
-	fprintf(out, " (%s ", GROUPED(box->value));
+	fprintf(out, " (%s ", grouped(box->value).text);
 	write_text(out, named->unit);
-	fprintf(out, ", %.2f%%", 100 * flame_share(box->value, named->total));
+	fprintf(out, ", %.2f%%", percent_of(box->value, named->total));
 	if (named->is_comparison)
-		fprintf(out, "; before: %s, %.2f%%", GROUPED(box->baseline),
-			100 * flame_share(box->baseline, named->baseline_total));
+		fprintf(out, "; before: %s, %.2f%%", grouped(box->baseline).text,
+			percent_of(box->baseline, named->baseline_total));
 	fputs(")</title>", out);
 }
 
@@ -149,8 +148,8 @@ static uint32_t colour_of(const struct flame_box *box, const struct named_profil
 	const struct named_frame *frame = flame_box_frame(box, named);
 
 	if (named->is_comparison)
-		return flame_change_colour(flame_share(box->baseline, named->baseline_total),
-					   flame_share(box->value, named->total));
+		return flame_change_colour(percent_of(box->baseline, named->baseline_total),
+					   percent_of(box->value, named->total));
 	return frame ? flame_colour_of(frame) : flame_classes[FLAME_LABEL].colour;
 }
 
@@ -190,7 +189,7 @@ static void write_opening(FILE *out, int height)
 static void write_image(FILE *out, const struct caption *caption, const flame_boxes *boxes,
 			const struct named_profile *named)
 {
-	int notes = 1 + (int)caption->caveat_count + caption->is_whole;
+	int notes = *caption->accounts ? 2 : 1;
 	int rows = (int)boxes->items[boxes->count - 1].depth + 1;
 	int bottom = TITLE_BASELINE + notes * LINE_HEIGHT + MARGIN + rows * ROW_HEIGHT;
 	int legend = bottom + LINE_HEIGHT + SWATCH_GAP;
@@ -212,13 +211,11 @@ bool flame_svg_write(FILE *out, const struct profile *profile, const struct name
 		     struct error *err)
 {
 	flame_boxes boxes = {0};
-	struct caption caption;
+	struct caption caption = caption_of(profile, named);
 	bool ok = flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err);
 
-	if (ok) {
-		caption_describe(&caption, profile, named);
+	if (ok)
 		write_image(out, &caption, &boxes, named);
-	}
 	VEC_FREE(&boxes);
 	return ok;
 }

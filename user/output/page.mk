@@ -8,8 +8,7 @@ PAGE_SCRIPTS := $(filter-out %/main.js,$(sort $(wildcard $(PAGE)/*.js))) $(wildc
 GENERATED += $(GEN)/flame_page.inc
 
 $(GEN)/flame_page.html: $(PAGE)/assemble.sh $(PAGE)/page.html $(PAGE_STYLES) $(PAGE_SCRIPTS)
-	@mkdir -p $(@D)
-	sh $^ > $@
+	$(call step,GEN)sh $^ > $@
 
 $(GEN)/flame_page.inc: $(GEN)/flame_page.html
-	od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@
+	$(call step,GEN)od -An -v -tu1 $< | sed 's/[0-9][0-9]*/&,/g' > $@

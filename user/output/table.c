@@ -14,7 +14,8 @@ static void write_header(FILE *out, const struct profile *profile)
 	struct description description = profile_describe(profile);
 
 	if (*description.subject)
-		fprintf(out, "%s\n", description.subject);
+		fprintf(out, "%s%s%s\n", description.subject, *description.origin ? "; " : "",
+			description.origin);
 	if (*description.accounts)
 		fprintf(out, "%s\n", description.accounts);
 }

@@ -54,10 +54,6 @@ static void describe_event(const struct profile *profile, const struct profile_e
 static void describe_subject(const struct profile *profile, char *line)
 {
 	const struct profile_origin *origin = &profile->origin;
-	time_t start = (time_t)(origin->start_unix_ns / NS_PER_SECOND);
-	const char *separator = "; ";
-	char date[64];
-	struct tm utc;
 
 	for (size_t i = 0; i < MIN(profile->events.count, EVENTS_LISTED); i++)
 		describe_event(profile, &profile->events.items[i], line);
@@ -67,17 +63,21 @@ static void describe_subject(const struct profile *profile, char *line)
 		append(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
 	if (origin->duration_ns)
 		append(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
-	if (origin->host) {
-		append(line, separator, "%s", profile_string(profile, origin->host));
-		separator = ", ";
-	}
-	if (origin->kernel_release) {
-		append(line, separator, "Linux %s",
-		       profile_string(profile, origin->kernel_release));
-		separator = ", ";
-	}
+}
+
+static void describe_origin(const struct profile *profile, char *line)
+{
+	const struct profile_origin *origin = &profile->origin;
+	time_t start = (time_t)(origin->start_unix_ns / NS_PER_SECOND);
+	char date[64];
+	struct tm utc;
+
+	if (origin->host)
+		append(line, ", ", "%s", profile_string(profile, origin->host));
+	if (origin->kernel_release)
+		append(line, ", ", "Linux %s", profile_string(profile, origin->kernel_release));
 	if (start && gmtime_r(&start, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
-		append(line, separator, "%s", date);
+		append(line, ", ", "%s", date);
 }
 
 static void describe_losses(const struct profile *profile, char *line)
@@ -120,11 +120,17 @@ static void describe_accounts(const struct profile *profile, char *line)
 
 struct description profile_describe(const struct profile *profile)
 {
-	struct description description = {"", ""};
+	const struct profile_accounts *accounts = &profile->accounts;
+	struct description description = {
+		.has_gaps = profile_lost_events(profile) || accounts->truncated ||
+			    accounts->late_ticks || accounts->unknown_frames,
+	};
 
 	describe_subject(profile, description.subject);
+	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
 	text_make_printable(description.subject);
+	text_make_printable(description.origin);
 	text_make_printable(description.accounts);
 	return description;
 }

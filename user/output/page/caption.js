@@ -7,12 +7,20 @@ import { percent } from "./numbers.js";
 
 /** @param {Profile} profile */
 export function showCaption(profile) {
-  const { title, facts, caveats, isWhole, isComparison } = profile.about;
+  const { title, facts, accounts, hasGaps, isComparison } = profile.about;
   document.title = byId("title").textContent = byId("title").title = title;
   byId("facts").textContent = facts;
-  byId("caveats").append(...caveats.map((caveat) => make("li", "caveat", caveat)));
-  if (isWhole) byId("caveats").append(make("li", "whole", "Nothing lost, truncated or unknown"));
+  showAccounts(accounts, hasGaps);
   byId("legend").append(...(isComparison ? changeLegend(profile) : classLegend(profile)));
+}
+
+/**
+ * @param {string} text
+ * @param {boolean} isWarning
+ */
+export function showAccounts(text, isWarning) {
+  byId("accounts").textContent = text;
+  byId("accounts").classList.toggle("warning", isWarning);
 }
 
 /** @param {Profile} profile */

@@ -1,8 +1,7 @@
 // Starts the page.
 
-import { showCaption } from "./caption.js";
+import { showAccounts, showCaption } from "./caption.js";
 import { connectControls } from "./controls.js";
-import { byId, make } from "./dom.js";
 import { Profile } from "./profile.js";
 import { Viewer } from "./viewer.js";
 
@@ -14,5 +13,5 @@ try {
   viewer.show("top-down");
 } catch (error) {
   const cause = error instanceof Error ? error.message : error;
-  byId("caveats").append(make("li", "caveat", `Cannot show this profile: ${cause}`));
+  showAccounts(`Cannot show this profile: ${cause}`, true);
 }

@@ -11,8 +11,8 @@ import { share } from "./numbers.js";
  * @typedef {object} Description
  * @property {string} title
  * @property {string} facts
- * @property {string[]} caveats
- * @property {boolean} isWhole
+ * @property {string} accounts
+ * @property {boolean} hasGaps
  * @property {string} unit
  * @property {boolean} isComparison
  * @property {number} stackCount
