@@ -7,7 +7,7 @@
 
 struct user_code;
 
-/* With `pids`, only those processes will be asked about; the others need not be read. */
+/* With `pids`, follows only the processes of those threads, and their later descendants. */
 struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
 				 size_t pid_count, struct error *err);
 void user_code_close(struct user_code *code);
@@ -47,5 +47,10 @@ struct user_snapshot {
 size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
 			uint64_t *addresses, size_t limit, bool *truncated);
 
+/* Keeps the current profile's files open for the two calls below, even once no process has them. */
+void user_code_keep_files(struct user_code *code);
 /* A new descriptor of the very file behind a mapping of the current profile, or -1. */
 int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping);
+/* The same for its separate debug file. */
+int user_code_open_debug_file(struct user_code *code, const struct profile *profile,
+			      mapping_id mapping);

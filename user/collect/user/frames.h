@@ -1,0 +1,21 @@
+/* Turns a user stack's addresses into a profile's locations. */
+#pragma once
+
+#include "collect/code_watch.h"
+#include "collect/user/address_space.h"
+
+/* How long an exec can take, during which the thread still shows its old program's registers. */
+#define EXEC_MAX_NS NS_PER_SECOND
+
+struct frame_namer {
+	struct profile *profile;
+	bool keeps_sources;
+	VEC(struct code_source *) source_of_mapping; /* by mapping_id, if it keeps them */
+};
+
+/* NULL only lets go of what was kept. */
+void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile);
+
+/* As user_code_name(). */
+size_t frame_namer_name(struct frame_namer *namer, const struct address_space *space,
+			const struct raw_stack *stack, location_id *locations, bool *cut_short);
