@@ -1,0 +1,242 @@
+#include "resolve/kallsyms.h"
+
+#include "resolve/code_segment.h"
+#include "resolve/fields.h"
+#include "util/files.h"
+
+#define LINE_FORM "ADDRESS TYPE NAME [MODULE]"
+/* More lines than the line reader ever holds ahead of the parser. */
+#define READ_AHEAD_LINES 8192
+
+struct kallsyms_line {
+	uint64_t address;
+	char type;
+	const char *name;
+	const char *owner; /* NULL in the core */
+};
+
+struct reader {
+	const struct kallsyms_request *request;
+	struct kallsyms *kallsyms;
+	struct stray_lines strays;
+	uint32_t owner; /* of the last line that had one */
+	bool in_modules, any_address, cut_short;
+};
+
+static bool parse_line(char *text, struct kallsyms_line *line)
+{
+	if (!field_to_address(field_next(&text), &line->address))
+		return false;
+
+	const char *type = field_next(&text);
+
+	line->type = type[0];
+	line->name = field_next(&text);
+	line->owner = NULL;
+	if (!line->name[0] || type[1])
+		return false;
+	if (!*text)
+		return true;
+
+	char *owner = field_next(&text);
+	size_t length = strlen(owner);
+
+	if (length <= strlen("[]") || owner[0] != '[' || owner[length - 1] != ']' || *text)
+		return false;
+	owner[length - 1] = '\0';
+	line->owner = owner + 1;
+	return true;
+}
+
+static enum symbol_role role_of_type(char type)
+{
+	switch (type) {
+	case 'A':
+	case 'a':
+	case 'U':
+		return SYMBOL_IGNORED;
+	case 'W':
+	case 'w':
+		return SYMBOL_WEAK;
+	default:
+		/* Known data rather than known code, because Rust functions get odd letters. */
+		return type != 't' && type != 'T' && strchr("BbCcDdGgRrSsVvn?", type)
+			       ? SYMBOL_DATA
+			       : SYMBOL_FUNCTION;
+	}
+}
+
+static struct symbol_list *list_of_owner(struct reader *reader, const char *owner)
+{
+	struct kallsyms *kallsyms = reader->kallsyms;
+
+	if (!reader->in_modules || !equals(owner, intern_key(&kallsyms->owners, reader->owner))) {
+		reader->owner = intern_add(&kallsyms->owners, owner, strlen(owner));
+		if (reader->owner == INTERN_NONE ||
+		    (reader->owner == kallsyms->owned.count &&
+		     !VEC_PUSH(&kallsyms->owned, (struct symbol_list){0})))
+			return NULL;
+	}
+	reader->in_modules = true;
+	return &kallsyms->owned.items[reader->owner];
+}
+
+static bool add_line(struct reader *reader, const struct kallsyms_line *line)
+{
+	struct kallsyms *kallsyms = reader->kallsyms;
+	enum symbol_role role = role_of_type(line->type);
+
+	reader->any_address |= line->address != 0;
+	if (line->owner) {
+		struct symbol_list *list = list_of_owner(reader, line->owner);
+
+		/* Only the core can lie at 0. In a module it is a symbol without a place. */
+		return list && (!line->address ||
+				symbol_list_add(list, line->address,
+						symbol_role_of(line->name, role), line->name));
+	}
+	reader->in_modules = false;
+	kallsyms->core_lines++;
+	if (reader->request->skip_core || role == SYMBOL_IGNORED)
+		return true;
+	role = symbol_role_of(line->name, role);
+	return symbol_list_add(&kallsyms->core, line->address, role, line->name) &&
+	       (role < SYMBOL_STAND_IN ||
+		markers_note(&kallsyms->markers, line->name, line->address));
+}
+
+/* The line may have been the next function, which the one before must not swallow. */
+static bool isolate_damage(struct reader *reader)
+{
+	struct kallsyms *kallsyms = reader->kallsyms;
+	struct symbol_list *list =
+		reader->in_modules ? &kallsyms->owned.items[reader->owner] : &kallsyms->core;
+
+	return !list->symbols.count ||
+	       symbol_list_add(list, list->symbols.items[list->symbols.count - 1].address + 1,
+			       SYMBOL_BOUNDARY, NULL);
+}
+
+static bool read_line(struct reader *reader, struct line *text)
+{
+	struct kallsyms_line line = {0};
+	bool parsed = parse_line(text->text, &line);
+
+	/* Without its newline, a module's line is whole only if it has its closing bracket. */
+	if (text->unterminated &&
+	    (parsed ? reader->in_modules && !line.owner : line.address != 0)) {
+		reader->cut_short = true;
+		return true;
+	}
+	if (!parsed) {
+		stray_lines_bad(&reader->strays, text);
+		return true;
+	}
+	return (!stray_lines_good(&reader->strays) || isolate_damage(reader)) &&
+	       add_line(reader, &line);
+}
+
+static bool read_lines(struct reader *reader, struct error *err)
+{
+	const struct kallsyms_request *request = reader->request;
+	AUTO(lines_close) struct lines *lines = lines_open(request->path, KERNEL_TEXT_LIMITS, err);
+	bool must_announce = request->before_modules;
+	struct line line = {0};
+
+	if (!lines)
+		return false;
+	for (;;) {
+		if (must_announce && line.number + READ_AHEAD_LINES >= request->core_lines) {
+			if (!request->before_modules(request->context, err))
+				return false;
+			must_announce = false;
+		}
+		if (!lines_next(lines, &line))
+			return lines_finish(lines, err);
+		if (!read_line(reader, &line))
+			return error_no_memory(err);
+	}
+}
+
+static bool refuse_hidden(const struct kallsyms_request *request, struct error *err)
+{
+	if (!request->is_live)
+		return error_set(err,
+				 "the addresses in %s are hidden (all are 0); save it again as "
+				 "root, with kernel.kptr_restrict below 2",
+				 request->path);
+
+	long restriction = file_read_number("/proc/sys/kernel/kptr_restrict", 0);
+
+	if (restriction >= 2)
+		return error_set(err,
+				 "kernel addresses are hidden (kernel.kptr_restrict = %ld); set it "
+				 "to 1 to name kernel frames",
+				 restriction);
+	return error_set(err,
+			 "kernel addresses are hidden from a process without CAP_SYSLOG "
+			 "(kernel.kptr_restrict = %ld); run as root, or add that capability",
+			 restriction);
+}
+
+/* A module's lines come in no order, so any of its functions could swallow a missing one. */
+static void drop_cut_module(struct reader *reader)
+{
+	struct kallsyms *kallsyms = reader->kallsyms;
+	const char *owner = intern_key(&kallsyms->owners, reader->owner);
+
+	symbol_list_clear(&kallsyms->owned.items[reader->owner]);
+	warnings_add(reader->request->warnings,
+		     "%s is truncated; '%s' and the modules after it stay unknown",
+		     reader->request->path, owner);
+}
+
+bool kallsyms_read(const struct kallsyms_request *request, struct kallsyms *kallsyms,
+		   struct error *err)
+{
+	struct reader reader = {.request = request, .kallsyms = kallsyms};
+	uint64_t text_end;
+
+	if (!read_lines(&reader, err) ||
+	    !stray_lines_report(&reader.strays, request->path, LINE_FORM, request->warnings, err))
+		return false;
+	if (!reader.strays.seen_good)
+		return error_set(
+			err, "%s is empty; copy /proc/kallsyms with cat, since its size reads as 0",
+			request->path);
+	if (!reader.any_address)
+		return refuse_hidden(request, err);
+	if (reader.cut_short && reader.in_modules)
+		drop_cut_module(&reader);
+	else if (reader.cut_short && markers_find(&kallsyms->markers, "_etext", &text_end))
+		warnings_add(request->warnings,
+			     "%s is truncated; code past its last line stays unknown",
+			     request->path);
+	symbol_list_settle(&kallsyms->core);
+	VEC_FOR_EACH(list, &kallsyms->owned)
+		symbol_list_settle(list);
+	return true;
+}
+
+void kallsyms_clear(struct kallsyms *kallsyms)
+{
+	symbol_list_clear(&kallsyms->core);
+	markers_clear(&kallsyms->markers);
+	intern_clear(&kallsyms->owners);
+	VEC_FOR_EACH(list, &kallsyms->owned)
+		symbol_list_clear(list);
+	VEC_FREE(&kallsyms->owned);
+	kallsyms->core_lines = 0;
+}
+
+const struct symbol_list *kallsyms_of(const struct kallsyms *kallsyms, const char *owner)
+{
+	uint32_t id = intern_find(&kallsyms->owners, owner, strlen(owner));
+
+	return id == INTERN_NONE ? NULL : &kallsyms->owned.items[id];
+}
+
+bool kallsyms_owner_is_generated(const char *owner)
+{
+	return equals(owner, OWNER_BPF) || starts_with(owner, "__builtin__");
+}

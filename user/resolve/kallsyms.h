@@ -1,0 +1,37 @@
+/* Source: /proc/kallsyms, a copy of it, or a System.map. */
+#pragma once
+
+#include "resolve/markers.h"
+#include "resolve/symbol_list.h"
+#include "util/error.h"
+
+/* All lists are settled. All zeroes is an empty one. */
+struct kallsyms {
+	struct symbol_list core;
+	struct markers markers;
+	size_t core_lines;
+	/* Modules, "bpf" and pseudo-modules such as "__builtin__ftrace", with a list for each. */
+	struct intern owners;
+	VEC(struct symbol_list) owned;
+};
+
+struct kallsyms_request {
+	const char *path;
+	bool is_live; /* changes only the advice for hidden addresses */
+	bool skip_core;
+	const struct warnings *warnings;
+
+	/* If set, called once, before the kernel is asked for line number `core_lines` + 1. */
+	bool (*before_modules)(void *context, struct error *err);
+	void *context;
+	size_t core_lines;
+};
+
+bool kallsyms_read(const struct kallsyms_request *request, struct kallsyms *kallsyms,
+		   struct error *err);
+void kallsyms_clear(struct kallsyms *kallsyms);
+
+/* An owner's symbols, or NULL. */
+const struct symbol_list *kallsyms_of(const struct kallsyms *kallsyms, const char *owner);
+/* Whether the owner is no module, but a kind of code that the kernel generates. */
+bool kallsyms_owner_is_generated(const char *owner);

@@ -1,0 +1,28 @@
+/* What a kernel symbol's name says about it. The same rules serve kallsyms and vmlinux. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Of the symbols at one address, the earliest role here speaks for it. */
+enum symbol_role {
+	SYMBOL_FUNCTION,
+	SYMBOL_WEAK,
+	SYMBOL_STAND_IN, /* looks like a marker or an alias, but names code if nothing else does */
+	SYMBOL_BOUNDARY, /* padding or a section marker: ends a function, and names nothing */
+	SYMBOL_DATA,
+	SYMBOL_IGNORED, /* a constant or an assembler's note: neither names nor ends anything */
+};
+
+static inline bool symbol_names_code(enum symbol_role role)
+{
+	return role < SYMBOL_BOUNDARY;
+}
+
+/* Demotes `role`, which comes from the symbol's type, as far as its name requires. */
+enum symbol_role symbol_role_of(const char *name, enum symbol_role role);
+
+/* Whether this may be where the linker says that a section starts or stops. */
+bool symbol_may_be_marker(const char *name);
+
+/* Orders aliases as the kernel does: negative if it would print `a` rather than `b`. */
+int symbol_compare_aliases(const char *a, const char *b);
