@@ -14,6 +14,10 @@ bool kernel_code_add_cpu(struct kernel_code *code, int cpu, struct error *err);
 int kernel_code_fd(const struct kernel_code *code);
 bool kernel_code_update(struct kernel_code *code, struct error *err);
 
+/* Shown each BPF program, loaded now or later, while it is loaded. It takes CAP_SYS_ADMIN. */
+typedef void bpf_program_fn(void *context, int program_fd);
+void kernel_code_on_bpf_program(struct kernel_code *code, bpf_program_fn *seen, void *context);
+
 /* Starts naming into another profile, and stores the kernel's anchor in it. */
 void kernel_code_use_profile(struct kernel_code *code, struct profile *profile);
 /* No stack from before `time_ns` will come any more. */

@@ -1,13 +1,12 @@
 /* Source: /proc/modules and /sys/module. */
 #pragma once
 
+#include "module_event.h"
 #include "resolve/build_id.h"
 #include "util/error.h"
 #include "util/vec.h"
 
 #include <stdint.h>
-
-#define MODULE_NAME_SIZE 64
 
 enum module_state {
 	MODULE_LIVE,

@@ -155,6 +155,13 @@ void segment_map_end(struct segment_map *map, uint64_t start, uint64_t end, uint
 			   context);
 }
 
+void segment_map_cut(struct segment_map *map, uint64_t time, claim_filter_fn *filter,
+		     const void *context)
+{
+	end_within(map->root, &(struct window){0, UINT64_MAX, time, SEGMENT_FOREVER}, filter,
+		   context);
+}
+
 static bool is_stronger(const struct claim_node *a, const struct claim_node *b)
 {
 	uint64_t a_size = a->claim.end - a->claim.start, b_size = b->claim.end - b->claim.start;

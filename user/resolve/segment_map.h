@@ -40,6 +40,10 @@ typedef bool claim_filter_fn(const struct claim *claim, const void *context);
 void segment_map_end(struct segment_map *map, uint64_t start, uint64_t end, uint64_t time,
 		     claim_filter_fn *filter, const void *context);
 
+/* Ends by `time` every claim that outlives it, anywhere; one that is born later never lived. */
+void segment_map_cut(struct segment_map *map, uint64_t time, claim_filter_fn *filter,
+		     const void *context);
+
 /* Drops the claims that were dead by `time`. */
 void segment_map_forget(struct segment_map *map, uint64_t time, claim_release_fn *release);
 
