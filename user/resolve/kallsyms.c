@@ -81,6 +81,13 @@ static struct symbol_list *list_of_owner(struct reader *reader, const char *owne
 	return &kallsyms->owned.items[reader->owner];
 }
 
+static bool visit(const struct kallsyms_request *request, const struct kallsyms_line *line)
+{
+	return !request->on_code ||
+	       !symbol_names_code(symbol_role_of(line->name, role_of_type(line->type))) ||
+	       request->on_code(request->context, line->address, line->name, line->owner);
+}
+
 static bool add_line(struct reader *reader, const struct kallsyms_line *line)
 {
 	struct kallsyms *kallsyms = reader->kallsyms;
@@ -133,7 +140,7 @@ static bool read_line(struct reader *reader, struct line *text)
 		return true;
 	}
 	return (!stray_lines_good(&reader->strays) || isolate_damage(reader)) &&
-	       add_line(reader, &line);
+	       add_line(reader, &line) && visit(reader->request, &line);
 }
 
 static bool read_lines(struct reader *reader, struct error *err)

@@ -15,6 +15,9 @@ struct kallsyms {
 	VEC(struct symbol_list) owned;
 };
 
+/* `owner` is NULL in the core. False means out of memory. */
+typedef bool kallsyms_visitor(void *context, uint64_t address, const char *name, const char *owner);
+
 struct kallsyms_request {
 	const char *path;
 	bool is_live; /* changes only the advice for hidden addresses */
@@ -23,6 +26,8 @@ struct kallsyms_request {
 
 	/* If set, called once, before the kernel is asked for line number `core_lines` + 1. */
 	bool (*before_modules)(void *context, struct error *err);
+	/* If set, called for each name of code, with the aliases that the lists leave out. */
+	kallsyms_visitor *on_code;
 	void *context;
 	size_t core_lines;
 };

@@ -8,9 +8,9 @@
 
 typedef VEC(char) contents;
 
-static bool read_all(const char *path, size_t limit, contents *into, struct error *err)
+static bool read_all(int folder, const char *path, size_t limit, contents *into, struct error *err)
 {
-	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return error_errno(err, "cannot open %s", path);
@@ -30,11 +30,11 @@ static bool read_all(const char *path, size_t limit, contents *into, struct erro
 	return error_set(err, "%s is larger than the limit of %zu bytes", path, limit);
 }
 
-char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
+char *file_read_at(int folder, const char *path, size_t limit, size_t *size, struct error *err)
 {
 	contents text = {0};
 
-	if (!read_all(path, limit, &text, err)) {
+	if (!read_all(folder, path, limit, &text, err)) {
 		VEC_FREE(&text);
 		return NULL;
 	}
@@ -42,6 +42,11 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 	if (size)
 		*size = text.count;
 	return text.items;
+}
+
+char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
+{
+	return file_read_at(AT_FDCWD, path, limit, size, err);
 }
 
 long file_read_number(const char *path, long fallback)
