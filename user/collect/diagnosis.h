@@ -3,8 +3,11 @@
 
 #include "util/error.h"
 
-/* Tries what every profile needs: BPF tracing programs and perf events. */
+/* Tries what every profile needs, which is these two. */
 bool diagnosis_can_profile(struct error *err);
+
+bool diagnosis_try_bpf(struct error *err);
+bool diagnosis_try_perf_events(struct error *err);
 
 /* Adds the likely cause and the fix to a refusal (EPERM, EACCES) by the kernel. Always false. */
 bool diagnosis_explain(struct error *err);

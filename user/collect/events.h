@@ -50,3 +50,7 @@ void events_clear(event_list *events);
 /* For a kernel without BTF, whose raw tracepoint arguments cannot be read. */
 bool events_find_field(const char *tracepoint, const char *field, uint32_t *tracepoint_id,
 		       uint32_t *offset, struct error *err);
+
+/* Warns of the strings that --where could not read, given the map `field_programs`. */
+void events_warn_of_unreadable(const event_list *events, int field_programs_fd,
+			       const struct warnings *warnings);

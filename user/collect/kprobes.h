@@ -8,6 +8,9 @@ struct kprobe_links;
 /* Whether to load the program for kprobe.multi, which then works for nothing else. */
 bool kprobes_have_multi(void);
 
+/* Whether there is either way to attach. The error suggests what to use instead. */
+bool kprobes_are_available(struct error *err);
+
 /* Loaded programs, or -1: the first for kprobe.multi, the second for perf-event kprobes. */
 struct kprobe_programs {
 	int multi_fd, single_fd;

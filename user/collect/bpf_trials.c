@@ -1,0 +1,58 @@
+#include "collect/bpf_trials.h"
+
+#include "collect/bpf_loading.h"
+#include "util/basics.h"
+#include "util/scope.h"
+
+#define SET(target, value) \
+	{ \
+		.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = (target), .imm = (value) \
+	}
+#define CALL(helper) \
+	{ \
+		.code = BPF_JMP | BPF_CALL, .imm = (helper) \
+	}
+#define EXIT \
+	{ \
+		.code = BPF_JMP | BPF_EXIT \
+	}
+
+/* Returning 0 would hide the event from other users of perf. */
+#define PASS_ON 1
+
+static int load(enum bpf_prog_type type, enum bpf_attach_type attach_type,
+		const struct bpf_insn *code, size_t count)
+{
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
+
+	bpf_loading_options(); /* silences libbpf */
+
+	int program = bpf_prog_load(type, "trial", "Dual BSD/GPL", code, count, &options);
+
+	return MAX(program, -1);
+}
+
+int bpf_trial_load(enum bpf_prog_type type, enum bpf_attach_type attach_type)
+{
+	static const struct bpf_insn code[] = {SET(BPF_REG_0, PASS_ON), EXIT};
+
+	return load(type, attach_type, code, ARRAY_SIZE(code));
+}
+
+bool bpf_trial_raw_tracepoint(const char *name)
+{
+	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_RAW_TRACEPOINT, 0);
+	AUTO_CLOSE int link = program < 0 ? -1 : bpf_raw_tracepoint_open(name, program);
+
+	return link >= 0;
+}
+
+bool bpf_trial_helper(enum bpf_func_id helper)
+{
+	const struct bpf_insn code[] = {CALL(helper), EXIT};
+	AUTO_CLOSE int program = load(BPF_PROG_TYPE_PERF_EVENT, 0, code, ARRAY_SIZE(code));
+
+	/* The verifier gives EACCES for wrong arguments, which it checks only for a known helper.
+	 */
+	return program >= 0 || errno == EACCES;
+}
