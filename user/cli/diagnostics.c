@@ -10,7 +10,8 @@
 #define ERASE_LINE "\r\033[K"
 #define LONGEST_MESSAGE 2048
 
-static bool progress_is_shown;
+/* Atomic, because warnings also come from the thread that pushes profiles. */
+static _Atomic bool progress_is_shown;
 
 void clear_progress(void)
 {

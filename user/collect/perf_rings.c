@@ -10,6 +10,7 @@
 
 /* A ring with less room than an mmap record with the longest path may have refused one. */
 #define LARGEST_RECORD (PATH_MAX + 128)
+#define MOST_PASSES 8
 
 struct ring {
 	int cpu, fd;
@@ -112,7 +113,11 @@ static bool empty_ring(struct perf_rings *rings, const struct ring *ring)
 		return false;
 	memcpy(rings->bytes.items + at, data + from, before_wrap);
 	memcpy(rings->bytes.items + at + before_wrap, data, size - before_wrap);
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_SEQ_CST);
+
+	/* The fullest that it can have been: more may have come before the room was given back. */
+	size_t fullest = __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) - tail;
+
 	for (rings->bytes.count += size; at < rings->bytes.count;) {
 		const struct perf_event_header *record = (const void *)(rings->bytes.items + at);
 
@@ -121,7 +126,7 @@ static bool empty_ring(struct perf_rings *rings, const struct ring *ring)
 			return false;
 		at += record->size;
 	}
-	return size + MIN(LARGEST_RECORD, rings->data_size / 4) < rings->data_size ||
+	return fullest + MIN(LARGEST_RECORD, rings->data_size / 4) < rings->data_size ||
 	       note_overflow(rings, time);
 }
 
@@ -171,14 +176,27 @@ static int by_time(const void *left, const void *right)
 	return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->offset, b->offset);
 }
 
+/* Until a pass finds nothing, so that no record is handed over a call before its cause. */
+static bool empty_all_rings(struct perf_rings *rings)
+{
+	size_t before = SIZE_MAX;
+
+	for (int pass = 0; pass < MOST_PASSES && rings->waiting.count != before; pass++) {
+		before = rings->waiting.count;
+		VEC_FOR_EACH(ring, &rings->rings)
+			if (!empty_ring(rings, ring))
+				return false;
+	}
+	return true;
+}
+
 bool perf_rings_read(struct perf_rings *rings, perf_record_fn *handle, void *context,
 		     struct error *err)
 {
 	bool handled = true;
 
-	VEC_FOR_EACH(ring, &rings->rings)
-		if (!empty_ring(rings, ring))
-			return error_no_memory(err);
+	if (!empty_all_rings(rings))
+		return error_no_memory(err);
 	VEC_SORT(&rings->waiting, by_time);
 	VEC_FOR_EACH(record, &rings->waiting)
 		handled = handled &&

@@ -99,7 +99,7 @@ struct profile_accounts {
 
 struct profile_origin {
 	string_id host, kernel_release;
-	string_id target; /* "the whole machine", "pid 12", "command: make -j2" */
+	string_id target; /* "the whole machine", "pid 12", "command make" */
 	string_id anchor_name; /* with its address, lets a vmlinux be slid to match */
 	uint64_t anchor_address;
 	uint64_t start_unix_ns, duration_ns;

@@ -13,7 +13,7 @@
 
 /* Makes room for `wanted` items in all. False means out of memory, and changes nothing. */
 #define VEC_RESERVE(vec, wanted) \
-	((wanted) <= (vec)->capacity || \
+	(((vec)->items && (wanted) <= (vec)->capacity) || \
 	 vec_grow(&(vec)->items, &(vec)->capacity, wanted, sizeof(__typeof__(*(vec)->items))))
 
 #define VEC_PUSH(vec, ...) \
@@ -21,7 +21,7 @@
 
 /* `item` points at each element in turn. */
 #define VEC_FOR_EACH(item, vec) \
-	for (__typeof__(&*(vec)->items)(item) = (vec)->items; \
+	for (__typeof__ (&*(vec)->items)(item) = (vec)->items; \
 	     (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define VEC_SORT(vec, compare) \
