@@ -1,0 +1,21 @@
+/* Between the paths of version 2 cgroups and the IDs that BPF knows them by. */
+#pragma once
+
+#include "util/error.h"
+#include "util/intern.h"
+
+/* `path` is a directory, or a path below the hierarchy's root as in /proc/PID/cgroup. */
+bool cgroup_find_id(const char *path, uint64_t *id, struct error *err);
+
+/* All zeroes is an empty one. */
+struct cgroup_names {
+	struct intern ids, paths; /* numbered alike */
+	bool is_fresh;
+};
+
+void cgroup_names_clear(struct cgroup_names *names);
+/*
+ * The path below the root, or NULL for one that is gone or not visible. A miss reads the hierarchy
+ * again, but only once until `is_fresh` is cleared.
+ */
+const char *cgroup_name(struct cgroup_names *names, uint64_t id);

@@ -1,0 +1,51 @@
+/* What to collect. */
+#pragma once
+
+#include "collect/events.h"
+
+#include <sys/types.h>
+
+typedef VEC(int) id_list;
+
+struct target_config {
+	id_list pids, tids, cpus;
+	string_list comms, cgroups;
+	pid_t command; /* a child that has yet to exec, or 0 */
+};
+
+enum kernel_unwinder_mode {
+	KERNEL_UNWINDER_AUTO,
+	KERNEL_UNWINDER_CACHED,
+	KERNEL_UNWINDER_KERNEL,
+	KERNEL_UNWINDER_VERIFY,
+};
+
+struct collect_config {
+	event_list events;
+	struct target_config targets;
+	uint64_t frequency; /* of the clock, and of counters that have no period */
+	uint64_t period; /* of counters; 0 samples them by frequency */
+	bool kernel_stacks, user_stacks, idle;
+	uint32_t split; /* enum split */
+	uint32_t sleep_states; /* enum sleep_state */
+	uint64_t min_sleep_ns;
+	enum kernel_unwinder_mode kernel_unwinder;
+	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
+	uint64_t map_bytes; /* of one table; 0 chooses */
+	const char *weight_field;
+	const struct warnings *warnings;
+};
+
+static inline bool config_has_event(const struct collect_config *config, enum event_kind kind)
+{
+	VEC_FOR_EACH(event, &config->events)
+		if (event->kind == kind)
+			return true;
+	return false;
+}
+
+static inline uint32_t config_event_index(const struct collect_config *config,
+					  const struct event *event)
+{
+	return (uint32_t)(event - config->events.items);
+}

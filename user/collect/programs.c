@@ -1,0 +1,69 @@
+#include "collect/programs.h"
+
+#include "collect/bpf_loading.h"
+
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+bool map_view_open(struct map_view *view, const struct bpf_map *map, size_t offset, size_t size,
+		   struct error *err)
+{
+	void *bytes = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map),
+			   (off_t)offset);
+
+	if (bytes == MAP_FAILED)
+		return error_errno(err, "cannot map the BPF map '%s'", bpf_map__name(map));
+	*view = (struct map_view){bytes, size};
+	return true;
+}
+
+bool map_view_open_whole(struct map_view *view, const struct bpf_map *map, struct error *err)
+{
+	return map_view_open(view, map, 0,
+			     (size_t)bpf_map__max_entries(map) * bpf_map__value_size(map), err);
+}
+
+void map_view_close(struct map_view *view)
+{
+	if (view->bytes)
+		munmap(view->bytes, view->size);
+	view->bytes = NULL;
+}
+
+struct profile_bpf *programs_open(struct error *err)
+{
+	struct profile_bpf *bpf = profile_bpf__open_opts(bpf_loading_options());
+	struct bpf_program *program;
+	struct bpf_map *map;
+
+	if (!bpf) {
+		error_errno(err, "cannot open the BPF programs");
+		return NULL;
+	}
+	bpf_object__for_each_program(program, bpf->obj)
+		bpf_program__set_autoload(program, false);
+	bpf_object__for_each_map(map, bpf->obj) {
+		if (bpf_map__type(map) == BPF_MAP_TYPE_RINGBUF)
+			bpf_map__set_max_entries(map, getpagesize());
+		else if (bpf_map__type(map) == BPF_MAP_TYPE_TASK_STORAGE)
+			bpf_map__set_autocreate(map, false);
+		else if (!bpf_map__max_entries(map))
+			bpf_map__set_max_entries(map, 1);
+	}
+	bpf->rodata->kernel_has_btf = kernel_has_btf();
+	/* A workload that knew the seed could make two of its stacks share an ID. */
+	if (getrandom(&bpf->rodata->settings.hash_seed, sizeof(__u64), GRND_INSECURE) < 0)
+		bpf->rodata->settings.hash_seed = (uintptr_t)bpf;
+	return bpf;
+}
+
+bool programs_load(struct profile_bpf *bpf, struct error *err)
+{
+	if (!profile_bpf__load(bpf))
+		return true;
+	if (errno == ENOMEM)
+		return error_set(err,
+				 "the kernel has no memory for the BPF maps; lower --map-size");
+	return error_errno(err, "the kernel refused the BPF programs (--verbose shows why)");
+}

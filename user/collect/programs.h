@@ -1,0 +1,25 @@
+/* The BPF object that takes and counts stacks. Its parts set it up between open and load. */
+#pragma once
+
+#include "collector_abi.h"
+#include "util/error.h"
+
+#include <stdint.h>
+
+#include "profile.skel.h"
+
+/* Part of a mappable array's values, in our memory. */
+struct map_view {
+	void *bytes;
+	size_t size;
+};
+
+/* `offset` is a whole number of pages. */
+bool map_view_open(struct map_view *view, const struct bpf_map *map, size_t offset, size_t size,
+		   struct error *err);
+bool map_view_open_whole(struct map_view *view, const struct bpf_map *map, struct error *err);
+void map_view_close(struct map_view *view);
+
+/* With every program switched off, and every map that depends on the options at its smallest. */
+struct profile_bpf *programs_open(struct error *err);
+bool programs_load(struct profile_bpf *bpf, struct error *err);

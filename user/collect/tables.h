@@ -1,0 +1,40 @@
+/*
+ * The tables that BPF counts in. There are two halves; while one fills, we read the other through
+ * mmap, since the kernel drops the events that fire during a map system call.
+ */
+#pragma once
+
+#include "collect/config.h"
+#include "collect/programs.h"
+
+struct tables {
+	struct profile_bpf *bpf;
+	struct map_view cpu_states, losses;
+	size_t cpu_count;
+	uint32_t idle_half;
+};
+
+/* Before the load. */
+void tables_prepare(struct profile_bpf *bpf, const struct collect_config *config,
+		    const id_list *online);
+/* The size of one table where none is asked for. */
+size_t tables_default_size(size_t table_count, bool rate_is_bounded);
+
+bool tables_open(struct tables *tables, struct profile_bpf *bpf, struct error *err);
+void tables_close(struct tables *tables);
+
+/* Sends new hits to the other half, and waits until no program is left in this one. */
+void tables_switch(struct tables *tables);
+
+/* The record's frames follow it. */
+typedef void stack_record_fn(void *context, const struct stack_record *record);
+
+/* These three empty the half that is not in use. */
+bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *context,
+			 struct error *err);
+struct hit_counters tables_take_counters(struct tables *tables);
+struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
+
+uint64_t tables_take_late_ticks(struct tables *tables);
+/* Whether the CPU has gone down or come up since the last call. */
+bool tables_take_hotplug(struct tables *tables, size_t cpu);

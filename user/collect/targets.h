@@ -1,0 +1,11 @@
+/* Tells the BPF filter which tasks to keep. */
+#pragma once
+
+#include "collect/config.h"
+#include "collect/programs.h"
+
+/* Before the load. */
+bool targets_prepare(struct profile_bpf *bpf, const struct target_config *targets,
+		     struct error *err);
+/* After it. */
+bool targets_fill(struct profile_bpf *bpf, const struct target_config *targets, struct error *err);
