@@ -1,0 +1,19 @@
+/* The command that is profiled. It is forked first, and held until the probes are attached. */
+#pragma once
+
+#include "util/error.h"
+
+#include <sys/types.h>
+
+struct child {
+	pid_t pid; /* 0 if there is none, or no longer */
+	int channel;
+	const char *name;
+};
+
+/* Before we change our signals and limits, which the child would inherit. */
+bool child_fork(struct child *child, char **command, struct error *err);
+/* Returns once the exec has succeeded or failed. */
+bool child_release(struct child *child, struct error *err);
+/* Ends it if it still runs. Gives its exit status as a shell would, or 0 if it had to be ended. */
+int child_finish(struct child *child);

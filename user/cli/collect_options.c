@@ -1,0 +1,276 @@
+#include "cli/collect_options.h"
+
+#include "collect/cpus.h"
+#include "collect/samplers.h"
+#include "util/basics.h"
+#include "util/scope.h"
+
+#define DEFAULT_FREQUENCY 99
+#define DEFAULT_USER_STACK (16 * KIB)
+#define LARGEST_USER_STACK (256 * KIB)
+#define LARGEST_MAP (256 * MIB)
+#define EVERY_SLEEP_STATE UINT32_MAX
+
+#define FIELD(name) offsetof(struct collect_options, name)
+
+/* Hands each item of a comma-separated list to `parse`. */
+static bool parse_list(void *field, const char *value, option_parser *parse, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(value);
+
+	if (!copy)
+		return error_no_memory(err);
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+		if (!parse(field, item, err))
+			return false;
+	return true;
+}
+
+static bool parse_id(void *field, const char *value, struct error *err)
+{
+	uint64_t id;
+
+	if (!option_positive(&id, value, err) || id > INT_MAX)
+		return error_usage(err, "'%s' is not a process or thread ID", value);
+	return id_list_has(field, (int)id) || VEC_PUSH((id_list *)field, (int)id) ||
+	       error_no_memory(err);
+}
+
+static bool parse_ids(void *field, const char *value, struct error *err)
+{
+	return parse_list(field, value, parse_id, err);
+}
+
+static bool parse_cpus(void *field, const char *value, struct error *err)
+{
+	return cpus_parse(value, field, err);
+}
+
+static bool parse_name(void *field, const char *value, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(value);
+
+	if (!copy)
+		return error_no_memory(err);
+	return option_repeated(field, copy, err) && TAKE(copy);
+}
+
+static bool parse_names(void *field, const char *value, struct error *err)
+{
+	return parse_list(field, value, parse_name, err);
+}
+
+static void free_names(string_list *names)
+{
+	VEC_FOR_EACH(name, names)
+		free((char *)*name);
+	VEC_FREE(names);
+}
+
+/* `choices` are in the order of the bits. */
+static bool set_bit_of(void *field, const char *value, const char *const *choices,
+		       struct error *err)
+{
+	int bit = option_choice(value, choices, err);
+
+	if (bit >= 0)
+		*(uint32_t *)field |= 1U << bit;
+	return bit >= 0;
+}
+
+static bool parse_split(void *field, const char *value, struct error *err)
+{
+	return set_bit_of(field, value, (const char *[]){"pid", "tid", "cpu", "cgroup", NULL}, err);
+}
+
+static bool parse_splits(void *field, const char *value, struct error *err)
+{
+	return parse_list(field, value, parse_split, err);
+}
+
+static bool parse_state(void *field, const char *value, struct error *err)
+{
+	static const char *const names[] = {"sleeping", "uninterruptible", "runnable",
+					    "idle",	"stopped",	   NULL};
+	static const char letters[] = "SDRIT";
+	const char *letter = strlen(value) == 1 ? strchr(letters, *value) : NULL;
+
+	return set_bit_of(field, letter ? names[letter - letters] : value, names, err);
+}
+
+static bool parse_states(void *field, const char *value, struct error *err)
+{
+	return parse_list(field, value, parse_state, err);
+}
+
+static bool parse_kernel_unwinder(void *field, const char *value, struct error *err)
+{
+	int mode = option_choice(value,
+				 (const char *[]){"auto", "cached", "kernel", "verify", NULL}, err);
+
+	*(enum kernel_unwinder_mode *)field = MAX(mode, 0);
+	return mode >= 0;
+}
+
+static bool parse_user_unwinder(void *field, const char *value, struct error *err)
+{
+	int choice = option_choice(value, (const char *[]){"fp", "dwarf", NULL}, err);
+
+	*(bool *)field = choice > 0;
+	return choice >= 0;
+}
+
+const struct option_spec event_option_specs[] = {
+	{"duration", 'd', "TIME", option_duration, FIELD(duration_ns),
+	 "stop after this long: 10, 2.5, 500ms, 2m"},
+	{"event", 'e', "SPEC", option_repeated, FIELD(request.specs),
+	 "cpu (default), off-cpu, CATEGORY:NAME, kprobe:[MODULE:]FUNCTION, or one of perf's "
+	 "events; "
+	 "repeatable, with globs"},
+	{"frequency", 'F', "HZ", option_positive, FIELD(config.frequency),
+	 "samples a second on each CPU (default 99)"},
+	{"period", 'c', "N", option_positive, FIELD(config.period),
+	 "sample one in N of perf's events instead"},
+	{"where", 0, "EXPR", option_text, FIELD(request.where),
+	 "keep the tracepoint hits whose fields match"},
+	{"weight", 0, "FIELD", option_text, FIELD(request.weight),
+	 "add up a tracepoint's field instead of counting"},
+	{"min-block", 0, "TIME", option_duration, FIELD(config.min_sleep_ns),
+	 "off-cpu: leave out shorter waits"},
+	{"state", 0, "LIST", parse_states, FIELD(config.sleep_states),
+	 "off-cpu: keep only sleeping (S), uninterruptible (D), runnable (R), idle (I) or stopped "
+	 "(T) threads"},
+	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
+	{0},
+};
+
+const struct option_spec target_option_specs[] = {
+	{"pid", 'p', "LIST", parse_ids, FIELD(config.targets.pids), "only these processes"},
+	{"tid", 't', "LIST", parse_ids, FIELD(config.targets.tids), "only these threads"},
+	{"cpu", 'C', "LIST", parse_cpus, FIELD(config.targets.cpus), "only on these CPUs: 0-3,8"},
+	{"comm", 0, "LIST", parse_names, FIELD(config.targets.comms),
+	 "only threads with these names"},
+	{"cgroup", 0, "LIST", parse_names, FIELD(config.targets.cgroups),
+	 "only these cgroups (v2) and their descendants"},
+	{"split", 0, "LIST", parse_splits, FIELD(config.split),
+	 "keep stacks apart by pid, tid, cpu or cgroup"},
+	{0},
+};
+
+const struct option_spec stack_option_specs[] = {
+	{"kernel-only", 'K', NULL, option_flag, FIELD(kernel_only), "take only kernel frames"},
+	{"user-only", 'U', NULL, option_flag, FIELD(user_only), "take only user frames"},
+	{"kernel-unwinder", 0, "MODE", parse_kernel_unwinder, FIELD(config.kernel_unwinder),
+	 "auto (default), cached, kernel, or verify, which runs both and counts disagreements"},
+	{"user-unwinder", 0, "MODE", parse_user_unwinder, FIELD(dwarf),
+	 "fp (default), or dwarf for code without frame pointers"},
+	{"user-stack-size", 0, "SIZE", option_size, FIELD(config.user_stack_bytes),
+	 "dwarf: how much of the stack to copy (default 16k)"},
+	{"map-size", 0, "SIZE", option_size, FIELD(config.map_bytes),
+	 "kernel memory for stacks: two maps of this size for each CPU"},
+	{"verbose", 'v', NULL, option_flag, FIELD(verbose),
+	 "show what libbpf and the verifier say"},
+	{0},
+};
+
+static bool has_counter(const struct collect_config *config, uint32_t perf_type)
+{
+	VEC_FOR_EACH(event, &config->events)
+		if (event->kind == EVENT_COUNTER && !event_is_clock(event) &&
+		    (event->perf_type == PERF_TYPE_SOFTWARE) == (perf_type == PERF_TYPE_SOFTWARE))
+			return true;
+	return false;
+}
+
+static bool finish_rates(struct collect_config *config, struct error *err)
+{
+	bool software = has_counter(config, PERF_TYPE_SOFTWARE);
+	bool hardware = has_counter(config, PERF_TYPE_HARDWARE);
+	bool sampled =
+		config_has_event(config, EVENT_CPU) || config_has_event(config, EVENT_COUNTER);
+
+	if (config->period && !software && !hardware)
+		return error_usage(err,
+				   "--period is for perf's events, such as -e page-faults; the "
+				   "CPU clock takes --frequency, and probes take every hit");
+	if (config->frequency && !sampled)
+		warnings_add(config->warnings, "--frequency has no effect: every hit is counted");
+	/* Software events are rare enough to take every one. */
+	if (!config->period && !config->frequency && !hardware)
+		config->period = 1;
+	if (!config->frequency)
+		config->frequency = DEFAULT_FREQUENCY;
+	return true;
+}
+
+static bool finish_stacks(struct collect_options *options, struct error *err)
+{
+	struct collect_config *config = &options->config;
+
+	if (options->kernel_only && options->user_only)
+		return error_usage(err, "-K and -U leave no frames; give neither to take both");
+	if (config->user_stack_bytes && !options->dwarf)
+		return error_usage(err, "--user-stack-size needs --user-unwinder dwarf");
+	if (config->user_stack_bytes > LARGEST_USER_STACK)
+		return error_usage(err, "--user-stack-size is over the limit of %zuk",
+				   LARGEST_USER_STACK / KIB);
+	if (config->map_bytes > LARGEST_MAP)
+		return error_usage(err, "--map-size is over the limit of %zuM", LARGEST_MAP / MIB);
+	config->kernel_stacks = !options->user_only;
+	config->user_stacks = !options->kernel_only;
+	if (!options->dwarf)
+		return true;
+	if (options->kernel_only)
+		return error_usage(err,
+				   "-K takes no user frames; drop it or --user-unwinder dwarf");
+	if (!config_has_event(config, EVENT_CPU) && !config_has_event(config, EVENT_COUNTER))
+		return error_usage(err, "--user-unwinder dwarf is for sampled events, such as cpu; "
+					"probes and off-cpu use frame pointers");
+	if (!config->user_stack_bytes)
+		config->user_stack_bytes = DEFAULT_USER_STACK;
+	return true;
+}
+
+static bool finish_sleeps(struct collect_config *config, struct error *err)
+{
+	if ((config->min_sleep_ns || config->sleep_states) &&
+	    !config_has_event(config, EVENT_OFF_CPU))
+		return error_usage(err, "--min-block and --state need -e off-cpu");
+	if (!config->sleep_states)
+		config->sleep_states = EVERY_SLEEP_STATE;
+	return true;
+}
+
+static bool check_cpus(const struct collect_config *config, struct error *err)
+{
+	int possible = libbpf_num_possible_cpus();
+
+	VEC_FOR_EACH(cpu, &config->targets.cpus)
+		if (possible > 0 && *cpu >= possible)
+			return error_usage(err, "no CPU %d; this machine's are 0 to %d", *cpu,
+					   possible - 1);
+	return true;
+}
+
+bool collect_options_finish(struct collect_options *options, struct error *err)
+{
+	struct collect_config *config = &options->config;
+
+	config->weight_field = options->request.weight;
+	return events_find(&options->request, config->warnings, &config->events, err) &&
+	       finish_rates(config, err) && finish_stacks(options, err) &&
+	       finish_sleeps(config, err) && check_cpus(config, err);
+}
+
+void collect_options_clear(struct collect_options *options)
+{
+	struct target_config *targets = &options->config.targets;
+
+	events_clear(&options->config.events);
+	VEC_FREE(&options->request.specs);
+	VEC_FREE(&targets->pids);
+	VEC_FREE(&targets->tids);
+	VEC_FREE(&targets->cpus);
+	free_names(&targets->comms);
+	free_names(&targets->cgroups);
+}

@@ -1,0 +1,87 @@
+#include "cli/summary.h"
+
+#include "cli/diagnostics.h"
+#include "profile/description.h"
+#include "profile/named.h"
+#include "util/basics.h"
+
+/* A few late ticks are usual in a virtual machine. */
+#define LATE_PERCENT_WORTH_A_WARNING 5
+#define FEWEST_STACKS_TO_JUDGE 20
+
+static const struct {
+	const char *reason, *advice;
+} remedies[] = {
+	{LOST_MAPS_FULL, "the stack maps filled before we could read them; raise --map-size"},
+	{LOST_SNAPSHOTS_FULL,
+	 "DWARF unwinding fell behind; lower --frequency or --user-stack-size, or name a target"},
+	{LOST_NESTING, "they fired while a BPF program was running on the same CPU; trace fewer "
+		       "events at once"},
+	{LOST_DROPPED, "the kernel skips samples inside BPF programs and when it throttles; lower "
+		       "--frequency, or stop other tracers"},
+	{LOST_NO_MEMORY, "the kernel had no memory for a sleeping thread's stack; name a target"},
+	{LOST_UNREADABLE, "the kernel gave no stack for them; trace fewer events at once"},
+};
+
+static const char *advice_for(const char *reason)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(remedies); i++)
+		if (equals(reason, remedies[i].reason))
+			return remedies[i].advice;
+	return "see docs/troubleshooting.md";
+}
+
+void summary_warn(const struct profile *profile)
+{
+	const struct profile_accounts *accounts = &profile->accounts;
+
+	VEC_FOR_EACH(loss, &accounts->losses) {
+		const char *reason = profile_string(profile, loss->reason);
+
+		warnings_add(&stderr_warnings, "lost %s of %s events (%s): %s",
+			     grouped(loss->events).text, grouped(accounts->seen).text, reason,
+			     advice_for(reason));
+	}
+	if (accounts->truncated)
+		warnings_add(&stderr_warnings,
+			     "%s stacks lost their outermost frames, and show " PROFILE_TRUNCATED
+			     "; for deeper user stacks use --user-unwinder dwarf with a larger "
+			     "--user-stack-size",
+			     grouped(accounts->truncated).text);
+	if (accounts->late_ticks * 100 >
+	    MAX(accounts->seen, FEWEST_STACKS_TO_JUDGE) * LATE_PERCENT_WORTH_A_WARNING)
+		warnings_add(&stderr_warnings,
+			     "%s clock ticks never fired: the hypervisor held the CPU, or "
+			     "interrupts were off; a lower --frequency misses fewer",
+			     grouped(accounts->late_ticks).text);
+}
+
+void summary_suggest_dwarf(const struct window *window)
+{
+	const struct user_stack_quality *stacks = &window->user_stacks;
+	bool is_sampled = config_has_event(window->config, EVENT_CPU) ||
+			  config_has_event(window->config, EVENT_COUNTER);
+
+	if (is_sampled && !window->config->user_stack_bytes &&
+	    stacks->taken >= FEWEST_STACKS_TO_JUDGE && stacks->cut_short * 2 > stacks->taken)
+		say("%.0f%% of user stacks look cut short, as in code without frame pointers; try "
+		    "--user-unwinder dwarf",
+		    percent_of(stacks->cut_short, stacks->taken));
+}
+
+void summary_say(const struct profile *profile, const string_list *paths)
+{
+	struct description description = profile_describe(profile);
+	double seconds = (double)profile->origin.duration_ns / (double)NS_PER_SECOND;
+	const char *accounts = profile->accounts.seen ? description.accounts : "no events";
+	char written[DESCRIPTION_SIZE] = "";
+
+	VEC_FOR_EACH(path, paths) {
+		size_t used = strlen(written);
+
+		if (!equals(*path, "-"))
+			snprintf(written + used, sizeof(written) - used, "%s%s",
+				 used ? ", " : "; wrote ", *path);
+	}
+	say("%.1f s: %s%s", seconds, accounts, written);
+}
