@@ -5,7 +5,8 @@
 #include "util/lines.h"
 
 /* The longest name is 511 bytes, and the largest kallsyms about 30 MiB. */
-#define KERNEL_TEXT_LIMITS ((struct lines_limits){.line_bytes = 64 * KIB, .total_bytes = GIB})
+#define KERNEL_LINE_MAX_BYTES (64 * KIB)
+#define KERNEL_TEXT_LIMITS ((struct lines_limits){KERNEL_LINE_MAX_BYTES, GIB})
 
 /* The next run of characters without a blank, terminated in place; "" at the end of the line. */
 char *field_next(char **cursor);

@@ -66,12 +66,15 @@ const struct kcore_range *kcore_range_at(const struct kcore *kcore, uint64_t add
 	return smallest;
 }
 
-bool kcore_add_segments(const struct kcore *kcore, const struct kcore_range *image,
-			code_segments *segments, struct error *err)
+bool kcore_add_segments(const struct kcore *kcore, struct anchor anchor, code_segments *segments,
+			struct error *err)
 {
+	const struct kcore_range *image =
+		anchor.name ? kcore_range_at(kcore, anchor.address) : NULL;
+
 	VEC_FOR_EACH(range, &kcore->ranges)
-		if (!code_segments_add(segments, SEGMENT_MEMORY,
-				       range == image ? OWNER_KERNEL : OWNER_NONE,
+		if ((range == image || !anchor.name) &&
+		    !code_segments_add(segments, SEGMENT_MEMORY, image ? OWNER_KERNEL : OWNER_NONE,
 				       (struct bound){range->start, "kcore"},
 				       (struct bound){range->end, "kcore"}, NULL, err))
 			return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "resolve/code_segment.h"
+#include "resolve/markers.h"
 
 struct kcore_range {
 	uint64_t start, end;
@@ -20,6 +21,9 @@ void kcore_clear(struct kcore *kcore);
 /* The smallest range that holds `address`, or NULL. They nest, and may share a start. */
 const struct kcore_range *kcore_range_at(const struct kcore *kcore, uint64_t address);
 
-/* Adds each range as memory without names, of which `image` (or NULL) is the kernel's. */
-bool kcore_add_segments(const struct kcore *kcore, const struct kcore_range *image,
-			code_segments *segments, struct error *err);
+/*
+ * Adds memory without names: the kernel's image, which is the range at the anchor; or, where no
+ * anchor is known, every range.
+ */
+bool kcore_add_segments(const struct kcore *kcore, struct anchor anchor, code_segments *segments,
+			struct error *err);

@@ -5,7 +5,6 @@
 #include "util/files.h"
 
 #include <dirent.h>
-#include <limits.h>
 
 #define LINE_FORM "NAME SIZE USES USERS STATE ADDRESS"
 
@@ -89,38 +88,33 @@ bool modules_equal(const module_listing *a, const module_listing *b)
 	return a->count == b->count;
 }
 
-/* A name from a saved file must not lead out of the root. */
-static bool module_path(char path[PATH_MAX], const char *root, const char *name, const char *folder,
-			const char *file)
+struct path module_path(const char *root, const char *name, const char *folder, const char *file)
 {
-	return name[0] != '.' && !strchr(name, '/') &&
-	       snprintf(path, PATH_MAX, "%s/sys/module/%s/%s/%s", root, name, folder, file) <
-		       PATH_MAX;
+	struct path path;
+
+	if (name[0] == '.' || strchr(name, '/') ||
+	    snprintf(path.text, sizeof(path.text), "%s/sys/module/%s/%s/%s", root, name, folder,
+		     file) >= (int)sizeof(path.text))
+		path.text[0] = '\0';
+	return path;
 }
 
 struct build_id module_build_id(const char *root, const char *name)
 {
-	char path[PATH_MAX];
-
-	return module_path(path, root, name, "notes", ".note.gnu.build-id")
-		       ? build_id_of_notes_file(path)
-		       : (struct build_id){0};
+	return build_id_of_notes_file(module_path(root, name, "notes", MODULE_BUILD_ID_NOTE).text);
 }
 
 uint64_t module_section(const char *root, const char *name, const char *section)
 {
-	char path[PATH_MAX];
+	struct path path = module_path(root, name, "sections", section);
 	struct error ignored;
+	AUTO(lines_close) struct lines *lines = lines_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
 	struct line line;
 	uint64_t address;
 
-	if (!module_path(path, root, name, "sections", section))
+	if (!lines || !lines_next(lines, &line) || !field_to_address(line.text, &address))
 		return 0;
-
-	AUTO(lines_close) struct lines *lines = lines_open(path, KERNEL_TEXT_LIMITS, &ignored);
-
-	return lines && lines_next(lines, &line) && field_to_address(line.text, &address) ? address
-											  : 0;
+	return address;
 }
 
 /* Architectures invent names for code (.stubs, .plt, .fixup), so it is data that is recognised. */
@@ -142,9 +136,7 @@ static bool starts_data(const char *section, uint64_t address)
 
 uint64_t module_first_data(const char *root, const char *name, uint64_t low, uint64_t high)
 {
-	char path[PATH_MAX];
-	AUTO(closedir)
-	DIR *sections = module_path(path, root, name, "sections", "") ? opendir(path) : NULL;
+	AUTO(closedir) DIR *sections = opendir(module_path(root, name, "sections", "").text);
 	uint64_t lowest = high;
 
 	for (const struct dirent *entry; sections && (entry = readdir(sections));) {

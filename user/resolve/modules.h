@@ -2,7 +2,7 @@
 #pragma once
 
 #include "module_event.h"
-#include "resolve/build_id.h"
+#include "resolve/sysroot.h"
 #include "util/error.h"
 #include "util/vec.h"
 
@@ -29,6 +29,11 @@ bool modules_read(const char *path, const struct warnings *warnings, module_list
 		  struct error *err);
 const struct listed_module *modules_find(const module_listing *listing, const char *name);
 bool modules_equal(const module_listing *a, const module_listing *b);
+
+#define MODULE_BUILD_ID_NOTE ".note.gnu.build-id"
+
+/* "" where a name from a saved file would lead out of the root. */
+struct path module_path(const char *root, const char *name, const char *folder, const char *file);
 
 /* These read sys/module/NAME under `root`, which is "" for the running kernel. */
 struct build_id module_build_id(const char *root, const char *name);

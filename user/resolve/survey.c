@@ -140,35 +140,45 @@ static bool add_generated_code(struct surveyor *surveyor, struct error *err)
 	return generated_code_add(&sources, segments, err);
 }
 
-static bool add_core(struct surveyor *surveyor, struct error *err)
+static bool add_core_from(struct surveyor *surveyor, const struct core_symbols *core,
+			  struct error *err)
+{
+	code_segments *segments = &surveyor->survey->segments;
+
+	return core_text_add(core, &surveyor->kcore, surveyor->request->warnings, segments, err) &&
+	       kcore_add_segments(&surveyor->kcore, markers_anchor(core->markers), segments, err);
+}
+
+static bool add_core_from_vmlinux(struct surveyor *surveyor, struct error *err)
 {
 	const struct survey_request *request = surveyor->request;
-	struct survey *survey = surveyor->survey;
+	struct vmlinux_match match = {surveyor->survey->kernel.build_id,
+				      &surveyor->kallsyms.markers, request->anchor};
 	struct vmlinux vmlinux = {0};
-	struct vmlinux_match match = {survey->kernel.build_id, &surveyor->kallsyms.markers,
-				      request->anchor};
-	struct core_symbols core = {request->kallsyms, false, &surveyor->kallsyms.core,
-				    &surveyor->kallsyms.markers, survey->kernel.build_id};
-	bool usable = true;
-
-	if (request->vmlinux && vmlinux_read(request->vmlinux, &match, &vmlinux, err))
-		core = (struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
-					     &vmlinux.markers, vmlinux.build_id};
-	else if (request->vmlinux && request->vmlinux_is_optional)
-		warnings_add(request->warnings, "%s", err->message);
-	else if (request->vmlinux)
-		usable = false;
-
-	struct anchor anchor = markers_anchor(core.markers);
-	const struct kcore *kcore = &surveyor->kcore;
-	bool added = usable &&
-		     core_text_add(&core, kcore, request->warnings, &survey->segments, err) &&
-		     kcore_add_segments(kcore,
-					anchor.name ? kcore_range_at(kcore, anchor.address) : NULL,
-					&survey->segments, err);
+	bool added = vmlinux_read(request->vmlinux, &match, &vmlinux, err) &&
+		     add_core_from(surveyor,
+				   &(struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
+							  &vmlinux.markers, vmlinux.build_id},
+				   err);
 
 	vmlinux_clear(&vmlinux);
 	return added;
+}
+
+static bool add_core(struct surveyor *surveyor, struct error *err)
+{
+	const struct survey_request *request = surveyor->request;
+	struct core_symbols core = {request->kallsyms, false, &surveyor->kallsyms.core,
+				    &surveyor->kallsyms.markers, surveyor->survey->kernel.build_id};
+
+	if (request->vmlinux) {
+		if (add_core_from_vmlinux(surveyor, err))
+			return true;
+		if (!request->vmlinux_is_optional)
+			return false;
+		warnings_add(request->warnings, "%s", err->message);
+	}
+	return add_core_from(surveyor, &core, err);
 }
 
 static bool read_sources(struct surveyor *surveyor, struct error *err)

@@ -16,7 +16,6 @@ struct entry {
  */
 struct symbol_table {
 	uint64_t start, span;
-	size_t function_count;
 	unsigned int bucket_shift;
 	uint32_t *buckets;
 	char *names;
@@ -37,7 +36,6 @@ static size_t fill_entries(struct symbol_table *table, const struct symbol_list 
 		if (symbol_names_code(symbol->role)) {
 			entry.name = (uint32_t)(name - table->names);
 			name = stpcpy(name, symbol_name(list, symbol)) + 1;
-			table->function_count++;
 		}
 		table->entries[count++] = entry;
 	}
@@ -97,9 +95,4 @@ const char *symbol_table_find(const struct symbol_table *table, uint64_t address
 		entry += entry[left / 2].offset <= offset ? left / 2 : 0;
 	*start = table->start + entry->offset;
 	return entry->name == NO_NAME ? NULL : table->names + entry->name;
-}
-
-size_t symbol_table_function_count(const struct symbol_table *table)
-{
-	return table->function_count;
 }

@@ -13,5 +13,3 @@ struct symbol_table *symbol_table_new(const struct symbol_list *list, uint64_t s
 
 /* The name of the function that holds `address`, and where that starts; or NULL. */
 const char *symbol_table_find(const struct symbol_table *table, uint64_t address, uint64_t *start);
-
-size_t symbol_table_function_count(const struct symbol_table *table);

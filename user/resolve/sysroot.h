@@ -11,7 +11,9 @@
 #define SYSROOT_KCORE "/proc/kcore"
 #define SYSROOT_VERSION "/proc/version"
 #define SYSROOT_NOTES "/sys/kernel/notes"
+/* Only in a snapshot. */
 #define SYSROOT_BPF_FUNCTIONS "/bpf-functions"
+#define SYSROOT_VMLINUX "/vmlinux"
 
 struct path {
 	char text[PATH_MAX];

@@ -1,0 +1,61 @@
+#include "cli/kernel_options.h"
+
+#include "cli/diagnostics.h"
+#include "resolve/fields.h"
+#include "util/text.h"
+
+#define FIELD(name) offsetof(struct kernel_options, library.name)
+
+static bool parse_anchor(void *field, const char *value, struct error *err)
+{
+	struct kernel_options *options = field;
+	const char *equals_sign = strchr(value, '=');
+	size_t length = equals_sign ? (size_t)(equals_sign - value) : 0;
+
+	if (!length || length >= sizeof(options->anchor_name) ||
+	    !field_to_address(equals_sign + 1, &options->library.anchor_address))
+		return error_usage(err, "'%s' is not NAME=ADDRESS, such as _stext=ffffffff9a000000",
+				   value);
+	snprintf(options->anchor_name, sizeof(options->anchor_name), "%.*s", (int)length, value);
+	options->library.anchor_name = options->anchor_name;
+	return true;
+}
+
+const struct option_spec kernel_option_specs[] = {
+	{"sysroot", 0, "DIR", option_text, FIELD(sysroot),
+	 "Read a snapshot, and nothing of the running kernel"},
+	{"kallsyms", 0, "FILE", option_text, FIELD(kallsyms), "A copy of /proc/kallsyms"},
+	{"modules", 0, "FILE", option_text, FIELD(modules), "A copy of /proc/modules"},
+	{"kcore", 0, "FILE", option_text, FIELD(kcore), "A copy of /proc/kcore's headers"},
+	{"vmlinux", 0, "FILE", option_text, FIELD(vmlinux),
+	 "The kernel's ELF file, for true sizes (default: sought by build ID)"},
+	{0},
+};
+
+const struct option_spec anchor_option_specs[] = {
+	{"anchor", 0, "NAME=ADDRESS", parse_anchor, 0,
+	 "Slide the vmlinux so that this marker, such as _stext, is at this address"},
+	{0},
+};
+
+struct kernel_options kernel_options_default(void)
+{
+	return (struct kernel_options){.library = {.size = sizeof(struct kpr_options),
+						   .warn = stderr_warnings.emit,
+						   .warn_context = stderr_warnings.context}};
+}
+
+struct kpr_resolver *kernel_options_open(const struct kernel_options *options, struct error *err)
+{
+	*err = (struct error){.kind = ERROR_FAILURE};
+	return kpr_open(&options->library, err->message, sizeof(err->message));
+}
+
+void print_untrusted(const char *name)
+{
+	char copy[KERNEL_LINE_MAX_BYTES];
+
+	*stpncpy(copy, name, strnlen(name, sizeof(copy) - 1)) = '\0';
+	text_make_printable(copy);
+	fputs(copy, stdout);
+}
