@@ -16,6 +16,8 @@ static bool option_pattern(void *field, const char *value, struct error *err)
 #define FIELD(name) offsetof(struct input_options, name)
 
 const struct option_spec input_option_specs[] = {
+	{"event", 'e', "NAME", option_text, FIELD(event),
+	 "take only this event, or this sample type of another program's pprof file"},
 	{"focus", 0, "REGEX", option_pattern, FIELD(filter.focus),
 	 "keep only the stacks with a matching function or thread; repeatable"},
 	{"ignore", 0, "REGEX", option_pattern, FIELD(filter.ignore),
@@ -33,9 +35,10 @@ const char *input_path_name(const char *path)
 	return equals(path, STANDARD_INPUT) ? "standard input" : path;
 }
 
-static struct profile *read_path(const char *path, struct error *err)
+static struct profile *read_path(const struct input_options *options, const char *path,
+				 struct error *err)
 {
-	struct read_options reading = {.warnings = &stderr_warnings};
+	struct read_options reading = {options->event, &stderr_warnings};
 	AUTO_CLOSE int fd = equals(path, STANDARD_INPUT) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 							 : open(path, O_RDONLY | O_CLOEXEC);
 
@@ -51,10 +54,10 @@ static struct profile *read_path(const char *path, struct error *err)
 	return profile;
 }
 
-static bool merge_path(struct profile *merged, const char *path, const char *first_path,
-		       struct error *err)
+static bool merge_path(const struct input_options *options, struct profile *merged,
+		       const char *path, const char *first_path, struct error *err)
 {
-	AUTO(profile_free) struct profile *profile = read_path(path, err);
+	AUTO(profile_free) struct profile *profile = read_path(options, path, err);
 	const char *name = input_path_name(path), *first = input_path_name(first_path);
 
 	if (!profile || !profile_units_agree(merged, first, profile, name, err))
@@ -82,12 +85,12 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 struct profile *inputs_read(const struct input_options *options, char *const *paths, size_t count,
 			    struct error *err)
 {
-	AUTO(profile_free) struct profile *merged = read_path(paths[0], err);
+	AUTO(profile_free) struct profile *merged = read_path(options, paths[0], err);
 
 	if (!merged)
 		return NULL;
 	for (size_t i = 1; i < count; i++)
-		if (!merge_path(merged, paths[i], paths[0], err))
+		if (!merge_path(options, merged, paths[i], paths[0], err))
 			return NULL;
 	if (filter_is_empty(&options->filter))
 		return TAKE(merged);

@@ -5,10 +5,11 @@
 #include "profile/filter.h"
 
 struct input_options {
+	const char *event;
 	struct filter filter;
 };
 
-/* --focus, --ignore */
+/* --event, --focus, --ignore */
 extern const struct option_spec input_option_specs[];
 
 void input_options_clear(struct input_options *options);

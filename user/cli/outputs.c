@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "output/flame_graph.h"
 #include "output/folded.h"
+#include "output/pprof/writer.h"
 #include "output/stats.h"
 #include "output/table.h"
 #include "util/atomic_file.h"
@@ -16,14 +17,15 @@
 enum format {
 	FORMAT_HTML,
 	FORMAT_SVG,
+	FORMAT_PPROF,
 	FORMAT_FOLDED,
 	FORMAT_TABLE,
 	FORMAT_BY_DESTINATION, /* a table on a terminal, and folded stacks anywhere else */
 	FORMAT_STATS,
 };
 
-static const char *const format_names[] = {"html", "svg", "folded", "table", NULL};
-static const char *const format_endings[] = {".html", ".svg", ".folded", ".txt"};
+static const char *const format_names[] = {"html", "svg", "pprof", "folded", "table", NULL};
+static const char *const format_endings[] = {".html", ".svg", ".pb.gz", ".folded", ".txt"};
 
 /* What the outputs are drawn from. The named form is made when the first of them needs it. */
 struct subject {
@@ -42,8 +44,7 @@ static bool option_format(void *field, const char *value, struct error *err)
 const struct option_spec output_option_specs[] = {
 	{"output", 'o', "FILE", option_repeated, FIELD(paths),
 	 "write here; repeatable. The ending gives the format: .html, .svg, .pb.gz (pprof), "
-	 ".folded "
-	 "or .txt (table). Default: a table on a terminal, else folded stacks"},
+	 ".folded or .txt (table). Default: a table on a terminal, else folded stacks"},
 	{"format", 0, "NAME", option_format, FIELD(format),
 	 "html, svg, pprof, folded or table, whatever the ending"},
 	{"stats", 0, "FILE", option_text, FIELD(stats_path),
@@ -107,6 +108,14 @@ bool outputs_check_comparison(const struct output_options *options, struct error
 {
 	if (options->stats_path)
 		return error_usage(err, "--stats describes one profile; use it with 'report'");
+	for (size_t i = 0; i < path_count(options); i++) {
+		enum format format;
+
+		if (choose_format(options, path_at(options, i), &format, err) &&
+		    format == FORMAT_PPROF)
+			return error_usage(err, "pprof cannot hold a comparison; write .html, "
+						".svg, .txt or .folded");
+	}
 	return outputs_check(options, err);
 }
 
@@ -118,6 +127,11 @@ static bool render(struct atomic_file *file, enum format format, struct subject 
 
 	if (format == FORMAT_STATS)
 		return stats_write(out, subject->profile, err);
+	if (format == FORMAT_PPROF && on_terminal)
+		return error_set(err,
+				 "pprof is not for a terminal; redirect it, or give -o FILE.pb.gz");
+	if (format == FORMAT_PPROF)
+		return pprof_write(out, subject->profile, err);
 	if (!subject->named)
 		subject->named = named_profile_new(subject->profile, subject->baseline,
 						   subject->naming, err);

@@ -6,11 +6,17 @@
 
 #define READER_STACK_DEPTH 16384
 #define READER_NAME_BYTES (64 * KIB)
+#define READER_EVENTS 8192
+#define READER_LOSS_REASONS 256
 /* Sizes are after decompression. */
 #define READER_FOLDED_BYTES (4 * GIB)
 #define READER_FOLDED_LINE_BYTES (4 * MIB)
+#define READER_PPROF_BYTES GIB
+/* A pprof file's stacks, spelt out, may take so many times input_allowance(). */
+#define READER_TEXT_ALLOWANCES 4
 
 struct read_options {
+	const char *event; /* the one event or pprof sample type to take, or NULL */
 	const struct warnings *warnings;
 };
 

@@ -76,7 +76,7 @@ static uint8_t judge_location(const struct judge *judge, location_id id)
 
 	const struct profile_line *lines = profile_lines(judge->profile, id, &count);
 
-	*verdict = JUDGED | judge_string(judge, profile_location(judge->profile, id)->function);
+	*verdict = JUDGED | judge_string(judge, shown_function(judge->profile, id));
 	for (size_t inlined = 0; inlined + 1 < count; inlined++)
 		*verdict |= judge_string(judge, lines[inlined].function);
 	return *verdict;

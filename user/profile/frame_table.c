@@ -98,7 +98,6 @@ static void format_offset(const struct profile *profile, const struct profile_lo
 		snprintf(text, size, "@0x%" PRIx64, location->address);
 }
 
-/* `line` is NULL where the profile has none. */
 static bool add_code(struct frame_table *table, const struct profile *profile,
 		     const struct profile_location *location, const struct profile_line *line,
 		     bool inlined, frame_list *list)
@@ -106,13 +105,12 @@ static bool add_code(struct frame_table *table, const struct profile *profile,
 	const struct naming *naming = &table->naming;
 	const char *path =
 		profile_string(profile, profile_mapping(profile, location->mapping)->name);
-	const char *function =
-		profile_string(profile, inlined ? line->function : location->function);
+	const char *function = profile_string(profile, line->function);
 	struct named_frame frame = {.owner = frame_table_keep(table, "%s", basename(path)),
 				    .kind = location->kind,
 				    .role = inlined ? ROLE_INLINED : ROLE_CODE};
 	bool with_owner = naming->show_module && *basename(path) && *function != '[';
-	bool with_line = naming->show_lines && line && line->file;
+	bool with_line = naming->show_lines && line->file;
 	char offset[sizeof("+0x0123456789abcdef")] = "", number[sizeof(":4294967295)")] = "";
 
 	if (location->flags & LOCATION_INLINED)
@@ -138,10 +136,13 @@ bool frame_table_add_location(struct frame_table *table, const struct profile *p
 	size_t count;
 	const struct profile_line *lines = profile_lines(profile, id, &count);
 
-	if (!count)
-		return add_code(table, profile, location, NULL, false, list);
-	for (size_t i = count; i-- > 0;)
-		if (!add_code(table, profile, location, &lines[i], i != count - 1, list))
+	struct profile_line outermost = count ? lines[--count] : (struct profile_line){0};
+
+	outermost.function = shown_function(profile, id);
+	if (!add_code(table, profile, location, &outermost, false, list))
+		return false;
+	while (count)
+		if (!add_code(table, profile, location, &lines[--count], true, list))
 			return false;
 	return true;
 }

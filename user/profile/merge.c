@@ -11,6 +11,36 @@ struct merger {
 	VEC(struct profile_line) lines;
 };
 
+static bool has_lines(const struct profile *profile, location_id id,
+		      const struct profile_line *lines, size_t count)
+{
+	size_t known_count;
+	const struct profile_line *known = profile_lines(profile, id, &known_count);
+
+	return known_count == count &&
+	       (!count || memcmp(known, lines, count * sizeof(*lines)) == 0);
+}
+
+location_id profile_merge_location(struct profile *profile, struct profile_location location,
+				   const struct profile_line *lines, size_t count)
+{
+	uint32_t known = profile_location_count(profile);
+	location_id id = profile_add_location(profile, &location);
+
+	/*
+	 * Another program's locations may have no address, and differ in their lines alone. Their
+	 * offset means nothing, so it can keep them apart.
+	 */
+	while (id < known && !(location.flags & LOCATION_NAMED) && !profile->out_of_memory &&
+	       !has_lines(profile, id, lines, count)) {
+		location.offset += known;
+		id = profile_add_location(profile, &location);
+	}
+	if (count)
+		profile_set_lines(profile, id, lines, count);
+	return id;
+}
+
 static string_id copy_string(struct merger *merger, string_id id)
 {
 	if (!merger->strings[id])
@@ -38,13 +68,13 @@ static bool copy_location(struct merger *merger, location_id id)
 		return false;
 	location.function = copy_string(merger, location.function);
 	location.mapping = copy_mapping(merger, location.mapping);
-	merger->locations[id] = profile_add_location(merger->into, &location);
+
 	for (size_t i = 0; i < count; i++)
 		merger->lines.items[i] =
 			(struct profile_line){copy_string(merger, lines[i].function),
 					      copy_string(merger, lines[i].file), lines[i].line};
-	if (count)
-		profile_set_lines(merger->into, merger->locations[id], merger->lines.items, count);
+	merger->locations[id] =
+		profile_merge_location(merger->into, location, merger->lines.items, count);
 	return true;
 }
 

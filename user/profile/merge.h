@@ -10,6 +10,10 @@
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
 		   struct error *err);
 
+/* Adds a location with its lines, and never changes the lines of a different one. */
+location_id profile_merge_location(struct profile *profile, struct profile_location location,
+				   const struct profile_line *lines, size_t count);
+
 /* Whether the two count the same things. If not, `err` names both, and their units. */
 bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
 			 const char *b_name, struct error *err);

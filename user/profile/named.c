@@ -159,6 +159,17 @@ static bool sort_stacks(struct named_profile *named)
 	return true;
 }
 
+string_id shown_function(const struct profile *profile, location_id id)
+{
+	const struct profile_location *location = profile_location(profile, id);
+	size_t count;
+	const struct profile_line *lines = profile_lines(profile, id, &count);
+
+	if (!(location->flags & LOCATION_NAMED) && count && lines[count - 1].function)
+		return lines[count - 1].function;
+	return location->function;
+}
+
 static size_t named_events(const struct profile *profile)
 {
 	size_t count = 0;

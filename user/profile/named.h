@@ -63,6 +63,9 @@ struct named_profile *named_profile_new(const struct profile *profile,
 void named_profile_free(struct named_profile *named);
 DEFINE_AUTO(struct named_profile *, named_profile_free)
 
+/* The symbol; or, where there is none, what the debug information calls the function. */
+string_id shown_function(const struct profile *profile, location_id id);
+
 /* Whether the event is the first frame of the profile's stacks. */
 bool stacks_name_event(const struct profile *profile);
 
