@@ -45,10 +45,12 @@ static bool add_children(flame_boxes *boxes, struct flame_box parent,
 		struct flame_box child = child_at(&parent, next, left, named);
 		bool ends_at_parent = named->stacks.items[next].depth == parent.depth;
 
-		if (!ends_at_parent && child.width >= least_width && !VEC_PUSH(boxes, child))
+		next = child.end_stack;
+		if (ends_at_parent)
+			continue;
+		if (child.width >= least_width && !VEC_PUSH(boxes, child))
 			return false;
 		left += child.width;
-		next = child.end_stack;
 	}
 	return true;
 }

@@ -6,7 +6,7 @@ import { grouped, percent, points } from "./numbers.js";
 /** @import { Frame, Profile, Weight } from "./profile.js" */
 /** @import { Search } from "./search.js" */
 /**
- * @typedef {{index: number, frame: Frame, self: Weight, total: Weight}} FunctionRow
+ * @typedef {{index: number, frame: Frame, colour: string, self: Weight, total: Weight}} FunctionRow
  *
  * @typedef {object} Column
  * @property {string} title
@@ -25,7 +25,8 @@ function functionRows(profile) {
   const { starts, stackFrames } = profile;
   const lastCountedIn = new Int32Array(profile.frames.length).fill(-1);
   const rows = profile.frames.map((frame, index) => ({
-    index, frame, self: { value: 0, baseline: 0 }, total: { value: 0, baseline: 0 },
+    index, frame, colour: frame.colour,
+    self: { value: 0, baseline: 0 }, total: { value: 0, baseline: 0 },
   }));
   for (let stack = 0; stack < profile.stackCount; stack++) {
     for (let i = starts[stack], last = starts[stack + 1] - 1; i <= last; i++) {
@@ -34,6 +35,9 @@ function functionRows(profile) {
       if (i === last) profile.addWeight(rows[frame].self, stack);
       lastCountedIn[frame] = stack;
     }
+  }
+  if (profile.about.isComparison) {
+    for (const row of rows) row.colour = profile.changeColour(row.total);
   }
   // A thread is no function, but samples that have no frames must be listed somewhere.
   return rows.filter(({ frame, self, total }) =>
@@ -67,7 +71,7 @@ function cellOf({ kind, of }, row) {
   const value = of(row);
   if (typeof value === "string") {
     return kind === "name"
-      ? make("td", kind, make("button", "", swatch(row.frame.colour), value))
+      ? make("td", kind, make("button", "", swatch(row.colour), value))
       : make("td", kind, value);
   }
   if (kind === "number") return make("td", kind, grouped(value));
@@ -75,7 +79,7 @@ function cellOf({ kind, of }, row) {
     const text = points(value);
     return make("td", `${kind} ${Number(text) === 0 ? "" : value > 0 ? "grew" : "shrank"}`, text);
   }
-  const cell = make("td", kind, percent(value));
+  const cell = make("td", kind, percent(value), make("span", "bar"));
   cell.style.setProperty("--share", `${100 * value}%`);
   return cell;
 }
@@ -101,9 +105,12 @@ export class FunctionTable {
     this.columns = [
       ...weightColumns(profile, "self", "Self"),
       ...weightColumns(profile, "total", "Total"),
-      { title: "Function", kind: "name", of: ({ frame }) => frame.name },
       { title: "Owner", kind: "owner", of: ({ frame }) => frame.owner },
+      { title: "Function", kind: "name", of: ({ frame }) => frame.name },
     ];
+    if (!this.rows.some(({ frame }) => frame.owner)) {
+      this.columns = this.columns.filter(({ kind }) => kind !== "owner");
+    }
     /** @type {Search | null} */
     this.search = null;
     /** @type {FunctionRow[]} Those that match the search, in order. */

@@ -1,0 +1,108 @@
+"""Drives the flame graph page in headless Chromium, with a real pointer and real keys."""
+import contextlib
+import json
+import os
+import shutil
+from pathlib import Path
+from typing import Any, Iterator
+
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+
+ROW_HEIGHT = 19
+FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+         "--disable-background-networking", "--disable-component-update",
+         "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND"]
+AFTER_NEXT_PAINT = "requestAnimationFrame(() => setTimeout(arguments[0]))"
+
+
+def installed(program: str) -> str:
+    path = shutil.which(program)
+    if not path:
+        raise FileNotFoundError(f"{program} is not on PATH; install chromium and chromium-driver")
+    return path
+
+
+class Browser:
+    def __init__(self, driver: Any) -> None:
+        self.driver = driver
+
+    def open(self, path: Path, width: int = 1280, height: int = 720, dark: bool = False) -> None:
+        scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
+        self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
+        self.resize(width, height)
+        self.requests()
+        self.complaints()
+        self.driver.get(path.as_uri())
+        self.settle()
+
+    def resize(self, width: int, height: int) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        self.settle()
+
+    def settle(self) -> None:
+        self.driver.execute_async_script(AFTER_NEXT_PAINT)
+
+    def evaluate(self, expression: str, *arguments: Any) -> Any:
+        return self.driver.execute_script(f"return {expression}", *arguments)
+
+    def texts(self, selector: str) -> list[str]:
+        """What the reader sees in each such element, with single spaces between the words."""
+        found = self.evaluate("[...document.querySelectorAll(arguments[0])]"
+                              ".filter((e) => e.checkVisibility()).map((e) => e.innerText)",
+                              selector)
+        return [" ".join(text.split()) for text in found]
+
+    def text(self, selector: str) -> str:
+        return " ".join(self.texts(selector))
+
+    def click(self, selector: str) -> None:
+        self.driver.find_element(By.CSS_SELECTOR, selector).click()
+
+    def press(self, *keys: str) -> None:
+        ActionChains(self.driver).send_keys(*keys).perform()
+
+    def place_of(self, depth: int, across: float) -> tuple[int, int]:
+        """A point in the window: in that row of the graph, and that share of the way across."""
+        canvas = self.evaluate("document.getElementById('canvas').getBoundingClientRect()")
+        hangs = self.text("[aria-pressed=true]") == "Bottom up"
+        inward = (depth + 0.5) * ROW_HEIGHT
+        return (round(canvas["left"] + across * canvas["width"]),
+                round(canvas["top"] + inward if hangs else canvas["bottom"] - inward))
+
+    def point_at(self, depth: int, across: float, click: bool = False) -> None:
+        actions = ActionChains(self.driver, duration=0)
+        actions.w3c_actions.pointer_action.move_to_location(*self.place_of(depth, across))
+        (actions.click() if click else actions).perform()
+
+    def colour_at(self, depth: int, across: float) -> tuple[int, ...]:
+        """The red, green, blue and opacity that the canvas has there."""
+        return tuple(self.evaluate(
+            "((canvas, box = canvas.getBoundingClientRect()) => [...canvas.getContext('2d')"
+            ".getImageData(arguments[0] - box.left, arguments[1] - box.top, 1, 1).data])"
+            "(document.getElementById('canvas'))", *self.place_of(depth, across)))
+
+    def requests(self) -> list[str]:
+        """The addresses asked for since the last call."""
+        events = [json.loads(entry["message"])["message"]
+                  for entry in self.driver.get_log("performance")]
+        return [event["params"]["request"]["url"] for event in events
+                if event["method"] == "Network.requestWillBeSent"]
+
+    def complaints(self) -> list[str]:
+        """The script errors and policy violations since the last call."""
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["level"] == "SEVERE"]
+
+
+@contextlib.contextmanager
+def browser() -> Iterator[Browser]:
+    options = ChromeOptions()
+    options.binary_location = installed("chromium")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
+    for flag in FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
+        options.add_argument(flag)
+    with Chrome(service=Service(installed("chromedriver")), options=options) as driver:
+        yield Browser(driver)
