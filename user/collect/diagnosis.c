@@ -1,10 +1,15 @@
 #include "collect/diagnosis.h"
 
+#include "collect/bpf_loading.h"
 #include "collect/bpf_trials.h"
+#include "collect/kprobes.h"
 #include "collect/perf_open.h"
 #include "collect/restrictions.h"
+#include "collect/tracefs.h"
+#include "resolve/kallsyms.h"
 #include "util/scope.h"
 
+#include <linux/capability.h>
 #include <sched.h>
 
 bool diagnosis_explain(struct error *err)
@@ -57,4 +62,57 @@ bool diagnosis_try_perf_events(struct error *err)
 bool diagnosis_can_profile(struct error *err)
 {
 	return diagnosis_try_bpf(err) && diagnosis_try_perf_events(err);
+}
+
+bool diagnosis_try_addresses(struct error *err)
+{
+	struct kallsyms_request request = {
+		.path = "/proc/kallsyms", .is_live = true, .skip_core = true};
+	struct kallsyms kallsyms = {0};
+	bool visible = kallsyms_read(&request, &kallsyms, err);
+
+	kallsyms_clear(&kallsyms);
+	return visible;
+}
+
+bool diagnosis_try_btf(struct error *err)
+{
+	return kernel_has_btf() ||
+	       error_set(err, "there is no /sys/kernel/btf/vmlinux; use a kernel with "
+			      "CONFIG_DEBUG_INFO_BTF, and mount /sys");
+}
+
+bool diagnosis_try_tracefs(struct error *err)
+{
+	AUTO_CLOSE int root = tracefs_open(err);
+
+	return root >= 0;
+}
+
+bool diagnosis_try_kprobe_multi(struct error *err)
+{
+	return kprobes_are_available(err) &&
+	       (kprobes_have_multi() ||
+		error_set(err,
+			  "kprobes are attached and removed one by one, which is slow for a wide "
+			  "glob; use a kernel with CONFIG_FPROBE"));
+}
+
+bool diagnosis_try_listing_programs(struct error *err)
+{
+	__u32 id;
+
+	return bpf_prog_get_next_id(0, &id) == 0 || errno == ENOENT ||
+	       error_set(err, "this process may not list BPF programs; run as root, or add "
+			      "CAP_SYS_ADMIN");
+}
+
+bool diagnosis_try_reading_processes(struct error *err)
+{
+	struct restrictions restrictions;
+
+	restrictions_read(&restrictions);
+	return restrictions_allow(&restrictions, CAP_SYS_PTRACE) ||
+	       error_set(err, "this process may not read their mappings; run as root, or add "
+			      "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH");
 }

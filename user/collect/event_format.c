@@ -1,6 +1,5 @@
 #include "collect/event_format.h"
 
-#include "collect/tracepoints.h"
 #include "collect/wording.h"
 #include "util/basics.h"
 
@@ -132,8 +131,9 @@ static bool add_constants(struct event_field *field, const struct tep_print_flag
 		char *end = NULL;
 		uint64_t value = symbol->value ? strtoull(symbol->value, &end, 0) : 0;
 
-		/* An enum that the kernel did not export is left as a word. */
-		if (end != symbol->value && !*end && symbol->str &&
+		/* An enum that the kernel did not export is left as a word, and a list can end in
+		 * 0. */
+		if (end != symbol->value && !*end && symbol->str && !equals(symbol->str, "0") &&
 		    !VEC_PUSH(&field->constants, (struct field_constant){symbol->str, value}))
 			return false;
 	}
@@ -187,6 +187,14 @@ struct event_format *event_format_parse(const char *event, const char *text, str
 		return NULL;
 	}
 	return fill(format, text, err) ? TAKE(format) : NULL;
+}
+
+struct event_format *event_format_read(const struct tracepoints *all, const char *name,
+				       struct error *err)
+{
+	AUTO_FREE char *text = tracepoints_read_format(all, name, err);
+
+	return text ? event_format_parse(name, text, err) : NULL;
 }
 
 void event_format_free(struct event_format *format)

@@ -1,6 +1,7 @@
 /* A tracepoint's fields, as BPF sees them, from the text of its format file. */
 #pragma once
 
+#include "collect/tracepoints.h"
 #include "field_program.h"
 #include "util/error.h"
 #include "util/scope.h"
@@ -29,6 +30,8 @@ struct event_format {
 };
 
 struct event_format *event_format_parse(const char *event, const char *text, struct error *err);
+struct event_format *event_format_read(const struct tracepoints *all, const char *name,
+				       struct error *err);
 void event_format_free(struct event_format *format);
 DEFINE_AUTO(struct event_format *, event_format_free)
 

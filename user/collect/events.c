@@ -75,18 +75,10 @@ static bool add_kprobe(struct finder *finder, const char *spec)
 	return event->kprobes;
 }
 
-static struct event_format *read_format(const struct tracepoints *all, const char *name,
-					struct error *err)
-{
-	AUTO_FREE char *text = tracepoints_read_format(all, name, err);
-
-	return text ? event_format_parse(name, text, err) : NULL;
-}
-
 static bool compile_fields(struct finder *finder, const char *name, struct field_program *program)
 {
 	AUTO(event_format_free)
-	struct event_format *format = read_format(finder->tracepoints, name, finder->err);
+	struct event_format *format = event_format_read(finder->tracepoints, name, finder->err);
 
 	return format && where_compile(format, finder->request->where, finder->request->weight,
 				       program, finder->err);
@@ -263,7 +255,7 @@ bool events_find_field(const char *tracepoint, const char *field, uint32_t *trac
 {
 	AUTO(tracepoints_free) struct tracepoints *all = tracepoints_load(err);
 	AUTO(event_format_free)
-	struct event_format *format = all ? read_format(all, tracepoint, err) : NULL;
+	struct event_format *format = all ? event_format_read(all, tracepoint, err) : NULL;
 	const struct event_field *found = format ? event_format_field(format, field, err) : NULL;
 
 	if (!found)
