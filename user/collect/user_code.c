@@ -20,6 +20,9 @@ struct user_code {
 	struct perf_rings *rings;
 	struct processes *processes;
 	struct frame_namer namer;
+	uint64_t updated_ns; /* all earlier records have been applied */
+	bool has_failed;
+	struct error failure;
 	uint64_t lost_since_ns; /* 0 unless records were lost during this update */
 	bool warned_of_loss;
 };
@@ -190,10 +193,20 @@ static bool recover_from_loss(struct user_code *code, struct error *err)
 	return true;
 }
 
+static void catch_up(struct user_code *code)
+{
+	code->updated_ns = clock_ns(CLOCK_MONOTONIC);
+	code->has_failed = code->has_failed ||
+			   !perf_rings_read(code->rings, handle_record, code, &code->failure) ||
+			   (code->lost_since_ns && !recover_from_loss(code, &code->failure));
+}
+
 bool user_code_update(struct user_code *code, struct error *err)
 {
-	return perf_rings_read(code->rings, handle_record, code, err) &&
-	       (!code->lost_since_ns || recover_from_loss(code, err));
+	catch_up(code);
+	if (code->has_failed)
+		*err = code->failure;
+	return !code->has_failed;
 }
 
 void user_code_use_profile(struct user_code *code, struct profile *profile)
@@ -237,6 +250,10 @@ static bool find_code(void *context, uint64_t address, struct binary **binary,
 size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
 			uint64_t *addresses, size_t limit, bool *truncated)
 {
+	/* Snapshots keep arriving while a batch is read. The next update reports a failure. */
+	if (snapshot->time_ns >= code->updated_ns)
+		catch_up(code);
+
 	struct unwind_input input = {
 		.machine = machine_native(),
 		.registers = snapshot->registers,

@@ -305,7 +305,7 @@ bool processes_resync(struct processes *processes, uint64_t time_ns)
 	struct process *process;
 
 	LIST_FOREACH(process, &processes->all, link) {
-		start_anew(process, time_ns);
+		start_anew(process, MAX(time_ns, process->read_from_ns));
 		process->may_be_gone = true;
 	}
 	processes->resync_ns = clock_ns(CLOCK_MONOTONIC);

@@ -1,0 +1,10 @@
+# call_chain_bare is call_chain without frame pointers.
+
+workloads: $(BUILD)/workloads/call_chain_bare
+
+# What s390x has instead of frame pointers.
+$(BUILD)/workloads/call_chain: ALL_CFLAGS += $(if $(filter s390x,$(ARCH)),-mbackchain)
+
+$(BUILD)/workloads/call_chain_bare: tests/workloads/call_chain.c
+	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -O2 -fomit-frame-pointer \
+		$(ALL_LDFLAGS) -o $@ $<
