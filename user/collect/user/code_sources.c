@@ -3,6 +3,7 @@
 #include "util/basics.h"
 
 #include <elf.h>
+#include <fcntl.h>
 #include <link.h>
 #include <search.h>
 #include <sys/auxv.h>
@@ -14,8 +15,7 @@
 #define VDSO_NAME "[vdso]"
 #define GENERATED_NAME "[anonymous]"
 
-/* A compiler that runs again and again is read once; a container that ends can be unmounted. */
-#define LINGER_NS (5 * NS_PER_SECOND)
+#define DESCRIPTORS_TO_OPEN_A_FILE 3
 #define UNLOAD_AFTER_NS (120 * NS_PER_SECOND)
 /* A file that was just written is apt to be overwritten, so a small one is read at once. */
 #define FRESH_FILE_NS (600 * NS_PER_SECOND)
@@ -85,11 +85,11 @@ struct code_source *code_source_hold(struct code_source *source)
 
 void code_source_release(struct code_source *source)
 {
-	if (source && !--source->references)
-		source->last_referenced_ns = clock_ns(CLOCK_MONOTONIC);
+	if (source)
+		source->references--;
 }
 
-static void sweep(struct code_sources *sources, uint64_t linger_ns)
+void code_sources_sweep(struct code_sources *sources)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
@@ -98,32 +98,30 @@ static void sweep(struct code_sources *sources, uint64_t linger_ns)
 		if (source->was_used)
 			source->last_used_ns = now;
 		source->was_used = false;
-		if (!source->references &&
-		    (!source->is_shared || now - source->last_referenced_ns >= linger_ns))
+		if (!source->references)
 			destroy(sources, source);
 		else if (source->binary && now - source->last_used_ns > UNLOAD_AFTER_NS)
 			binary_unload(source->binary);
 	}
 }
 
-void code_sources_sweep(struct code_sources *sources)
-{
-	sweep(sources, LINGER_NS);
-}
-
 /* A new descriptor takes the lowest free number, which shows how many are in use. */
 static bool is_within_budget(const struct code_sources *sources)
 {
-	AUTO_CLOSE int probe = dup(STDERR_FILENO);
+	int probes[DESCRIPTORS_TO_OPEN_A_FILE];
+	bool fits = true;
 
-	return probe < 0 ? errno != EMFILE : (rlim_t)probe < sources->descriptor_budget;
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
+		probes[i] = open("/", O_PATH | O_CLOEXEC);
+		fits = fits && probes[i] >= 0 && (rlim_t)probes[i] < sources->descriptor_budget;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
+		close_at_exit(&probes[i]);
+	return fits;
 }
 
 static bool may_open_more(struct code_sources *sources)
 {
-	if (is_within_budget(sources))
-		return true;
-	sweep(sources, 0);
 	if (is_within_budget(sources))
 		return true;
 	if (!sources->warned_of_descriptors)
@@ -216,7 +214,7 @@ static struct code_source *find_shared(struct code_sources *sources, const struc
 
 	if (!found)
 		return NULL;
-	if (binary_is_intact((*found)->binary))
+	if (binary_is_untouched((*found)->binary))
 		return code_source_hold(*found);
 	stop_sharing(sources, *found);
 	return NULL;

@@ -20,7 +20,7 @@ struct code_source {
 
 	size_t references;
 	bool is_shared;
-	uint64_t last_referenced_ns, last_used_ns;
+	uint64_t last_used_ns;
 	LIST_ENTRY(code_source) link;
 };
 
@@ -42,5 +42,5 @@ struct code_source *code_sources_generated(struct code_sources *sources,
 struct code_source *code_source_hold(struct code_source *source);
 void code_source_release(struct code_source *source);
 
-/* Closes what nothing has referred to for a while, and unloads what has not been used. */
+/* Closes what nothing refers to, and unloads what has not been used for a while. */
 void code_sources_sweep(struct code_sources *sources);

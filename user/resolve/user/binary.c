@@ -108,40 +108,44 @@ static bool same_time(struct timespec a, struct timespec b)
 	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/*
- * Deleting or renaming a file moves its ctime and leaves its mtime; but so does `cp -p`, and only
- * the build ID tells these apart. Touching it moves both, and changes nothing.
- */
-static bool has_same_contents(const struct binary *binary, const struct stat *now)
+bool binary_is_untouched(const struct binary *binary)
 {
-	bool same_mtime = same_time(now->st_mtim, binary->status.st_mtim);
+	struct stat now;
 
-	if (now->st_size != binary->status.st_size)
+	return fstat(binary->fd, &now) == 0 && now.st_size == binary->status.st_size &&
+	       same_time(now.st_mtim, binary->status.st_mtim) &&
+	       same_time(now.st_ctim, binary->status.st_ctim);
+}
+
+/*
+ * Deleting or renaming a file moves its ctime and leaves its mtime; so can `cp -p`, which the build
+ * ID then shows. That alone will not do, since linkers leave the symbols out of it.
+ */
+static bool has_same_contents(const struct binary *binary)
+{
+	struct stat now;
+
+	if (fstat(binary->fd, &now) || now.st_size != binary->status.st_size ||
+	    !same_time(now.st_mtim, binary->status.st_mtim))
 		return false;
-	if (same_mtime && same_time(now->st_ctim, binary->status.st_ctim))
+	if (same_time(now.st_ctim, binary->status.st_ctim))
 		return true;
-	if (!binary->build_id.hex[0])
-		return same_mtime;
 
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
 
 	return elf && equals(elf_file_build_id(elf).hex, binary->build_id.hex);
 }
 
-bool binary_is_intact(struct binary *binary)
+/* False for good once the file has been written to; from then on nothing more is read from it. */
+static bool is_intact(struct binary *binary)
 {
-	struct stat now;
-
-	if (binary->was_overwritten || fstat(binary->fd, &now) || !has_same_contents(binary, &now))
-		binary->was_overwritten = true;
-	else
-		binary->status = now;
+	binary->was_overwritten = binary->was_overwritten || !has_same_contents(binary);
 	return !binary->was_overwritten;
 }
 
 int binary_open_file(struct binary *binary)
 {
-	return binary_is_intact(binary) ? fcntl(binary->fd, F_DUPFD_CLOEXEC, 0) : -1;
+	return is_intact(binary) ? fcntl(binary->fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 /* A container's binaries often have their debug files installed on the host alone. */
@@ -162,7 +166,7 @@ int binary_open_debug_file(struct binary *binary)
 {
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
 
-	return elf && binary_is_intact(binary) ? open_debug_file(binary, elf) : -1;
+	return elf && is_intact(binary) ? open_debug_file(binary, elf) : -1;
 }
 
 static bool add_stripped_functions(struct binary *binary, Elf *elf)
@@ -195,7 +199,7 @@ void binary_load(struct binary *binary)
 	if (binary->functions_were_read)
 		return;
 	binary->functions_were_read = true;
-	if (binary->was_overwritten || !read_functions(binary) || !binary_is_intact(binary))
+	if (binary->was_overwritten || !read_functions(binary) || !is_intact(binary))
 		function_table_clear(&binary->functions);
 }
 
@@ -252,7 +256,7 @@ static uint8_t read_traits(struct binary *binary, uint64_t file_offset)
 	ssize_t got =
 		pread(binary->fd, code, sizeof(code), (off_t)(file_offset - INSTRUCTION_WINDOW));
 
-	if (!binary_is_intact(binary))
+	if (!is_intact(binary))
 		return SITE_AFTER_CALL;
 	if (got < INSTRUCTION_WINDOW)
 		return 0;
@@ -283,7 +287,7 @@ enum cfi_step binary_step(struct binary *binary, const struct machine *machine,
 	if (!binary->cfi_was_read) {
 		binary->cfi_was_read = true;
 		binary->cfi = cfi_new(binary->fd, machine);
-		if (!binary_is_intact(binary))
+		if (!is_intact(binary))
 			cfi_free(TAKE(binary->cfi));
 	}
 	if (!binary->cfi || !address_of(binary, file_offset, &address))

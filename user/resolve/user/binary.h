@@ -1,4 +1,7 @@
-/* An executable or shared library, asked about by offset in the file. It is read on demand. */
+/*
+ * An executable or shared library, asked about by offset in the file. It is read on demand,
+ * and no more once it has been overwritten.
+ */
 #pragma once
 
 #include "resolve/user/cfi.h"
@@ -16,8 +19,8 @@ void binary_free(struct binary *binary);
 DEFINE_AUTO(struct binary *, binary_free)
 
 const char *binary_build_id(const struct binary *binary);
-/* False for good once the file has been written to; from then on nothing more is read from it. */
-bool binary_is_intact(struct binary *binary);
+/* Whether nothing at all has been done to the file since it was opened. */
+bool binary_is_untouched(const struct binary *binary);
 /* New descriptors, or -1. */
 int binary_open_file(struct binary *binary);
 int binary_open_debug_file(struct binary *binary);
