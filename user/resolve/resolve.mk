@@ -7,7 +7,8 @@ LIBRARY_SOURCES := $(filter-out %/snapshot.c,$(wildcard user/resolve/*.c)) \
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 .PHONY: library
-all: library
+# A shared library cannot be linked with -static.
+all: $(if $(filter -static%,$(LDFLAGS)),,library)
 library: $(LIBRARY).a $(LIBRARY).so.1
 
 # One object, in which all but the interface is local, so that a caller's own names cannot clash.
