@@ -1,0 +1,53 @@
+#include "cli/top/history.h"
+
+#include "profile/description.h"
+#include "profile/merge.h"
+
+void history_clear(struct history *history)
+{
+	for (size_t i = 0; i < HISTORY_WINDOWS; i++)
+		profile_free(history->windows[i]);
+	profile_free(history->whole);
+	*history = (struct history){0};
+}
+
+bool history_add(struct history *history, struct profile *window, const struct warnings *warnings,
+		 struct error *err)
+{
+	profile_free(history->windows[history->oldest]);
+	history->windows[history->oldest] = window;
+	history->oldest = (history->oldest + 1) % HISTORY_WINDOWS;
+
+	if (history->whole && profile_sample_count(history->whole) > HISTORY_MOST_STACKS) {
+		warnings_add(
+			warnings,
+			"the whole run passed %s distinct stacks, and its count started again; "
+			"to keep every stack, record with --interval",
+			grouped(HISTORY_MOST_STACKS).text);
+		profile_free(TAKE(history->whole));
+	}
+	if (!history->whole)
+		history->whole = profile_new(err);
+	return history->whole && profile_merge(history->whole, window, NULL, err);
+}
+
+static bool merge_if_any(struct profile *into, const struct profile *from, struct error *err)
+{
+	return !from || profile_merge(into, from, NULL, err);
+}
+
+struct profile *history_profile(const struct history *history, enum history_span span,
+				struct error *err)
+{
+	AUTO(profile_free) struct profile *copy = profile_new(err);
+
+	if (!copy)
+		return NULL;
+	if (span == SPAN_WHOLE)
+		return merge_if_any(copy, history->whole, err) ? TAKE(copy) : NULL;
+	for (size_t i = 0; i < HISTORY_WINDOWS; i++)
+		if (!merge_if_any(copy, history->windows[(history->oldest + i) % HISTORY_WINDOWS],
+				  err))
+			return NULL;
+	return TAKE(copy);
+}

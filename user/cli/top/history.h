@@ -1,0 +1,32 @@
+/* What `top` remembers of a run, in memory that does not grow with its length. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define HISTORY_WINDOWS 10
+#define HISTORY_MOST_STACKS 250000
+
+enum history_span {
+	SPAN_RECENT, /* the last HISTORY_WINDOWS windows */
+	SPAN_WHOLE, /* since the start, or since it last started again */
+};
+
+/* All zeroes is an empty one. */
+struct history {
+	struct profile *windows[HISTORY_WINDOWS];
+	size_t oldest;
+	struct profile *whole;
+};
+
+void history_clear(struct history *history);
+
+/*
+ * Takes over `window`, even on failure. Past HISTORY_MOST_STACKS the whole starts again from this
+ * window, with a warning.
+ */
+bool history_add(struct history *history, struct profile *window, const struct warnings *warnings,
+		 struct error *err);
+
+/* A copy, for the caller to free. */
+struct profile *history_profile(const struct history *history, enum history_span span,
+				struct error *err);

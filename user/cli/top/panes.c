@@ -1,0 +1,183 @@
+#include "cli/top/panes.h"
+
+#include "cli/top/terminal.h"
+#include "output/flame_palette.h"
+#include "util/basics.h"
+
+#define SHARE_COLUMNS 9
+#define BAR_COLUMNS 10
+#define GAP 2
+#define OWNER_COLUMNS 22
+/* The least room in which each optional part is drawn. */
+#define COLUMNS_FOR_OWNER 60
+#define COLUMNS_FOR_BAR 80
+#define ROWS_FOR_CALLS 10
+#define MOST_CALL_ROWS 12
+
+struct area {
+	int top, left, height, width;
+};
+
+typedef void row_drawer(const struct listing *listing, const struct function_total *row,
+			struct area line, attr_t highlight);
+
+static attr_t style_of(const struct named_frame *frame)
+{
+	static const enum ink inks[FLAME_CLASS_COUNT] = {
+		[FLAME_CORE] = INK_CORE,    [FLAME_MODULE] = INK_MODULE,
+		[FLAME_BPF] = INK_BPF,	    [FLAME_USER] = INK_USER,
+		[FLAME_JIT] = INK_USER,	    [FLAME_INLINED] = INK_INLINED,
+		[FLAME_LOST] = INK_FAILURE,
+	};
+
+	return COLOR_PAIR(inks[flame_class_of(frame)]);
+}
+
+static const char *owner_of(const struct named_frame *frame)
+{
+	return frame->role == ROLE_LABEL ? "(thread)" : frame->owner;
+}
+
+static void write_share(uint64_t part, uint64_t whole, attr_t style)
+{
+	char text[SHARE_COLUMNS + 1];
+
+	snprintf(text, sizeof(text), "%*.2f%%", SHARE_COLUMNS - 2, percent_of(part, whole));
+	terminal_write(text, SHARE_COLUMNS, style | (part ? 0 : A_DIM));
+}
+
+static int name_column(int width)
+{
+	return 2 * SHARE_COLUMNS + 1 + (width >= COLUMNS_FOR_BAR ? BAR_COLUMNS + 1 : 0);
+}
+
+static int owner_column(int width)
+{
+	return width >= COLUMNS_FOR_OWNER ? width - MIN(OWNER_COLUMNS, width / 5) : width;
+}
+
+static void draw_function(const struct listing *listing, const struct function_total *row,
+			  struct area line, attr_t highlight)
+{
+	const struct named_frame *frame = &listing->named->frames.items[row->frame];
+	const struct function_total *first = listing->panes[PANE_FUNCTIONS].rows.items;
+	int name = name_column(line.width), owner = owner_column(line.width);
+	double of_first = listing->by_total ? percent_of(row->total, first->total)
+					    : percent_of(row->self, first->self);
+
+	write_share(row->self, listing->named->total, highlight);
+	if (move(line.top, SHARE_COLUMNS) == OK)
+		write_share(row->total, listing->named->total, highlight);
+	if (line.width >= COLUMNS_FOR_BAR && move(line.top, 2 * SHARE_COLUMNS + 1) == OK)
+		terminal_write_bar(of_first, BAR_COLUMNS, style_of(frame));
+	if (move(line.top, name) == OK)
+		terminal_write(frame->name, owner - name - 1, highlight);
+	if (move(line.top, owner) == OK)
+		terminal_write(owner_of(frame), line.width,
+			       highlight ? highlight : style_of(frame));
+}
+
+static void draw_call(const struct listing *listing, const struct function_total *row,
+		      struct area line, attr_t highlight)
+{
+	const struct named_frame *frame = &listing->named->frames.items[row->frame];
+	int right = line.left + line.width;
+
+	write_share(row->total, pane_selected(&listing->panes[PANE_FUNCTIONS])->total, highlight);
+	if (move(line.top, line.left + SHARE_COLUMNS + 1) != OK)
+		return;
+	terminal_write(frame->name, line.width - SHARE_COLUMNS - GAP, highlight);
+
+	int owner = right - 1 - (int)strlen(owner_of(frame));
+
+	if (owner >= getcurx(stdscr) + GAP && move(line.top, owner) == OK)
+		terminal_write(owner_of(frame), right - owner,
+			       highlight ? highlight : style_of(frame));
+}
+
+static void draw_rows(struct listing *listing, enum pane_id id, struct area area, row_drawer *draw)
+{
+	struct pane *pane = &listing->panes[id];
+	size_t height = (size_t)MAX(area.height, 1);
+	attr_t cursor = id == listing->active ? A_REVERSE : id == PANE_FUNCTIONS ? A_BOLD : 0;
+
+	pane->first_shown = MIN(pane->first_shown, MAX(pane->rows.count, height) - height);
+	pane->first_shown = MIN(pane->first_shown, pane->cursor);
+	pane->first_shown = MAX(pane->first_shown + height, pane->cursor + 1) - height;
+
+	for (int i = 0; i < area.height && pane->first_shown + i < pane->rows.count; i++) {
+		size_t index = pane->first_shown + i;
+		attr_t highlight = index == pane->cursor ? cursor : A_NORMAL;
+
+		attrset(A_NORMAL);
+		mvhline(area.top + i, area.left, ' ' | highlight, area.width);
+		draw(listing, &pane->rows.items[index],
+		     (struct area){area.top + i, area.left, 1, area.width}, highlight);
+	}
+}
+
+static void write_heading(int row, int column, const char *text, bool is_sort_key)
+{
+	if (move(row, column) == OK)
+		terminal_write(text, COLS, A_BOLD | (is_sort_key ? A_UNDERLINE : 0));
+}
+
+static void draw_functions(struct listing *listing, struct area area)
+{
+	const int share_end = SHARE_COLUMNS - 1;
+
+	write_heading(area.top, share_end - (int)strlen("Self"), "Self", !listing->by_total);
+	write_heading(area.top, SHARE_COLUMNS + share_end - (int)strlen("Total"), "Total",
+		      listing->by_total);
+	write_heading(area.top, name_column(area.width), "Function", false);
+	if (listing->filter[0]) {
+		terminal_write(" matching ", COLS, A_NORMAL);
+		terminal_write(listing->filter, COLS, A_BOLD | COLOR_PAIR(INK_WARNING));
+	}
+	write_heading(area.top, owner_column(area.width), "Owner", false);
+	area.top++;
+	area.height--;
+	if (!listing->panes[PANE_FUNCTIONS].rows.count && area.height > 0 &&
+	    move(area.top, name_column(area.width)) == OK)
+		terminal_write(listing->named->total ? "No function matches" : "No events yet",
+			       COLS, A_DIM);
+	draw_rows(listing, PANE_FUNCTIONS, area, draw_function);
+}
+
+static void draw_calls(struct listing *listing, enum pane_id id, struct area area)
+{
+	const struct function_total *chosen = pane_selected(&listing->panes[PANE_FUNCTIONS]);
+	const char *title = id == PANE_CALLERS ? " Callers of " : " Callees of ";
+
+	attrset(A_DIM);
+	mvhline(area.top, area.left, ACS_HLINE, area.width);
+	if (!chosen)
+		return;
+	move(area.top, area.left + 1);
+	terminal_write(title, area.width - GAP, id == listing->active ? A_BOLD : A_NORMAL);
+	terminal_write(listing->named->frames.items[chosen->frame].name,
+		       area.width - (int)strlen(title) - GAP - 1, A_BOLD);
+	addch(' ');
+	area.top++;
+	area.height--;
+	if (!listing->panes[id].rows.count && move(area.top, area.left + GAP) == OK)
+		terminal_write("none", area.width - GAP, id == listing->active ? A_REVERSE : A_DIM);
+	draw_rows(listing, id, area, draw_call);
+}
+
+void panes_draw(struct listing *listing, int top, int height)
+{
+	int calls = height >= ROWS_FOR_CALLS ? MIN(height / 3 + 1, MOST_CALL_ROWS) : 0;
+	int split = top + height - calls, half = COLS / 2;
+
+	if (!calls)
+		listing->active = PANE_FUNCTIONS;
+	draw_functions(listing, (struct area){top, 0, height - calls, COLS});
+	if (!calls)
+		return;
+	draw_calls(listing, PANE_CALLERS, (struct area){split, 0, calls, half});
+	draw_calls(listing, PANE_CALLEES, (struct area){split, half + 1, calls, COLS - half - 1});
+	attrset(A_DIM);
+	mvaddch(split, half, ACS_TTEE);
+	mvvline(split + 1, half, ACS_VLINE, calls - 1);
+}
