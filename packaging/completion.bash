@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Bash completion for kprobe-prof. It asks the program itself for commands, options and events.
+
+_kprobe_prof_offer() {
+	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$1" -- "$cur")
+}
+
+# Completes a value, given the name that --help has for it.
+_kprobe_prof_value() {
+	case $prev in
+	-e | --event)
+		_kprobe_prof_offer "$("${words[0]}" list "$cur*" 2>/dev/null | grep -oE '^[[:alnum:]_:.-]+')"
+		__ltrim_colon_completions "$cur"
+		;;
+	-p | --pid | -t | --tid) _pids ;;
+	*)
+		case $1 in
+		*DIR) _filedir -d ;;
+		*FILE | *PATH) _filedir ;;
+		*'|'*) _kprobe_prof_offer "${1//|/ }" ;;
+		esac
+		;;
+	esac
+}
+
+_kprobe_prof() {
+	local cur prev words cword help commands value index
+	_init_completion -s -n : || return
+
+	for ((index = 1; index < cword; index++)); do
+		if [[ ${words[index]} == -- ]]; then
+			while [[ ${COMP_WORDS[index]} != -- ]]; do ((index++)); done
+			_command_offset $((index + 1))
+			return
+		fi
+	done
+
+	help=$("${words[0]}" --help 2>/dev/null)
+	commands=$(sed -n '/^Commands:/,/^$/s/^ *kprobe-prof \([a-z]*\).*/\1/p' <<<"$help")
+	if ((cword > 1)) && grep -qxF -- "${words[1]}" <<<"$commands"; then
+		help=$("${words[0]}" "${words[1]}" --help 2>/dev/null)
+	fi
+
+	# One line for each option: "-d, --duration TIME".
+	help=$(grep -oE '^  (-., |    )--[^ ]+( [^ ]+)?' <<<"$help")
+	value=$(awk -v option="$prev" '$NF !~ /^--/ && ($1 == option "," || $(NF - 1) == option) {
+		print $NF }' <<<"$help")
+	if [[ $value ]]; then
+		_kprobe_prof_value "$value"
+	elif [[ $cur == -* ]]; then
+		_kprobe_prof_offer "$(grep -oE -- '--[^ ]+' <<<"$help")"
+	elif ((cword == 1)); then
+		_kprobe_prof_offer "$commands"
+	else
+		_filedir
+	fi
+}
+
+complete -F _kprobe_prof kprobe-prof
