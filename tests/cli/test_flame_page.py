@@ -92,11 +92,11 @@ def test_search_fades_the_rest_and_follows_the_zoom(show):
 def test_bottom_up_merges_the_leaves(show):
     page = show(STACKS)
     page.click("#view-bottom-up")
-    for depth, across, status in [(1, 0.1, "copy Total 100 samples (50.00%)"),
-                                  (2, 0.1, "vfs_read Total 70 samples (35.00%)"),
-                                  (2, 0.45, "vfs_write Total 30 samples (15.00%)"),
-                                  (4, 0.33, "serve Total 10 samples (5.00%)"),
-                                  (1, 0.99, "write Total 10 samples (5.00%)")]:
+    for depth, across, status in [(1, 0.1, "copy Self 100 samples (50.00%)"),
+                                  (2, 0.1, "vfs_read This path 70 samples (35.00%)"),
+                                  (2, 0.45, "vfs_write This path 30 samples (15.00%)"),
+                                  (4, 0.33, "serve This path 10 samples (5.00%)"),
+                                  (1, 0.99, "write Self 10 samples (5.00%)")]:
         page.point_at(depth, across)
         assert page.text("#status") == status
 
@@ -130,7 +130,7 @@ def test_the_table_sorts_filters_and_leads_to_callers(show):
     page.click("#rows tr:last-child")
     assert page.text("#unfocus") == "Callers of vfs_read"
     page.point_at(2, 0.1)
-    assert page.text("#status") == "serve Total 80 samples (40.00%)"
+    assert page.text("#status") == "serve This path 80 samples (40.00%)"
 
 
 def test_random_stacks_give_the_totals_of_a_plain_count(show):
@@ -155,7 +155,7 @@ def test_random_stacks_give_the_totals_of_a_plain_count(show):
 
     hottest, weight = selves.most_common(1)[0]
     page.press("2", Keys.DOWN)
-    assert page.text("#status").startswith(f"{hottest} Total {weight:,} samples")
+    assert page.text("#status").startswith(f"{hottest} Self {weight:,} samples")
 
 
 def test_a_comparison_is_normalised_and_shows_what_is_gone(show):

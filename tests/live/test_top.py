@@ -50,7 +50,7 @@ def total(path):
 def test_shares_callers_and_callees(shell, watch):
     watch()()
     shell.wait_for("400 events, none lost")
-    shell.wait_for(r"100\.00% +100\.00% +█+ \w*getppid +libc")
+    shell.wait_for(r"100\.00% +100\.00% +━+ \w*getppid +libc")
     shell.wait_for(r"0\.00% +75\.00% +often +two_callers")
 
     shell.enter("/repe")
@@ -178,11 +178,21 @@ def test_a_command_keeps_off_the_screen_and_leaves_its_table_and_status(shell):
     assert not re.search(r"noise\d", shell.tmux("capture-pane", "-p", "-S", "-"))
 
 
-def test_warnings_show_on_the_screen_and_again_at_the_end(shell, watch):
-    watch("-K --verbose")
-    shell.wait_for(r"^ Warning \d+ \(.*\): ")
+def test_warnings_show_on_the_screen_and_again_at_the_end(shell):
+    shell.enter(f"{PROGRAM} top -K -e 'syscalls:sys_enter_getp*id' --where 'pid == 0' -- sleep 999")
+    shell.wait_for("^ Warning: left out 2 of the 3 matches")
     shell.press("q")
-    shell.wait_for("^kprobe-prof: warning: ")
+    shell.wait_for("^kprobe-prof: warning: left out 2 of the 3 matches")
+
+
+def test_losses_show_on_the_screen_and_their_remedy_at_the_end(shell):
+    busy = "sh -c 'while :; do ls -l /proc/self/; done'"
+    shell.enter(f"{PROGRAM} top -e 'kmem:*' --map-size 1 -- {busy}")
+    shell.wait_for(r"^ Last \d+ s: [\d,]+ events, [\d,]+ lost \(")
+    shell.enter("/lost")
+    shell.wait_for(r"% .*\[lost: maps full\]")
+    shell.press("q")
+    shell.wait_for("raise --map-size")
 
 
 @pytest.mark.parametrize("line, status, message", [

@@ -21,7 +21,8 @@ struct area {
 typedef void row_drawer(const struct listing *listing, const struct function_total *row,
 			struct area line, attr_t highlight);
 
-static attr_t style_of(const struct named_frame *frame)
+/* The colour of its owner, unless the row is highlighted. */
+static attr_t accent_of(const struct named_frame *frame, attr_t highlight)
 {
 	static const enum ink inks[FLAME_CLASS_COUNT] = {
 		[FLAME_CORE] = INK_CORE,    [FLAME_MODULE] = INK_MODULE,
@@ -30,7 +31,7 @@ static attr_t style_of(const struct named_frame *frame)
 		[FLAME_LOST] = INK_FAILURE,
 	};
 
-	return COLOR_PAIR(inks[flame_class_of(frame)]);
+	return highlight ? highlight : COLOR_PAIR(inks[flame_class_of(frame)]);
 }
 
 static const char *owner_of(const struct named_frame *frame)
@@ -69,12 +70,11 @@ static void draw_function(const struct listing *listing, const struct function_t
 	if (move(line.top, SHARE_COLUMNS) == OK)
 		write_share(row->total, listing->named->total, highlight);
 	if (line.width >= COLUMNS_FOR_BAR && move(line.top, 2 * SHARE_COLUMNS + 1) == OK)
-		terminal_write_bar(of_first, BAR_COLUMNS, style_of(frame));
+		terminal_write_bar(of_first, BAR_COLUMNS, accent_of(frame, highlight));
 	if (move(line.top, name) == OK)
 		terminal_write(frame->name, owner - name - 1, highlight);
 	if (move(line.top, owner) == OK)
-		terminal_write(owner_of(frame), line.width,
-			       highlight ? highlight : style_of(frame));
+		terminal_write(owner_of(frame), line.width, accent_of(frame, highlight));
 }
 
 static void draw_call(const struct listing *listing, const struct function_total *row,
@@ -91,8 +91,7 @@ static void draw_call(const struct listing *listing, const struct function_total
 	int owner = right - 1 - (int)strlen(owner_of(frame));
 
 	if (owner >= getcurx(stdscr) + GAP && move(line.top, owner) == OK)
-		terminal_write(owner_of(frame), right - owner,
-			       highlight ? highlight : style_of(frame));
+		terminal_write(owner_of(frame), right - owner, accent_of(frame, highlight));
 }
 
 static void draw_rows(struct listing *listing, enum pane_id id, struct area area, row_drawer *draw)

@@ -18,8 +18,6 @@
 
 #define ESCAPE_DELAY_MS 50
 #define LONGEST_TEXT 1024
-#define EIGHTHS 8
-#define FULL_BLOCK L'█'
 #define DEFAULT_COLOUR (-1)
 
 static SCREEN *screen;
@@ -179,16 +177,13 @@ void terminal_write(const char *text, int columns, attr_t style)
 
 void terminal_write_bar(double percent, int columns, attr_t style)
 {
-	int eighths = (int)(MIN(percent / 100, 1) * columns * EIGHTHS);
-	wchar_t whole = has_unicode() ? FULL_BLOCK : L'#';
-	/* Unicode has the blocks in a row, each an eighth narrower than the last. */
-	wchar_t rest = FULL_BLOCK + EIGHTHS - eighths % EIGHTHS;
+	int halves = (int)(MIN(percent / 100, 1) * columns * 2);
 
 	attrset(style);
-	for (; eighths >= EIGHTHS; eighths -= EIGHTHS)
-		addnwstr(&whole, 1);
-	if (eighths && has_unicode())
-		addnwstr(&rest, 1);
+	for (; halves >= 2; halves -= 2)
+		addwstr(has_unicode() ? L"━" : L"=");
+	if (halves)
+		addwstr(has_unicode() ? L"╸" : L"-");
 }
 
 bool terminal_hide(struct hidden_streams *hidden, struct error *err)

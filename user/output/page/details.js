@@ -10,6 +10,16 @@ import { colourOf } from "./painter.js";
 const POINTER_CLEARANCE = 14;
 
 /**
+ * Bottom up, a box weighs only what reaches the running function through it.
+ * @param {CallTree} tree
+ * @param {TreeNode} node
+ */
+function weightLabel(tree, node) {
+  if (!tree.isBottomUp || !node.parent) return "Total";
+  return node.parent.frame === NO_FRAME ? "Self" : "This path";
+}
+
+/**
  * @param {CallTree} tree
  * @param {TreeNode} node
  * @param {TreeNode} zoomed
@@ -26,7 +36,7 @@ function figuresOf(tree, node, zoomed) {
     ];
   }
   /** @type {[string, string, string][]} */
-  const figures = [["Total", amount(node.value), percent(profile.after(node))]];
+  const figures = [[weightLabel(tree, node), amount(node.value), percent(profile.after(node))]];
   if (!tree.isBottomUp && node.frame !== NO_FRAME) {
     const self = tree.selfOf(node);
     figures.push(["Self", amount(self.value), percent(profile.after(self))]);

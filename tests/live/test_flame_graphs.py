@@ -1,0 +1,46 @@
+"""Flame graphs of real recordings, which have what folded files lack: owners and accounts."""
+from xml.etree import ElementTree
+
+from support.browser import browser
+from support.program import profile, workload
+
+HOSTILE = '</script><b>&"'
+
+
+def svg_texts(path):
+    return [text.text for text in ElementTree.parse(path).iterfind(".//{*}text")]
+
+
+def test_the_header_owners_and_a_hostile_thread_name(tmp_path):
+    html, svg = tmp_path / "page.html", tmp_path / "image.svg"
+    command = tmp_path / "<i>&amp;"
+    command.symlink_to(workload("two_callers"))
+    (tmp_path / "input").write_text("\n")
+    with open(tmp_path / "input", encoding="ascii") as line:
+        profile("-e", "syscalls:sys_enter_getppid", "-o", html, "-o", svg, "--", command, HOSTILE,
+                stdin=line)
+
+    title, _, accounts, *labels = svg_texts(svg)
+    assert title.startswith("syscalls:sys_enter_getppid on ") and "<i>&amp;" in title
+    assert accounts.startswith("400 events, none lost")
+    assert {HOSTILE, "often", "Kernel", "User"} <= set(labels)
+
+    with browser() as page:
+        page.open(html)
+        assert page.text("h1") == page.driver.title == title
+        assert page.text("#accounts") == accounts
+        page.point_at(1, 0.5)
+        assert page.text("#tooltip").startswith(f"{HOSTILE} Thread or label Total 400")
+        page.press("3", "/", "often")
+        assert page.texts("#rows tr") == ["0.00% 0 75.00% 300 two_callers often"]
+        assert page.complaints() == []
+
+
+def test_the_header_says_what_was_lost(tmp_path):
+    svg = tmp_path / "image.svg"
+    result = profile("-e", "kmem:*", "--map-size", 1, "-o", svg, "--",
+                     "sh", "-c", "for i in $(seq 20); do ls -l /proc/self/; done > /dev/null")
+    texts = svg_texts(svg)
+    assert result.lost > 0
+    assert texts[2].startswith(f"{result.stats['seen']:,} events, {result.lost:,} lost (")
+    assert "Lost" in texts
