@@ -226,3 +226,9 @@ def test_a_page_that_was_cut_short_says_so(show, tmp_path):
     path.write_text(whole[:whole.rindex("</script>") - 3])
     page.open(path)
     assert "the page is cut short" in page.text("#accounts")
+
+
+def test_a_profile_without_samples_says_so(show):
+    page = show("t;idle 0\n")
+    page.press("2", Keys.DOWN, Keys.ENTER, "3", "/", "idle")
+    assert page.text("main") == "This profile has no samples."

@@ -38,8 +38,8 @@ def test_the_header_owners_and_a_hostile_thread_name(tmp_path):
 
 def test_the_header_says_what_was_lost(tmp_path):
     svg = tmp_path / "image.svg"
-    result = profile("-e", "kmem:*", "--map-size", 1, "-o", svg, "--",
-                     "sh", "-c", "for i in $(seq 20); do ls -l /proc/self/; done > /dev/null")
+    result = profile("-e", "kmem:kmem_cache_alloc", "--map-size", 1, "-o", svg, "--",
+                     "sh", "-c", "for i in $(seq 50); do ls -l /proc/self/; done > /dev/null")
     texts = svg_texts(svg)
     assert result.lost > 0
     assert texts[2].startswith(f"{result.stats['seen']:,} events, {result.lost:,} lost (")

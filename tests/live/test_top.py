@@ -187,7 +187,7 @@ def test_warnings_show_on_the_screen_and_again_at_the_end(shell):
 
 def test_losses_show_on_the_screen_and_their_remedy_at_the_end(shell):
     busy = "sh -c 'while :; do ls -l /proc/self/; done'"
-    shell.enter(f"{PROGRAM} top -e 'kmem:*' --map-size 1 -- {busy}")
+    shell.enter(f"{PROGRAM} top -e kmem:kmem_cache_alloc --map-size 1 -- {busy}")
     shell.wait_for(r"^ Last \d+ s: [\d,]+ events, [\d,]+ lost \(")
     shell.enter("/lost")
     shell.wait_for(r"% .*\[lost: maps full\]")

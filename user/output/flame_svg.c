@@ -72,11 +72,34 @@ static void write_fitted(FILE *out, const char *text, size_t columns)
 	fputs(is_cut ? "…" : "", out);
 }
 
-static void write_note(FILE *out, int y, uint32_t colour, const char *text)
+/* The length of as many whole words as fit on a line. */
+static size_t line_length(const char *text)
 {
-	fprintf(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\">", MARGIN, y, colour);
-	write_fitted(out, text, (size_t)(GRAPH_WIDTH / NOTE_LETTER));
-	fputs("</text>\n", out);
+	size_t length = fitting_length(text, (size_t)(GRAPH_WIDTH / NOTE_LETTER));
+	const char *space = text[length] ? memrchr(text, ' ', length) : NULL;
+
+	return space ? (size_t)(space - text) + 1 : length;
+}
+
+static int line_count(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text += line_length(text))
+		count++;
+	return count;
+}
+
+/* Writes below the line at `y`, and gives the place of its own last line. */
+static int write_note(FILE *out, int y, uint32_t colour, const char *text)
+{
+	for (; *text; text += line_length(text)) {
+		y += LINE_HEIGHT;
+		fprintf(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\">", MARGIN, y, colour);
+		write_escaped(out, text, line_length(text));
+		fputs("</text>\n", out);
+	}
+	return y;
 }
 
 static void write_caption(FILE *out, const struct caption *caption)
@@ -86,10 +109,8 @@ static void write_caption(FILE *out, const struct caption *caption)
 	fprintf(out, "<text x=\"%d\" y=\"%d\" font-size=\"18\" font-weight=\"bold\">", MARGIN, y);
 	write_fitted(out, caption->title, (size_t)(GRAPH_WIDTH / TITLE_LETTER));
 	fputs("</text>\n", out);
-	write_note(out, y += LINE_HEIGHT, NOTE_COLOUR, caption->facts);
-	if (*caption->accounts)
-		write_note(out, y + LINE_HEIGHT, caption->has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR,
-			   caption->accounts);
+	y = write_note(out, y, NOTE_COLOUR, caption->facts);
+	write_note(out, y, caption->has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR, caption->accounts);
 }
 
 /* Gives the place of the next one. */
@@ -189,7 +210,7 @@ static void write_opening(FILE *out, int height)
 static void write_image(FILE *out, const struct caption *caption, const flame_boxes *boxes,
 			const struct named_profile *named)
 {
-	int notes = *caption->accounts ? 2 : 1;
+	int notes = line_count(caption->facts) + line_count(caption->accounts);
 	int rows = (int)boxes->items[boxes->count - 1].depth + 1;
 	int bottom = TITLE_BASELINE + notes * LINE_HEIGHT + MARGIN + rows * ROW_HEIGHT;
 	int legend = bottom + LINE_HEIGHT + SWATCH_GAP;

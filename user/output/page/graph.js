@@ -41,7 +41,10 @@ export class Graph {
       const node = this.nodeAt(event);
       if (node) onClick(node, event);
     });
-    this.scroller.addEventListener("scroll", () => this.paint());
+    this.scroller.addEventListener("scroll", () => {
+      hideTooltip();
+      this.paint();
+    });
     new ResizeObserver(() => {
       const { clientWidth, clientHeight } = this.scroller;
       if (clientWidth !== this.width || clientHeight !== this.height) this.arrange();
