@@ -120,13 +120,14 @@ static bool write_sorted(FILE *out, struct folder *folder)
 	const struct named_profile *named = folder->named;
 	size_t frames = named->frames.count, count = named->stacks.count;
 	AUTO_FREE uint32_t *ranks = ranks_new(2 * frames, order_tokens, folder->tokens);
-	AUTO_FREE struct named_stack *stacks = calloc(count, sizeof(*stacks));
+	AUTO_FREE struct named_stack *stacks = NULL;
 
-	if (!ranks || !stacks)
+	if (!ranks)
 		return false;
-	memcpy(stacks, named->stacks.items, count * sizeof(*stacks));
-	count = stacks_sort_and_merge(
-		stacks, count, (struct frame_ranks){.as_leaf = ranks, .as_caller = ranks + frames});
+	stacks = stacks_sorted(named->stacks.items, &count,
+			       (struct frame_ranks){.as_leaf = ranks, .as_caller = ranks + frames});
+	if (!stacks)
+		return false;
 	for (size_t i = 0; i < count && !ferror(out); i++) {
 		if (!format_line(folder, &stacks[i]))
 			return false;

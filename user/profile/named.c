@@ -154,9 +154,13 @@ static bool sort_stacks(struct named_profile *named)
 		stack->frames = frames;
 		frames += stack->depth;
 	}
-	named->stacks.count = stacks_sort_and_merge(named->stacks.items, named->stacks.count,
-						    (struct frame_ranks){ranks, ranks});
-	return true;
+
+	AUTO_FREE struct named_stack *unsorted = named->stacks.items;
+
+	named->stacks.items =
+		stacks_sorted(unsorted, &named->stacks.count, (struct frame_ranks){ranks, ranks});
+	named->stacks.capacity = named->stacks.count;
+	return named->stacks.items != NULL;
 }
 
 string_id shown_function(const struct profile *profile, location_id id)
