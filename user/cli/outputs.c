@@ -142,7 +142,7 @@ static bool render(struct atomic_file *file, enum format format, struct subject 
 	if (format == FORMAT_SVG)
 		return flame_svg_write(out, subject->profile, subject->named, err);
 	if (format == FORMAT_TABLE || (format == FORMAT_BY_DESTINATION && on_terminal))
-		return table_write(out, subject->profile, subject->named,
+		return table_write(out, subject->profile, subject->baseline, subject->named,
 				   on_terminal ? TERMINAL_ROWS : SIZE_MAX, err);
 	return folded_write(out, subject->named, err);
 }

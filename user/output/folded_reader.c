@@ -7,6 +7,8 @@
 
 /* A title, a date, a command line: so many lines may come before the stacks. */
 #define HEADING_LINES 8
+#define THREAD_NAME_BYTES 15
+#define PROSE_WORDS 3
 #define BLANKS " \t"
 #define ANNOTATION_LENGTH (sizeof(ANNOTATION_KERNEL) - 1)
 
@@ -18,6 +20,7 @@ struct folded_reader {
 	struct intern texts;
 	VEC(location_id) locations;
 	VEC(location_id) stack;
+	VEC(uint32_t) last_text_at_level;
 	uint64_t total;
 	size_t stacks, stacks_with_two_counts, fractions;
 	size_t headings, first_heading;
@@ -69,6 +72,23 @@ static location_id add_location(struct profile *profile, char *name, size_t leng
 	return profile_add_location(profile, &location);
 }
 
+/* In a sorted file most frames repeat the line before, and comparing is cheaper than hashing. */
+static uint32_t number_text(struct folded_reader *reader, const char *text, size_t length)
+{
+	size_t level = reader->stack.count;
+
+	if (level == reader->last_text_at_level.count &&
+	    !VEC_PUSH(&reader->last_text_at_level, INTERN_NONE))
+		return INTERN_NONE;
+
+	uint32_t *last = &reader->last_text_at_level.items[level];
+
+	if (*last == INTERN_NONE || intern_size(&reader->texts, *last) != length ||
+	    memcmp(intern_key(&reader->texts, *last), text, length) != 0)
+		*last = intern_add(&reader->texts, text, length);
+	return *last;
+}
+
 static bool push_frame(struct folded_reader *reader, char *text, size_t length, struct error *err)
 {
 	if (length > READER_NAME_BYTES)
@@ -78,7 +98,7 @@ static bool push_frame(struct folded_reader *reader, char *text, size_t length, 
 		return error_set(err, "the stack is deeper than the limit of %d frames",
 				 READER_STACK_DEPTH);
 
-	uint32_t id = intern_add(&reader->texts, text, length);
+	uint32_t id = number_text(reader, text, length);
 
 	if (id == INTERN_NONE)
 		return error_no_memory(err);
@@ -121,6 +141,24 @@ static bool is_comment(const char *text, bool has_count)
 	       (!has_count || (isblank((unsigned char)text[1]) && !strchr(text, ';')));
 }
 
+/*
+ * Whether the text before a number is a title, as in "CPU profile of December 2024". A stack of one
+ * frame can have blanks too, but is then a thread, perhaps with its IDs, or a signature.
+ */
+static bool is_prose(const char *text, const char *number)
+{
+	const char *ids = number - 1;
+	size_t words = 0;
+
+	if (strpbrk(text, ";([<") || number - text <= THREAD_NAME_BYTES + 1)
+		return false;
+	while (ids > text && (isdigit((unsigned char)ids[-1]) || ids[-1] == '/'))
+		ids--;
+	for (const char *at = text + 1; at < number; at++)
+		words += *at == ' ' && at[-1] != ' ';
+	return words >= PROSE_WORDS && (ids == text || ids[-1] != '-');
+}
+
 static bool read_line(struct folded_reader *reader, const struct line *line, struct error *err)
 {
 	uint64_t count;
@@ -129,13 +167,14 @@ static bool read_line(struct folded_reader *reader, const struct line *line, str
 		return error_set(err, "a NUL byte: the file is damaged, or is not a profile");
 
 	char *number = final_number(line->text, line->length);
+	bool may_be_heading = !reader->stacks && reader->headings < HEADING_LINES;
 
 	if (is_comment(line->text, number))
 		return true;
-	if (number)
+	if (number && !(may_be_heading && is_prose(line->text, number)))
 		return parse_count(reader, number, &count, err) &&
 		       add_stack(reader, line->text, number, count, err);
-	if (!reader->stacks && !strchr(line->text, ';') && reader->headings < HEADING_LINES) {
+	if (may_be_heading && !strchr(line->text, ';')) {
 		if (!reader->headings++)
 			reader->first_heading = line->number;
 		return true;
@@ -159,7 +198,7 @@ static bool finish(const struct folded_reader *reader, const struct warnings *wa
 				 "give the profiles that it was made from",
 				 reader->name);
 	if (reader->headings)
-		warnings_add(warnings, "%s:%zu: no count; taken for a title", reader->name,
+		warnings_add(warnings, "%s:%zu: not a stack; taken for a title", reader->name,
 			     reader->first_heading);
 	if (reader->fractions)
 		warnings_add(warnings, "%s: counts with a fraction were rounded (%zu of them)",
@@ -196,5 +235,6 @@ bool folded_read(struct input *input, const struct warnings *warnings, struct pr
 	intern_clear(&reader.texts);
 	VEC_FREE(&reader.locations);
 	VEC_FREE(&reader.stack);
+	VEC_FREE(&reader.last_text_at_level);
 	return read;
 }

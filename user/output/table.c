@@ -9,13 +9,13 @@
 /* In percentage points: anything less would be printed as 0.00. */
 #define SMALLEST_CHANGE 0.005
 
-static void write_header(FILE *out, const struct profile *profile)
+static void write_header(FILE *out, const char *side, const struct profile *profile)
 {
 	struct description description = profile_describe(profile);
 
 	if (*description.subject)
-		fprintf(out, "%s%s%s\n", description.subject, *description.origin ? "; " : "",
-			description.origin);
+		fprintf(out, "%s%s%s%s\n", side, description.subject,
+			*description.origin ? "; " : "", description.origin);
 	if (*description.accounts)
 		fprintf(out, "%s\n", description.accounts);
 }
@@ -133,18 +133,21 @@ static void write_comparison(FILE *out, const struct named_profile *named, funct
 		fputs("\nNo function's share changed.\n", out);
 }
 
-bool table_write(FILE *out, const struct profile *profile, const struct named_profile *named,
-		 size_t row_limit, struct error *err)
+bool table_write(FILE *out, const struct profile *profile, const struct profile *baseline,
+		 const struct named_profile *named, size_t row_limit, struct error *err)
 {
 	function_totals rows = {0};
 
 	if (!functions_hottest(named, &rows, err))
 		return false;
-	write_header(out, profile);
-	if (named->is_comparison)
+	if (baseline) {
+		write_header(out, "Before: ", baseline);
+		write_header(out, "After: ", profile);
 		write_comparison(out, named, &rows, row_limit);
-	else
+	} else {
+		write_header(out, "", profile);
 		write_hottest(out, named, &rows, row_limit);
+	}
 	VEC_FREE(&rows);
 	return true;
 }

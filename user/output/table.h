@@ -3,6 +3,7 @@
 
 #include "profile/named.h"
 
-/* At most `row_limit` rows. A failed write is left in `out`'s error flag. */
-bool table_write(FILE *out, const struct profile *profile, const struct named_profile *named,
-		 size_t row_limit, struct error *err);
+/* `baseline` is NULL unless `named` is a comparison. A failed write is left in `out`'s error flag.
+ */
+bool table_write(FILE *out, const struct profile *profile, const struct profile *baseline,
+		 const struct named_profile *named, size_t row_limit, struct error *err);
