@@ -1,5 +1,4 @@
 """Writing, opening and zooming a flame graph of 100,000 stacks, beside flamegraph.pl."""
-import random
 import tempfile
 from pathlib import Path
 
@@ -7,12 +6,12 @@ from selenium.common.exceptions import TimeoutException
 
 from bench.measure import OURS, CannotRun, Sample, interleave, require, target
 from bench.process import MB, WALL, cost
+from bench.stacks import write_stacks
 from support.browser import Browser, browser
 from support.program import PROGRAM
 
 FLAMEGRAPH_PL = Path("/usr/share/perl5/Devel/NYTProf/flamegraph.pl")
-STACKS, FUNCTIONS, THREADS = 100_000, 20_000, 20
-DEPTHS = range(20, 41)
+STACKS = 100_000
 OURS_SVG, PEER = f"{OURS} (SVG)", "flamegraph.pl"
 PEER_PATIENCE_S = 10
 OPEN, ZOOM = "open ms", "zoom ms"
@@ -36,21 +35,6 @@ PEER_STEPS = {
 }
 
 
-def write_stacks(path: Path) -> None:
-    """As in a real profile, each new stack branches off one that is already there."""
-    chance = random.Random(1)
-    names = [f"subsystem_function_{number}" for number in range(FUNCTIONS)]
-    stacks = [[f"thread_{number}"] for number in range(THREADS)]
-    lines: dict[str, int] = {}
-    while len(lines) < STACKS:
-        depth = chance.choice(DEPTHS)
-        stack = chance.choice(stacks)[:depth - 1 - int(chance.expovariate(1 / 6)) % (depth - 1)]
-        stack += chance.choices(names, k=depth - len(stack))
-        stacks.append(stack)
-        lines[";".join(stack)] = int(chance.paretovariate(1.5))
-    path.write_text("".join(f"{stack} {count}\n" for stack, count in sorted(lines.items())))
-
-
 def written(command: list[object], output: Path) -> Sample:
     with output.open("w") as file:
         return {**cost(command, stdout=file), "file MB": output.stat().st_size / MB}
@@ -68,7 +52,7 @@ def used(window: Browser, page: Path, steps: dict[str, str]) -> Sample:
 
 def measure_writing(folder: Path) -> None:
     folded = folder / "stacks.folded"
-    write_stacks(folded)
+    write_stacks(folded, STACKS)
     report: list[object] = [PROGRAM, "report", folded, "--format"]
     results = interleave({
         OURS: lambda: written([*report, "html"], folder / "ours.html"),
