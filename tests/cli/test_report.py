@@ -20,6 +20,7 @@ def saved_fixture(tmp_path):
 
 @pytest.mark.parametrize("content", [
     pytest.param(CLEAN.replace(b"\n", b"\r\n"), id="crlf"),
+    pytest.param(CLEAN.replace(b"\n", b" \r\r"), id="cr"),
     pytest.param(b"\xef\xbb\xbf" + CLEAN, id="bom"),
     pytest.param(b"\n" + CLEAN.replace(b"\n", b"\n \n\n"), id="blank lines"),
     pytest.param(b"CPU profile of db1\n" + CLEAN, id="title"),

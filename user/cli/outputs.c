@@ -45,8 +45,8 @@ const struct option_spec output_option_specs[] = {
 	{"output", 'o', "FILE", option_repeated, FIELD(paths),
 	 "write here; repeatable. The ending gives the format: .html, .svg, .pb.gz (pprof), "
 	 ".folded or .txt (table). Default: a table on a terminal, else folded stacks"},
-	{"format", 0, "NAME", option_format, FIELD(format),
-	 "html, svg, pprof, folded or table, whatever the ending"},
+	{"format", 0, "html|svg|pprof|folded|table", option_format, FIELD(format),
+	 "write this format, whatever the ending"},
 	{"stats", 0, "FILE", option_text, FIELD(stats_path),
 	 "write the counts of events seen, recorded and lost, as JSON"},
 	{"annotate", 'a', NULL, option_flag, FIELD(naming.annotate),

@@ -206,11 +206,38 @@ static bool finish(const struct folded_reader *reader, const struct warnings *wa
 	return true;
 }
 
+static bool read_numbered(struct folded_reader *reader, const struct line *line, struct error *err)
+{
+	return read_line(reader, line, err) ||
+	       error_prefix(err, "%s:%zu", reader->name, line->number);
+}
+
+/* A file whose lines end in CR alone arrives as one line. */
+static bool read_cr_lines(struct folded_reader *reader, char *text, struct error *err)
+{
+	for (size_t number = 1; text; number++) {
+		struct line line = {strsep(&text, "\r"), .number = number};
+
+		line.length = strlen(line.text);
+		while (line.length && isblank((unsigned char)line.text[line.length - 1]))
+			line.text[--line.length] = '\0';
+		if (line.length && !read_numbered(reader, &line, err))
+			return false;
+	}
+	return true;
+}
+
 static bool read_lines(struct folded_reader *reader, struct lines *lines, struct error *err)
 {
-	for (struct line line; lines_next(lines, &line);)
-		if (!read_line(reader, &line, err))
-			return error_prefix(err, "%s:%zu", reader->name, line.number);
+	for (struct line line; lines_next(lines, &line);) {
+		bool is_whole_file = line.number == 1 && line.unterminated;
+		bool has_cr_lines = is_whole_file && strchr(line.text, '\r') &&
+				    strlen(line.text) == line.length;
+
+		if (!(has_cr_lines ? read_cr_lines(reader, line.text, err)
+				   : read_numbered(reader, &line, err)))
+			return false;
+	}
 	return lines_finish(lines, err);
 }
 
