@@ -35,7 +35,7 @@ static __always_inline long field_copy_string(const char *record, const struct f
 					      struct field_string *copy, __u32 size)
 {
 	const char *start = record + place->offset;
-	__u32 room = place->size;
+	__u64 room = place->size;
 
 	if (place->source != FIELD_CHAR_ARRAY) {
 		__u64 value = field_integer(record, place);
@@ -56,9 +56,9 @@ static __always_inline long field_copy_string(const char *record, const struct f
 
 	if (copied <= (long)room + 1)
 		return copied;
-	if (room < sizeof(*copy))
-		((char *)copy)[room] = '\0';
-	return room + 1;
+	barrier_var(room);
+	((char *)copy)[room % (FIELD_MAX_STRING + 1)] = '\0';
+	return (long)room + 1;
 }
 
 static __always_inline bool field_string_matches(const char *record, struct field_program *program,
@@ -104,7 +104,10 @@ static __always_inline bool field_program_accepts(const char *record, struct fie
 	__u64 at = program->test_count ? 0 : FIELD_ACCEPT;
 
 	for (int step = 0; step < FIELD_MAX_TESTS && at < FIELD_MAX_TESTS; step++) {
-		const struct field_test *test = &program->tests[at];
+		/* Older verifiers do not carry the loop's bound over to a copy of `at`. */
+		barrier_var(at);
+
+		const struct field_test *test = &program->tests[at % FIELD_MAX_TESTS];
 
 		at = field_test_holds(record, program, test, copy) ? test->next[1] : test->next[0];
 	}
