@@ -1,7 +1,7 @@
 #include "collect/events.h"
 
 #include "collect/counters.h"
-#include "collect/globs.h"
+#include "collect/diagnosis.h"
 #include "collect/kprobe_targets.h"
 #include "collect/kprobes.h"
 #include "collect/tracepoints.h"
@@ -68,7 +68,7 @@ static bool add_kprobe(struct finder *finder, const char *spec)
 
 	struct event *event = append(finder, EVENT_KPROBE, spec);
 
-	if (!event || !kprobes_are_available(finder->err))
+	if (!event || !kprobes_are_available(finder->err) || !diagnosis_can_profile(finder->err))
 		return false;
 	event->kprobes =
 		kprobe_targets_find(spec + strlen(KPROBE_PREFIX), finder->warnings, finder->err);

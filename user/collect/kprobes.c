@@ -13,6 +13,7 @@
 #define KPROBE_PMU_TYPE "/sys/bus/event_source/devices/kprobe/type"
 /* Without kprobe.multi, each probe takes a descriptor, and an RCU grace period to remove. */
 #define MOST_SINGLE_PROBES 1000
+#define SLOW_SINGLE_PROBES 50
 #define MOST_MULTI_PROBES 20000
 #define NAMES_IN_WARNINGS 5
 
@@ -133,7 +134,7 @@ static bool choose_functions(struct attachment *attachment, const struct event *
 	       error_no_memory(err);
 }
 
-static bool report_refused(struct attachment *attachment, const struct event *event,
+static bool report_outcome(struct attachment *attachment, const struct event *event,
 			   const struct warnings *warnings, struct error *err)
 {
 	struct name_list *refused = &attachment->refused;
@@ -164,7 +165,7 @@ struct kprobe_links *kprobes_attach(const struct event *event, struct kprobe_pro
 			choose_functions(&attachment, event, err) &&
 			(!attachment.names.count ||
 			 attach_range(&attachment, 0, attachment.names.count, err)) &&
-			report_refused(&attachment, event, warnings, err);
+			report_outcome(&attachment, event, warnings, err);
 
 	VEC_FREE(&attachment.names);
 	VEC_FREE(&attachment.addresses);

@@ -1,0 +1,24 @@
+"""--where and --weight under other verifiers and byte orders, and without BTF or a JIT."""
+import pytest
+
+
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12", "s390x-6.1")
+def test_integers_and_weights(guest):
+    result = guest.profile("-K", "-e", "syscalls:sys_enter_write", "--weight", "count",
+                           "--where", "fd == 9", "--", "known_calls")
+    assert (result.total, result.lost) == (sum(range(1, 101)), 0)
+
+
+@pytest.mark.guests("x86_64-6.12", "s390x-6.1")
+def test_strings_and_signs(guest):
+    result = guest.profile("-K", "-e", "syscalls:sys_enter_openat", "--where",
+                           'filename == "/no/such/file-3" && dfd < 0', "--", "known_calls")
+    assert result.total == 10
+
+
+@pytest.mark.guests("s390x-6.1")
+def test_a_string_of_variable_length(guest):
+    result = guest.profile("-K", "-e", "sched:sched_process_exec", "--where",
+                           'filename ~ "/tmp/*"', "--", "sh", "-c",
+                           "ln -sf $(which known_calls) calls; /tmp/calls; known_calls; rm calls")
+    assert result.total == 1
