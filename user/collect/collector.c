@@ -383,6 +383,10 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 	triggers_take_misses(collector->triggers, add_misses, window);
 	if (!drain(collector, err))
 		return NULL;
+	if (is_last)
+		events_warn_of_unreadable(&collector->config->events,
+					  bpf_map__fd(collector->bpf->maps.field_programs),
+					  collector->config->warnings);
 
 	AUTO(profile_free) struct profile *profile = TAKE(window->profile);
 	uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - collector->window_start_ns;

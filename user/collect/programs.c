@@ -65,5 +65,9 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 	if (errno == ENOMEM)
 		return error_set(err,
 				 "the kernel has no memory for the BPF maps; lower --map-size");
+	/* From the verifier, this says nothing about privileges. */
+	if (errno == EACCES)
+		return error_set(err, "the kernel's verifier refused the BPF programs (--verbose "
+				      "shows why)");
 	return error_errno(err, "the kernel refused the BPF programs (--verbose shows why)");
 }
