@@ -1,6 +1,6 @@
 # Each bpf/NAME.bpf.c becomes the skeleton NAME.skel.h, which embeds it in the program.
 
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_SOURCES := $(filter-out $(if $(filter x86_64,$(ARCH)),,%_direct.bpf.c),$(wildcard bpf/*.bpf.c))
 BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390,$(ARCH))))
 BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
 BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) \

@@ -174,6 +174,13 @@ int count_sleepers(struct bpf_iter__task *ctx)
 	return 0;
 }
 
+/* Never attached: userspace runs it. */
+SEC("raw_tp")
+int prove_unwinder(void *ctx)
+{
+	return prove_on_this_stack(ctx);
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *ctx)
 {

@@ -28,6 +28,7 @@ struct collector {
 	struct window window;
 	uint64_t window_start_ns, drained_ns, code_updated_ns;
 	struct error snapshot_error;
+	bool warned_of_unwinder;
 };
 
 /* Made here, because the watchers of code need it before the programs can be loaded. */
@@ -129,7 +130,8 @@ static bool prepare(struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
 
-	if (!cpus_online(&collector->online, err) || !(collector->bpf = programs_open(err)))
+	if (!cpus_online(&collector->online, err) ||
+	    !(collector->bpf = programs_open(kernel_unwinder_wants_direct_loads(config), err)))
 		return false;
 	set_options(collector);
 	collector->triggers = triggers_new(collector->bpf, config, err);
@@ -137,9 +139,8 @@ static bool prepare(struct collector *collector, struct error *err)
 	    !diagnosis_can_profile(err) || !share_generations(collector, err) ||
 	    !watch_code(collector, err))
 		return false;
-	if (!config->kernel_stacks)
-		return true;
-	set_core_text(&collector->bpf->rodata->settings, collector->window.kernel_code);
+	if (config->kernel_stacks)
+		set_core_text(&collector->bpf->rodata->settings, collector->window.kernel_code);
 	return kernel_unwinder_prepare(collector->bpf, config, collector->window.kernel_code, err);
 }
 
@@ -212,7 +213,8 @@ struct collector *collector_open(const struct collect_config *config, struct err
 	collector->config = collector->window.config = config;
 	collector->generations_fd = -1;
 	if (prepare(collector, err) && programs_load(collector->bpf, err) &&
-	    attach(collector, err) && window_begin(&collector->window, err))
+	    kernel_unwinder_prove(collector->bpf, config, err) && attach(collector, err) &&
+	    window_begin(&collector->window, err))
 		return collector;
 	collector_close(collector);
 	if (err->errno_value == EPERM || err->errno_value == EACCES)
@@ -334,6 +336,7 @@ static bool drain(struct collector *collector, struct error *err)
 
 	struct hit_counters counters = tables_take_counters(&collector->tables);
 
+	kernel_unwinder_review(collector->config, &counters, &collector->warned_of_unwinder);
 	window_add_counters(window, &counters);
 	add_losses(collector);
 	if (window->kernel_code)

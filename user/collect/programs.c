@@ -1,10 +1,20 @@
 #include "collect/programs.h"
 
 #include "collect/bpf_loading.h"
+#include "util/scope.h"
 
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
+
+#ifdef __x86_64__
+#include "profile_direct.skel.h"
+#define DIRECT_OBJECT profile_direct_bpf__elf_bytes
+#else
+#define DIRECT_OBJECT profile_bpf__elf_bytes
+#endif
+
+DEFINE_AUTO(struct profile_bpf *, profile_bpf__destroy)
 
 bool map_view_open(struct map_view *view, const struct bpf_map *map, size_t offset, size_t size,
 		   struct error *err)
@@ -31,9 +41,21 @@ void map_view_close(struct map_view *view)
 	view->bytes = NULL;
 }
 
-struct profile_bpf *programs_open(struct error *err)
+/* Both objects come from one source, so one skeleton fits either. */
+static struct profile_bpf *open_object(bool direct_loads)
 {
-	struct profile_bpf *bpf = profile_bpf__open_opts(bpf_loading_options());
+	AUTO(profile_bpf__destroy) struct profile_bpf *bpf = calloc(1, sizeof(*bpf));
+
+	if (!bpf || profile_bpf__create_skeleton(bpf))
+		return NULL;
+	if (direct_loads)
+		bpf->skeleton->data = (void *)DIRECT_OBJECT(&bpf->skeleton->data_sz);
+	return bpf_object__open_skeleton(bpf->skeleton, bpf_loading_options()) ? NULL : TAKE(bpf);
+}
+
+struct profile_bpf *programs_open(bool direct_loads, struct error *err)
+{
+	struct profile_bpf *bpf = open_object(direct_loads);
 	struct bpf_program *program;
 	struct bpf_map *map;
 

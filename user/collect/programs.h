@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collector_abi.h"
+#include "unwinder_abi.h"
 #include "util/error.h"
 
 #include <stdint.h>
@@ -21,5 +22,5 @@ bool map_view_open_whole(struct map_view *view, const struct bpf_map *map, struc
 void map_view_close(struct map_view *view);
 
 /* With every program switched off, and every map that depends on the options at its smallest. */
-struct profile_bpf *programs_open(struct error *err);
+struct profile_bpf *programs_open(bool direct_loads, struct error *err);
 bool programs_load(struct profile_bpf *bpf, struct error *err);
