@@ -6,14 +6,16 @@
 
 #include <err.h>
 #include <fcntl.h>
-#include <inttypes.h>
+#include <netinet/in.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 static int to_partner[2], from_partner[2];
+static int looped, own_file;
 
 static void open_and_close(void)
 {
@@ -21,13 +23,26 @@ static void open_and_close(void)
 		err(1, "/dev/null");
 }
 
-/* A new file of a process in /proc is made at the end of a long chain of calls. */
-static void make_socket_pair(void)
+static void connect_to_self(void)
 {
-	int ends[2];
+	struct sockaddr_in self = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+	socklen_t size = sizeof(self);
 
-	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) || close(ends[0]) || close(ends[1]))
-		err(1, "socketpair");
+	looped = socket(AF_INET, SOCK_DGRAM, 0);
+	own_file = open("/proc/self/exe", O_RDONLY);
+	if (own_file < 0 || bind(looped, &self, size) || getsockname(looped, &self, &size) ||
+	    connect(looped, &self, size))
+		err(1, "cannot set up a loopback socket");
+}
+
+/* sendfile() is the longest way down to the network device. */
+static void send_datagram(void)
+{
+	off_t offset = 0;
+	char byte;
+
+	if (sendfile(looped, own_file, &offset, 1) != 1 || read(looped, &byte, 1) != 1)
+		err(1, "cannot send to ourselves");
 }
 
 static bool pass_byte(int from, int to)
@@ -72,7 +87,7 @@ static const struct kind {
 	void (*prepare)(void);
 } kinds[] = {
 	{"open", open_and_close},
-	{"socket", make_socket_pair},
+	{"datagram", send_datagram, connect_to_self},
 	{"ping-pong", bounce_byte, start_partner},
 };
 
@@ -104,5 +119,5 @@ int main(int argc, char **argv)
 						argc > 3 ? strtol(argv[3], NULL, 10) : 1));
 		return 0;
 	}
-	errx(2, "usage: hot_events open|socket|ping-pong ITERATIONS [ROUNDS]");
+	errx(2, "usage: hot_events open|datagram|ping-pong ITERATIONS [ROUNDS]");
 }
