@@ -26,8 +26,7 @@ bool push_open(const struct push_options *options, struct push **push, struct er
 void push_free(struct push *push);
 DEFINE_AUTO(struct push *, push_free)
 
-/* Queues one window, and never waits for the server. Fails only for want of memory or a thread. */
-bool push_submit(struct push *push, const struct profile *profile, const struct naming *naming,
-		 struct error *err);
+/* Queues one window, and never waits for the server. One that cannot be queued is counted. */
+void push_submit(struct push *push, const struct profile *profile, const struct naming *naming);
 /* Gives what is queued one time-out to leave. Fails, with the counts, if any window did not. */
 bool push_finish(struct push *push, struct error *err);
