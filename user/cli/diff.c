@@ -44,12 +44,14 @@ int diff_main(int argc, char **argv)
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {
 		{"Choosing stacks", input_option_specs, &inputs},
+		{"Source lines", source_option_specs, &inputs.sources},
 		{"Output", output_option_specs, &outputs},
 	};
 	struct command_syntax syntax = {"diff", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);
 	struct error err;
-	bool done = diff(&inputs, &outputs, argv + first, argc - first, &err);
+	bool done = input_options_finish(&inputs, &outputs.naming, &err) &&
+		    diff(&inputs, &outputs, argv + first, argc - first, &err);
 
 	input_options_clear(&inputs);
 	VEC_FREE(&outputs.paths);

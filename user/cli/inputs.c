@@ -25,8 +25,15 @@ const struct option_spec input_option_specs[] = {
 	{0},
 };
 
+bool input_options_finish(struct input_options *options, const struct naming *naming,
+			  struct error *err)
+{
+	return line_finder_open(&options->sources, naming, &options->line_finder, err);
+}
+
 void input_options_clear(struct input_options *options)
 {
+	line_finder_free(options->line_finder);
 	filter_clear(&options->filter);
 }
 
@@ -47,11 +54,15 @@ static struct profile *read_path(const struct input_options *options, const char
 		return NULL;
 	}
 	AUTO(input_close) struct input *input = input_from_fd(fd, input_path_name(path), err);
+	AUTO(profile_free)
 	struct profile *profile = input ? profile_read(input, &reading, err) : NULL;
 
-	if (profile && !profile_sample_count(profile))
+	if (!profile ||
+	    !line_finder_apply(options->line_finder, profile, input_path_name(path), err))
+		return NULL;
+	if (!profile_sample_count(profile))
 		warnings_add(&stderr_warnings, "%s has no stacks", input_path_name(path));
-	return profile;
+	return TAKE(profile);
 }
 
 static bool merge_path(const struct input_options *options, struct profile *merged,

@@ -2,16 +2,22 @@
 #pragma once
 
 #include "cli/options.h"
+#include "cli/source_options.h"
 #include "profile/filter.h"
 
 struct input_options {
 	const char *event;
 	struct filter filter;
+	struct source_options sources;
+	struct line_finder *line_finder;
 };
 
 /* --event, --focus, --ignore */
 extern const struct option_spec input_option_specs[];
 
+/* Once the options are parsed. */
+bool input_options_finish(struct input_options *options, const struct naming *naming,
+			  struct error *err);
 void input_options_clear(struct input_options *options);
 
 /* What messages call the path: "-" is standard input. */

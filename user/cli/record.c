@@ -1,7 +1,9 @@
 /* The default command: profile, and write the result. */
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
+#include "cli/push_options.h"
 #include "cli/session.h"
+#include "cli/source_options.h"
 #include "cli/summary.h"
 #include "cli/window_files.h"
 #include "profile/description.h"
@@ -41,6 +43,10 @@ static const char examples[] = "  kprobe-prof -d 10 -o cpu.html\n"
 struct recording {
 	struct session *session;
 	struct window_files files;
+	struct source_options source_options;
+	struct line_finder *line_finder;
+	struct push_options push_options;
+	struct push *push;
 	uint64_t start_ns;
 	size_t windows, unwritten;
 };
@@ -49,6 +55,9 @@ static void recording_clear(struct recording *recording)
 {
 	session_free(recording->session);
 	window_files_close(&recording->files);
+	line_finder_free(recording->line_finder);
+	push_free(recording->push);
+	VEC_FREE(&recording->push_options.labels);
 }
 
 static int parse(struct recording *recording, int argc, char **argv)
@@ -56,7 +65,9 @@ static int parse(struct recording *recording, int argc, char **argv)
 	struct option_group groups[] = {
 		[SESSION_OPTION_GROUPS] = {"Output", output_option_specs,
 					   &recording->files.options},
+		{"Source lines", source_option_specs, &recording->source_options},
 		{"Continuous", interval_option_specs, &recording->files},
+		{NULL, push_option_specs, &recording->push_options},
 	};
 	struct command_syntax syntax = {NULL, usage, examples, groups, ARRAY_SIZE(groups), true};
 
@@ -101,6 +112,7 @@ static bool deliver_window(struct recording *recording, struct error *err)
 
 	bool written = window_files_write(files, profile, err);
 
+	push_submit(recording->push, profile, &files->options.naming);
 	summary_warn(profile);
 	if (written) {
 		summary_say(profile, &files->paths);
@@ -135,12 +147,22 @@ static bool run(struct recording *recording, bool shows_progress, struct error *
 	return state == SESSION_ENDED || error_set(err, "the run ended early");
 }
 
+static bool prepare(struct recording *recording, struct error *err)
+{
+	recording->files.only_named_files = recording->push_options.url;
+	return window_files_open(&recording->files, err) &&
+	       push_open(&recording->push_options, &recording->push, err) &&
+	       line_finder_open(&recording->source_options, &recording->files.options.naming,
+				&recording->line_finder, err) &&
+	       line_finder_follow(recording->line_finder, recording->session, err);
+}
+
 static int record(struct recording *recording, char **command)
 {
 	struct error err;
 	int status;
 
-	if (!window_files_open(&recording->files, &err) ||
+	if (!prepare(recording, &err) ||
 	    !session_start(recording->session, command, &stderr_warnings, &err))
 		return report_error(&err);
 	say("profiling %s", session_description(recording->session));
@@ -151,6 +173,8 @@ static int record(struct recording *recording, char **command)
 	if (!succeeded)
 		report_error(&err);
 	status = session_finish(recording->session);
+	if (!push_finish(recording->push, &err))
+		return report_error(&err);
 	return succeeded ? status : ERROR_FAILURE;
 }
 

@@ -38,12 +38,14 @@ int report_main(int argc, char **argv)
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {
 		{"Choosing stacks", input_option_specs, &inputs},
+		{"Source lines", source_option_specs, &inputs.sources},
 		{"Output", output_option_specs, &outputs},
 	};
 	struct command_syntax syntax = {"report", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);
 	struct error err;
-	bool done = report(&inputs, &outputs, argv + first, (size_t)(argc - first), &err);
+	bool done = input_options_finish(&inputs, &outputs.naming, &err) &&
+		    report(&inputs, &outputs, argv + first, (size_t)(argc - first), &err);
 
 	input_options_clear(&inputs);
 	VEC_FREE(&outputs.paths);

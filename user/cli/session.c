@@ -54,6 +54,11 @@ void session_option_groups(struct session *session, struct option_group *groups)
 	groups[2] = (struct option_group){"Stacks", stack_option_specs, &session->options};
 }
 
+void session_observe(struct session *session, const struct window_observer *observer)
+{
+	session->options.config.observer = *observer;
+}
+
 /* Each CPU, tracepoint and mapped file takes a descriptor. */
 static void allow_many_descriptors(void)
 {

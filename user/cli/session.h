@@ -5,6 +5,7 @@
 #include "profile/profile.h"
 
 struct session;
+struct window_observer;
 
 struct session *session_new(struct error *err);
 void session_free(struct session *session);
@@ -13,6 +14,9 @@ DEFINE_AUTO(struct session *, session_free)
 #define SESSION_OPTION_GROUPS 3
 /* Fills in the groups of options that choose events, targets and stacks, and --duration. */
 void session_option_groups(struct session *session, struct option_group *groups);
+
+/* Before the start. */
+void session_observe(struct session *session, const struct window_observer *observer);
 
 /*
  * Attaches every probe, then starts `command`, which may be NULL. From here on SIGINT, SIGTERM and

@@ -68,6 +68,15 @@ static struct user_code *watch_user_code(const struct code_watch_setup *setup,
 	return code;
 }
 
+static void serve_observer(const struct window *window, const struct window_observer *observer)
+{
+	if (window->kernel_code && observer->on_bpf_program)
+		kernel_code_on_bpf_program(window->kernel_code, observer->on_bpf_program,
+					   observer->context);
+	if (window->user_code && observer->on_profile)
+		user_code_keep_files(window->user_code);
+}
+
 static bool watch_code(struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
@@ -80,6 +89,7 @@ static bool watch_code(struct collector *collector, struct error *err)
 		return false;
 	if (config->user_stacks)
 		window->user_code = watch_user_code(&setup, &config->targets, err);
+	serve_observer(window, &config->observer);
 	return !config->user_stacks || window->user_code;
 }
 
@@ -377,6 +387,7 @@ static void add_misses(void *context, uint32_t event, uint64_t hits)
 
 struct profile *collector_take(struct collector *collector, bool is_last, struct error *err)
 {
+	const struct window_observer *observer = &collector->config->observer;
 	struct window *window = &collector->window;
 
 	if (!sleepers_count(collector->bpf, err))
@@ -397,5 +408,7 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 	profile->origin.start_unix_ns = clock_ns(CLOCK_REALTIME) - age_ns;
 	profile->origin.duration_ns = collector->drained_ns - collector->window_start_ns;
 	collector->window_start_ns = collector->drained_ns;
+	if (observer->on_profile)
+		observer->on_profile(observer->context, profile, window->user_code);
 	return window_begin(window, err) ? TAKE(profile) : NULL;
 }

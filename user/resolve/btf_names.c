@@ -82,6 +82,14 @@ void btf_names_free(struct btf_names *names)
 	free(names);
 }
 
+const char *btf_names_string(const struct btf_names *names, uint32_t offset)
+{
+	const struct btf_header *header = (const void *)names->bytes;
+
+	return offset < header->str_len ? names->bytes + header->hdr_len + header->str_off + offset
+					: "";
+}
+
 const char *btf_names_find(const struct btf_names *names, uint32_t type_id)
 {
 	return type_id && type_id <= names->by_type.count ? names->by_type.items[type_id - 1]

@@ -1,0 +1,143 @@
+#include "profile/debug_files.h"
+
+#include "resolve/lines/kernel_files.h"
+#include "resolve/lines/user_files.h"
+
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#define MAX_BUILD_ID_DIGITS 128
+#define KEY_SIZE 512
+
+void debug_files_clear(struct debug_files *files)
+{
+	debug_cache_clear(&files->cache);
+}
+
+static const char *name_of(const struct mapped_code *code)
+{
+	return profile_string(code->profile, profile_mapping(code->profile, code->mapping)->name);
+}
+
+/* It becomes part of paths and URLs, so anything but hex counts as none. */
+static const char *build_id_of(const struct mapped_code *code)
+{
+	const char *id = profile_string(code->profile,
+					profile_mapping(code->profile, code->mapping)->build_id);
+
+	return id[strspn(id, "0123456789abcdef")] || strlen(id) > MAX_BUILD_ID_DIGITS ? "" : id;
+}
+
+static struct kernel_search kernel_search_for(const struct debug_files *files,
+					      const struct profile *profile)
+{
+	return (struct kernel_search){profile_string(profile, profile->origin.kernel_release),
+				      files->vmlinux, files->servers};
+}
+
+static bool open_core(struct debug_files *files, const struct mapped_code *code,
+		      struct debug_info **info, struct error *err)
+{
+	struct kernel_search search = kernel_search_for(files, code->profile);
+
+	if (files->vmlinux) {
+		*info = kernel_files_open_named(&search, build_id_of(code), err);
+		return *info;
+	}
+	*info = kernel_files_open_vmlinux(&search, build_id_of(code));
+	if (!*info)
+		warnings_add(
+			files->warnings,
+			"found no vmlinux with DWARF for Linux %s, so its frames have no lines; "
+			"install its debug package, or use --vmlinux or --debuginfod",
+			search.release);
+	return true;
+}
+
+static struct debug_info *open_user(struct debug_files *files, const struct mapped_code *code,
+				    int binary)
+{
+	const struct live_files *live = code->live;
+	AUTO_CLOSE int debug_file =
+		live ? live->open_debug_file(live->context, code->profile, code->mapping) : -1;
+
+	return user_files_open_debug_info(
+		&(struct user_files){binary, debug_file, name_of(code)},
+		&(struct debug_wanted){DEBUG_FILE_USER, build_id_of(code), files->servers});
+}
+
+static bool open_anew(struct debug_files *files, const struct mapped_code *code, int binary,
+		      struct debug_info **info, struct error *err)
+{
+	struct kernel_search search = kernel_search_for(files, code->profile);
+
+	if (code->kind == CODE_CORE)
+		return open_core(files, code, info, err);
+	*info = code->kind == CODE_USER
+			? open_user(files, code, binary)
+			: kernel_files_open_module(&search, name_of(code), build_id_of(code));
+
+	/* Probe pages, the vDSO and anonymous memory have no file that anyone could supply. */
+	bool is_file = code->kind == CODE_USER ? *name_of(code) == '/' : *build_id_of(code);
+
+	if (!*info && is_file && files->missing_count++ < ARRAY_SIZE(files->missing))
+		files->missing[files->missing_count - 1] = basename(name_of(code));
+	return true;
+}
+
+static int open_binary(const struct mapped_code *code)
+{
+	const struct live_files *live = code->live;
+
+	if (code->kind != CODE_USER)
+		return -1;
+
+	int fd = live ? live->open_binary(live->context, code->profile, code->mapping) : -1;
+
+	return fd >= 0 ? fd : user_files_open_path(name_of(code), build_id_of(code));
+}
+
+/* Anyone can copy a build ID, so a user's file is known by its inode too, and speaks for no other.
+ */
+static void make_key(const struct mapped_code *code, int binary, char key[KEY_SIZE])
+{
+	struct stat file = {0};
+
+	if (binary >= 0)
+		fstat(binary, &file);
+	snprintf(key, KEY_SIZE, "%d %s %ju %ju %" PRIu64, code->kind, build_id_of(code),
+		 (uintmax_t)file.st_dev, (uintmax_t)file.st_ino, timespec_ns(file.st_ctim));
+}
+
+bool debug_files_get(struct debug_files *files, const struct mapped_code *code,
+		     struct debug_info **info, struct error *err)
+{
+	AUTO_CLOSE int binary = open_binary(code);
+	char key[KEY_SIZE];
+
+	make_key(code, binary, key);
+	if (debug_cache_find(&files->cache, key, info))
+		return true;
+	return open_anew(files, code, binary, info, err) &&
+	       (debug_cache_add(&files->cache, key, *info) || error_no_memory(err));
+}
+
+void debug_files_end_profile(struct debug_files *files)
+{
+	size_t named = MIN(files->missing_count, ARRAY_SIZE(files->missing));
+	char list[KEY_SIZE] = "", more[KEY_SIZE] = "";
+
+	for (size_t i = 0; i < named; i++)
+		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", i ? ", " : "",
+			 files->missing[i]);
+	if (files->missing_count > named)
+		snprintf(more, sizeof(more), " and %zu more", files->missing_count - named);
+	if (named)
+		warnings_add(files->warnings,
+			     "found no usable DWARF for %s%s, whose frames have no lines; build "
+			     "with -g, "
+			     "install debug packages, or use --debuginfod",
+			     list, more);
+	files->missing_count = 0;
+	debug_cache_end_round(&files->cache);
+}

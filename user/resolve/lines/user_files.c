@@ -1,0 +1,52 @@
+#include "resolve/lines/user_files.h"
+
+#include "resolve/user/debug_file.h"
+#include "resolve/user/untrusted_file.h"
+
+#include <fcntl.h>
+
+static int open_root(void)
+{
+	return open("/", O_PATH | O_CLOEXEC);
+}
+
+int user_files_open_path(const char *path, const char *build_id)
+{
+	if (*path != '/' || !*build_id)
+		return -1;
+
+	AUTO_CLOSE int root = open_root();
+	AUTO_CLOSE int fd = untrusted_open(root, path, true);
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
+
+	return elf && equals(elf_file_build_id(elf).hex, build_id) ? take_fd(&fd) : -1;
+}
+
+static struct debug_info *open_copy(int fd, const struct debug_wanted *wanted)
+{
+	return debug_info_open(fcntl(fd, F_DUPFD_CLOEXEC, 0), wanted);
+}
+
+static struct debug_info *open_separate(Elf *binary, const struct user_files *files,
+					const struct debug_wanted *wanted)
+{
+	if (files->debug_file >= 0)
+		return open_copy(files->debug_file, wanted);
+
+	AUTO_CLOSE int root = open_root();
+
+	return binary ? debug_info_open(debug_file_open(binary, root, files->path), wanted) : NULL;
+}
+
+struct debug_info *user_files_open_debug_info(const struct user_files *files,
+					      const struct debug_wanted *wanted)
+{
+	AUTO(elf_end) Elf *binary = elf_file_from_fd(files->binary);
+	AUTO(debug_info_free) struct debug_info *info = open_copy(files->binary, wanted);
+
+	if (!info)
+		info = open_separate(binary, files, wanted);
+	if (!info)
+		info = debug_info_open_by_build_id(wanted);
+	return info && (!binary || debug_info_take_layout(info, binary)) ? TAKE(info) : NULL;
+}
