@@ -36,8 +36,8 @@ TEST(the_image_wraps_long_accounts_rather_than_cut_them)
 	AUTO(profile_free) struct profile *profile = profile_new(&err);
 	char reason[] = "a reason that takes many words to give, number ?";
 
-	for (char digit = '1'; digit <= '6'; digit++) {
-		reason[sizeof(reason) - 2] = digit;
+	for (int digit = '1'; digit <= '6'; digit++) {
+		reason[sizeof(reason) - 2] = (char)digit;
 		profile_add_loss(profile, reason, 1);
 	}
 	profile->accounts.seen = 6;
