@@ -56,17 +56,27 @@ def test_a_plain_name_finds_clones_and_namesakes(guest):
 
 @pytest.mark.guests("x86_64-6.1")
 def test_a_module_an_alias_and_a_refused_function(guest):
-    """getppid has three names, and ftrace lists one. Not all of do_*syscall* can be probed."""
+    """getppid has three names, and ftrace lists one. do_syscall_64 may not be probed."""
     guest.run("insmod /modules/brd.ko rd_nr=1 rd_size=64")
     try:
-        result = guest.profile("-K", "-e", "kprobe:brd:*_submit_bio", "-e", "kprobe:*_sys_getppid",
-                               "-e", "kprobe:do_[sv]*_[6r]*", "--",
-                               "sh", "-c", "dd if=/dev/ram0 of=/dev/null count=1 iflag=direct")
+        result = guest.profile("-K", "-e", "kprobe:brd:*_do_bvec", "-e", "kprobe:*_sys_getppid",
+                               "-e", "kprobe:do_sys[ci]*", "--",
+                               "sh", "-c", "dd if=/dev/ram0 of=/dev/null count=1")
     finally:
         guest.run("rmmod brd")
-    assert result.under("kprobe:brd:*_submit_bio", "brd_submit_bio") > 0
+    assert result.under("kprobe:brd:*_do_bvec", "brd_do_bvec") > 0
     assert result.under("kprobe:*_sys_getppid") == 1
     assert re.search(r"does not allow a kprobe on \d+ of the \d+ .*do_syscall_64", result.stderr)
+
+
+@pytest.mark.guests("x86_64-6.1")
+def test_a_split_function_is_probed_once(guest):
+    names = guest.run("awk '/ [tT] tcp_/ {print $3}' /proc/kallsyms").stdout.split()
+    split = next(name for name in names if f"{name}.part.0" in names)
+    before = hooked(guest)
+    with guest.recording("-K", "-e", f"kprobe:{split}") as running:
+        assert hooked(guest) - before == {split: 1}
+        assert f"probe {split}.part.0" in running.stop().stderr
 
 
 @pytest.mark.guests("x86_64-6.12")

@@ -38,7 +38,7 @@ def unprivileged(guest):
     (0, "kprobe:vfs_read", "lacks CAP_BPF and CAP_PERFMON"),
     (BPF | SYSLOG, "cpu", "lacks CAP_PERFMON;"),
     (BPF | PERFMON, "cpu", "CAP_SYSLOG"),
-    (ENOUGH, "syscalls:sys_enter_write", "needs tracefs"),
+    (ENOUGH, "syscalls:sys_enter_write", "since tracefs is not mounted"),
 ], ids=["none", "none-tracepoint", "none-kprobe", "no-perfmon", "no-syslog", "no-tracefs"])
 def test_what_is_missing_is_named(as_nobody, capabilities, event, message):
     (line,) = as_nobody(capabilities, f"-d 1 -e {event}", status=1).stderr.splitlines()

@@ -24,6 +24,8 @@ def listed(*arguments):
     ("page-fault", "did you mean 'page-faults'?"),
     ("sched:nothing_*", "no tracepoint matches"),
     ("sched:../sched/sched_switch", "no tracepoint"),
+    ("sched:", "'sched:*'"),
+    ("cycles:u", "leave out ':u'"),
     ("cpu,", "no event ''"),
     ("kretprobe:vfs_read", "kprobe:FUNCTION"),
     ("x" * 5000, "no event 'xxx"),

@@ -147,8 +147,8 @@ static bool list_events(struct listing *listing, struct error *err)
 	if (!all)
 		return false;
 	if (all->tracefs < 0)
-		say("warning: tracepoints are listed without categories, fields and system calls: "
-		    "%s",
+		say("warning: tracepoints are listed without categories, fields and system calls, "
+		    "since %s",
 		    all->no_tracefs.message);
 	list_plain(listing, "cpu", "time on a CPU, sampled by its clock");
 	if (diagnosis_try_btf(&ignored))

@@ -175,6 +175,16 @@ static bool reject_word(struct finder *finder, const char *word)
 			   word);
 }
 
+/* As in perf's "cycles:u". */
+static bool has_modifier(const char *spec)
+{
+	struct counter counter;
+	char name[sizeof(counter.name)];
+
+	snprintf(name, sizeof(name), "%.*s", (int)strcspn(spec, ":"), spec);
+	return counter_find(name, &counter) && spec[strlen(name)] == ':';
+}
+
 static bool add_spec(struct finder *finder, const char *spec)
 {
 	const char *colon = strchr(spec, ':');
@@ -194,6 +204,10 @@ static bool add_spec(struct finder *finder, const char *spec)
 			"no event '%s'; only the entry of a kernel function can be probed, "
 			"as kprobe:FUNCTION",
 			spec);
+	if (has_modifier(spec))
+		return error_usage(finder->err,
+				   "no event '%s'; leave out '%s', and choose frames with -K or -U",
+				   spec, colon);
 	if (starts_with(spec, TRACEPOINT_PREFIX) && strchr(colon + 1, ':'))
 		return add_tracepoints(finder, colon + 1);
 	return colon ? add_tracepoints(finder, spec) : reject_word(finder, spec);

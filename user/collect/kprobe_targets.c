@@ -155,6 +155,24 @@ static bool drop_repeats(struct search *search, struct name_list *parts)
 	return has_room;
 }
 
+static void warn_of_split(const struct search *search, struct name_list *dropped_parts,
+			  const struct warnings *warnings)
+{
+	const struct kprobe_target *first = search->targets->functions.items;
+
+	if (dropped_parts->count)
+		warnings_add(warnings,
+			     "the compiler split '%s', so callers that inlined its start are not "
+			     "seen; to see those, probe %s",
+			     search->function, name_list_finish(dropped_parts));
+	else if (first->is_part)
+		warnings_add(
+			warnings,
+			"the start of '%s' is inlined everywhere, so only the calls that go on "
+			"to %s are seen",
+			search->function, first->name);
+}
+
 static bool run(struct search *search, const struct warnings *warnings, struct error *err)
 {
 	struct name_list parts = {.limit = 1};
@@ -167,11 +185,8 @@ static bool run(struct search *search, const struct warnings *warnings, struct e
 		return reject(search, err);
 	if (!drop_repeats(search, &parts))
 		return error_no_memory(err);
-	if (parts.count && !is_glob(search->function))
-		warnings_add(warnings,
-			     "the compiler split '%s', so callers that inlined its start are not "
-			     "seen; to see those, probe %s",
-			     search->function, name_list_finish(&parts));
+	if (!is_glob(search->function))
+		warn_of_split(search, &parts, warnings);
 	VEC_FOR_EACH(target, &search->targets->functions)
 		target->is_untraceable = intern_count(&search->traceable_names) &&
 					 !contains(&search->traceable_addresses, &target->address,

@@ -144,6 +144,9 @@ static bool reject(const struct tracepoints *all, const char *pattern, struct er
 
 	if (is_glob(pattern))
 		return error_usage(err, "no tracepoint matches '%s' " SEE_LIST, pattern);
+	if (!*tracepoint_bare_name(pattern))
+		return error_usage(err, "no tracepoint '%s'; a whole category is '%s*'", pattern,
+				   pattern);
 	if (nearest)
 		return error_usage(err, "no tracepoint '%s'; did you mean '%s'? " SEE_LIST, pattern,
 				   nearest);
@@ -155,8 +158,8 @@ static bool match_raw(const struct tracepoints *all, const char *pattern, string
 		      struct error *err)
 {
 	if (tracepoint_is_syscall(pattern) || is_glob(pattern))
-		return diagnosis_can_profile(err) &&
-		       error_set(err, "'%s' needs tracefs: %s", pattern, all->no_tracefs.message);
+		return diagnosis_can_profile(err) && error_set(err, "'%s' is unavailable, since %s",
+							       pattern, all->no_tracefs.message);
 	if (bpf_trial_raw_tracepoint(tracepoint_bare_name(pattern)))
 		return VEC_PUSH(matches, pattern) || error_no_memory(err);
 	if (errno == ENOENT)
@@ -184,7 +187,7 @@ static char *read_file(const struct tracepoints *all, const char *name, const ch
 	char folder[2 * NAME_MAX], path[PATH_MAX];
 
 	if (all->tracefs < 0) {
-		error_set(err, "the fields of '%s' need tracefs: %s", name,
+		error_set(err, "the fields of '%s' are unavailable, since %s", name,
 			  all->no_tracefs.message);
 		return NULL;
 	}
