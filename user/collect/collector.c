@@ -19,6 +19,7 @@
 struct collector {
 	const struct collect_config *config;
 	id_list online;
+	target_keys targets;
 	struct profile_bpf *bpf;
 	struct map_view generations;
 	int generations_fd;
@@ -145,7 +146,8 @@ static bool prepare(struct collector *collector, struct error *err)
 		return false;
 	set_options(collector);
 	collector->triggers = triggers_new(collector->bpf, config, err);
-	if (!collector->triggers || !targets_prepare(collector->bpf, &config->targets, err) ||
+	if (!collector->triggers ||
+	    !targets_prepare(collector->bpf, &config->targets, &collector->targets, err) ||
 	    !diagnosis_can_profile(err) || !share_generations(collector, err) ||
 	    !watch_code(collector, err))
 		return false;
@@ -195,21 +197,40 @@ static struct ring_buffer *open_ring(const struct bpf_map *map, ring_buffer_samp
 	return ring;
 }
 
+static bool add_cpu(struct collector *collector, int cpu, struct error *err)
+{
+	const struct window *window = &collector->window;
+
+	/* The samplers first: the watchers may take a while to catch up with what they missed. */
+	return triggers_add_cpu(collector->triggers, cpu, err) &&
+	       (!window->kernel_code || kernel_code_add_cpu(window->kernel_code, cpu, err)) &&
+	       (!window->user_code || user_code_add_cpu(window->user_code, cpu, err));
+}
+
+/* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
+static bool add_online_cpus(struct collector *collector, struct error *err)
+{
+	id_list online = {0};
+	bool added = cpus_online(&online, err);
+
+	VEC_FOR_EACH(cpu, &online)
+		added = added && (id_list_has(&collector->online, *cpu)
+					  ? triggers_add_cpu(collector->triggers, *cpu, err)
+					  : add_cpu(collector, *cpu, err));
+	VEC_FREE(&online);
+	return added;
+}
+
 static bool attach(struct collector *collector, struct error *err)
 {
 	struct profile_bpf *bpf = collector->bpf;
 
 	collector->wakeups = open_ring(bpf->maps.wakeups, on_wakeup, collector, err);
 	collector->snapshots = open_ring(bpf->maps.snapshots, on_snapshot, collector, err);
-	if (!collector->wakeups || !collector->snapshots ||
-	    !tables_open(&collector->tables, bpf, err) ||
-	    !targets_fill(bpf, &collector->config->targets, err) ||
-	    !triggers_attach(collector->triggers, err))
-		return false;
-	VEC_FOR_EACH(cpu, &collector->online)
-		if (!triggers_add_cpu(collector->triggers, *cpu, err))
-			return false;
-	return true;
+	return collector->wakeups && collector->snapshots &&
+	       tables_open(&collector->tables, bpf, err) &&
+	       targets_fill(bpf, &collector->targets, err) &&
+	       triggers_attach(collector->triggers, err) && add_online_cpus(collector, err);
 }
 
 struct collector *collector_open(const struct collect_config *config, struct error *err)
@@ -247,6 +268,7 @@ void collector_close(struct collector *collector)
 	close_at_exit(&collector->generations_fd);
 	profile_bpf__destroy(collector->bpf);
 	VEC_FREE(&collector->online);
+	VEC_FREE(&collector->targets);
 	free(collector);
 }
 
@@ -272,15 +294,6 @@ void collector_fds(const struct collector *collector, int fds[COLLECTOR_FDS])
 uint64_t collector_due_ns(const struct collector *collector)
 {
 	return collector->drained_ns + DRAIN_INTERVAL_NS;
-}
-
-static bool add_cpu(struct collector *collector, int cpu, struct error *err)
-{
-	const struct window *window = &collector->window;
-
-	return (!window->kernel_code || kernel_code_add_cpu(window->kernel_code, cpu, err)) &&
-	       (!window->user_code || user_code_add_cpu(window->user_code, cpu, err)) &&
-	       triggers_add_cpu(collector->triggers, cpu, err);
 }
 
 static void follow_hotplug(struct collector *collector)

@@ -1,0 +1,58 @@
+"""Time spent off the CPU."""
+import time
+from pathlib import Path
+
+from support.program import background, profile, workload
+
+SECOND = 1_000_000
+
+
+def near(value, wanted, share=0.05):
+    return wanted * (1 - share) <= value <= wanted * (1 + share)
+
+
+def wait_until_asleep(pid):
+    while "nanosleep" not in Path(f"/proc/{pid}/stack").read_text():
+        time.sleep(0.01)
+
+
+def test_a_sleep_of_one_second():
+    result = profile("-e", "off-cpu", "--", "sleep", 1)
+    assert near(result.under("sleep", "do_nanosleep", "__schedule"), SECOND)
+
+
+def test_a_sleep_that_began_before_the_run_and_outlasts_it():
+    with background("sleep", 60) as sleeper:
+        wait_until_asleep(sleeper.pid)
+        result = profile("-e", "off-cpu", "-p", sleeper.pid, "-d", 1)
+    assert near(result.total, SECOND)
+    assert result.under("sleep", "clock_nanosleep", "hrtimer_nanosleep") == result.total
+
+
+def test_a_sleep_that_outlasts_the_run():
+    result = profile("-e", "off-cpu", "-K", "-d", 1, "--", "sleep", 60)
+    assert near(result.total, SECOND)
+
+
+def test_minimum_duration():
+    result = profile("-e", "off-cpu", "-K", "--min-block", "800ms", "--comm", "sleep", "--",
+                     "sh", "-c", "sleep 0.1; sleep 1; sleep 0.1")
+    assert result.stats["recorded"] == 1
+    assert near(result.total, SECOND)
+
+
+def test_state_filter():
+    # A vfork parent waits uninterruptibly, and sleep(1) does not.
+    script = ["sh", "-c", "sleep 0.1; sleep 0.1; :"]
+    blocked = profile("-e", "off-cpu", "-K", "--state", "D", "--", *script)
+    asleep = profile("-e", "off-cpu", "-K", "--state", "sleeping", "--", *script)
+    assert blocked.under("do_nanosleep") == 0 < blocked.under("kernel_clone")
+    assert asleep.under("do_nanosleep") > SECOND / 10 and asleep.under("kernel_clone") == 0
+
+
+def test_with_the_clock_it_adds_up_to_wall_time():
+    result = profile("-e", "cpu", "-e", "off-cpu", "-F", 999, "-K", "-d", 1, "--",
+                     "sh", "-c", f"sleep 0.5; exec {workload('read_urandom')} 60")
+    thread = sum(result.under(name) for name in ("sh", "read_urandom"))
+    assert near(thread + result.stats["late_ticks"] * 1001, SECOND, 0.1)
+    assert result.under("cpu", "vfs_read") > 0 and result.under("off-cpu", "do_wait") > SECOND / 3
