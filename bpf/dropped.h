@@ -51,6 +51,7 @@ static __noinline void check_clock(void *ctx, __u32 event, bool wanted)
 {
 	struct sampler_state *sampler = sampler_of(event);
 	struct cpu_state *cpu = state_of_cpu(bpf_get_smp_processor_id());
+	bool counts_this_task = settings.idle || TID_OF(global_ids(NULL));
 	__u64 period = settings.clock_period_ns, due = 0;
 
 	if (!sampler || !cpu)
@@ -68,8 +69,9 @@ static __noinline void check_clock(void *ctx, __u32 event, bool wanted)
 	__u64 gap = due > sampler->expected ? due - sampler->expected : 0;
 
 	note_dropped(sampler, event, wanted, gap < ran_for ? (gap + period / 2) / period : 0, 1);
-	sampler->expected = due + (late + 1) * period;
-	if (late && wanted && TID_OF(global_ids(NULL)))
+	/* A tickless idle CPU gets throttled until it has work again: that gap is idle time. */
+	sampler->expected = counts_this_task ? due + (late + 1) * period : 0;
+	if (late && wanted && counts_this_task)
 		__sync_fetch_and_add(&cpu->late_ticks, late);
 }
 

@@ -207,12 +207,13 @@ int on_exec(void *ctx)
 	return 0;
 }
 
-SEC("raw_tp/cpuhp_exit")
+SEC("raw_tp/cpuhp_enter")
 int on_hotplug(struct bpf_raw_tracepoint_args *ctx)
 {
 	struct cpu_state *cpu = state_of_cpu(ctx->args[0]);
+	bool is_coming_up = (int)ctx->args[1] > (int)ctx->args[2];
 
-	if (cpu && !__sync_lock_test_and_set(&cpu->hotplugged, 1))
+	if (cpu && is_coming_up && !__sync_lock_test_and_set(&cpu->came_up_ns, bpf_ktime_get_ns()))
 		wake_userspace();
 	return 0;
 }

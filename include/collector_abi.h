@@ -71,7 +71,7 @@ struct settings {
 	__u32 child_pid_offset; /* in sched_process_fork's record, where there is no BTF */
 	__u32 raw_events[RAW_TRACEPOINT_SLOTS];
 	__u32 off_cpu_event;
-	__u32 padding;
+	__u32 idle;
 };
 
 enum sample_flags {
@@ -137,7 +137,7 @@ struct cpu_state {
 	struct context_state contexts[CONTEXTS_PER_CPU];
 	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
 	__u64 late_ticks;
-	__u64 hotplugged;
+	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
 };
 
 enum loss_reason {

@@ -13,7 +13,7 @@ def test_cpu_and_tracepoints(guest):
                            "getppid 2000; read_urandom 0.5")
     assert result.under(GETPPID[2], "getppid") == 2000
     assert result.under("cpu", "read_urandom", "vfs_read") > 10
-    assert result.under("kmem:kmem_cache_alloc") > 100
+    assert result.under("kmem:kmem_cache_alloc", "mmap_region") > 0
     for stack in result.stacks:
         assert stack[0] == "cpu" or not any(frame.startswith(TRACER) for frame in stack), stack
 
@@ -50,7 +50,7 @@ def test_cgroup_filter_takes_descendants(guest):
 def test_a_pid_namespace_without_btf(guest):
     done = guest.run(f"unshare -pf --mount-proc kprobe-prof {' '.join(GETPPID)} --split pid -- "
                      "getppid 9")
-    assert done.stdout.startswith("getppid-2;") and done.stdout.endswith(" 9\n")
+    assert done.stdout == "getppid-2 9\n"
 
 
 @pytest.mark.guests("x86_64-6.1", "arm64-6.12")
@@ -59,8 +59,10 @@ def test_a_cpu_that_comes_online_is_sampled(guest):
     try:
         with guest.recording("-K", "--split", "cpu") as running:
             for name in ("first", "second"):
-                guest.run(f"echo 0 >{ONLINE}; echo 1 >{ONLINE}; ln -sf $(which read_urandom) {name}"
-                          f"; taskset 2 ./{name} 0.6")
+                guest.run(f"""
+                    echo 0 >{ONLINE}; echo 1 >{ONLINE}
+                    until grep -q poll /proc/{running.job.pid}/stack; do sleep 0.05; done
+                    ln -sf $(which read_urandom) {name}; taskset 2 ./{name} 0.5""")
             result = running.stop()
     finally:
         guest.run(f"echo 1 >{ONLINE}")

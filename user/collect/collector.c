@@ -13,6 +13,7 @@
 #include <bpf/bpf.h>
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 #define SNAPSHOT_RING_PER_CPU (4 * MIB)
 #define LARGEST_SNAPSHOT_RING (256 * MIB)
 
@@ -130,6 +131,7 @@ static void set_options(struct collector *collector)
 	settings->kernel_stacks = config->kernel_stacks;
 	settings->user_stacks = config->user_stacks;
 	settings->split = config->split;
+	settings->idle = config->idle;
 	settings->sleep_states = config->sleep_states;
 	settings->min_sleep_ns = config->min_sleep_ns;
 	if (config->user_stack_bytes)
@@ -298,14 +300,25 @@ uint64_t collector_due_ns(const struct collector *collector)
 
 static void follow_hotplug(struct collector *collector)
 {
-	for (size_t cpu = 0; cpu < collector->tables.cpu_count; cpu++) {
+	const struct warnings *warnings = collector->config->warnings;
+
+	for (int cpu = 0; (size_t)cpu < collector->tables.cpu_count; cpu++) {
+		uint64_t came_up_ns = tables_take_hotplug(&collector->tables, cpu);
+		uint64_t unseen_ns = clock_ns(CLOCK_MONOTONIC) - came_up_ns;
 		struct error err;
 
-		/* ENODEV: it is down, or not far enough up. Its next step tells us again. */
-		if (tables_take_hotplug(&collector->tables, cpu) &&
-		    !add_cpu(collector, (int)cpu, &err) && err.errno_value != ENODEV)
-			warnings_add(collector->config->warnings, "%s; its samples are missing",
-				     err.message);
+		if (!came_up_ns)
+			continue;
+		if (add_cpu(collector, cpu, &err)) {
+			if (unseen_ns > NOTABLE_DELAY_NS)
+				warnings_add(
+					warnings,
+					"CPU %d was online for %.1f s before it could be sampled",
+					cpu, (double)unseen_ns / (double)NS_PER_SECOND);
+		} else if (err.errno_value != ENODEV) {
+			/* ENODEV: it is not far enough up, and its next step tells us again. */
+			warnings_add(warnings, "%s; its samples are missing", err.message);
+		}
 	}
 }
 

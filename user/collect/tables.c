@@ -151,10 +151,10 @@ uint64_t tables_take_late_ticks(struct tables *tables)
 	return total;
 }
 
-bool tables_take_hotplug(struct tables *tables, size_t cpu)
+uint64_t tables_take_hotplug(struct tables *tables, size_t cpu)
 {
-	__u64 *flag = &state_of(tables, cpu)->hotplugged;
+	__u64 *time = &state_of(tables, cpu)->came_up_ns;
 
 	/* A look first, so as not to take a busy CPU's cache line from it for nothing. */
-	return __atomic_load_n(flag, __ATOMIC_RELAXED) && TAKE_COUNT(flag);
+	return __atomic_load_n(time, __ATOMIC_RELAXED) ? TAKE_COUNT(time) : 0;
 }
