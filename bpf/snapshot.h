@@ -22,24 +22,11 @@ static __always_inline void copy_user_stack(struct stack_snapshot *snapshot)
 	}
 }
 
-static __always_inline void copy_user_registers(const struct registers *interrupted, __u64 *into)
-{
-	if (kernel_has_btf) {
-		read_user_registers(bpf_get_current_task_btf(), into);
-		return;
-	}
-	/* Volatile, so that each is a plain load from the context, as the verifier demands. */
-#pragma unroll
-	for (int i = 0; i < REG_COUNT; i++)
-		into[i] = ((const volatile __u64 *)interrupted->word)[i];
-}
-
 /* False if there are no user registers to start from. */
 static __noinline bool send_snapshot(const struct registers *interrupted,
 				     const struct sample *sample, __u64 weight)
 {
-	if (kernel_has_btf ? !has_user_side(bpf_get_current_task_btf())
-			   : !in_user_mode(interrupted))
+	if (kernel_has_btf && !has_user_side(bpf_get_current_task_btf()))
 		return false;
 
 	struct stack_snapshot *snapshot = bpf_ringbuf_reserve(
@@ -50,11 +37,16 @@ static __noinline bool send_snapshot(const struct registers *interrupted,
 		lose(sample->key.event, LOSS_SNAPSHOTS_FULL, 1, weight);
 		return true;
 	}
+	if (kernel_has_btf) {
+		read_user_registers(bpf_get_current_task_btf(), snapshot->registers);
+	} else if (!find_user_registers(interrupted, (struct registers *)snapshot->registers)) {
+		bpf_ringbuf_discard(snapshot, BPF_RB_NO_WAKEUP);
+		return false;
+	}
 	snapshot->time_ns = bpf_ktime_get_ns();
 	snapshot->weight = weight;
 	snapshot->key = sample->key;
 	bpf_probe_read_kernel(snapshot->kernel, sizeof(snapshot->kernel), sample->kernel);
-	copy_user_registers(interrupted, snapshot->registers);
 	copy_user_stack(snapshot);
 
 	bool batch_is_ready =

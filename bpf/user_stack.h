@@ -35,16 +35,58 @@ static __always_inline void walk_user_frames(struct task_struct *task, __u64 ip,
 	}
 }
 
+#ifdef __TARGET_ARCH_s390
+#define KERNEL_BACK_CHAIN_OFFSET 152
+#define KERNEL_FRAME_SIZE 160
+
+/* Each stretch of the kernel's back chain ends below the registers that were saved on entry. */
+static __noinline bool find_entry_registers(__u64 frame, struct registers *into)
+{
+	for (__u32 depth = 0; frame && depth < MAX_FRAMES; depth++) {
+		__u64 outer;
+
+		if (bpf_probe_read_kernel(&outer, sizeof(outer),
+					  (void *)(frame + KERNEL_BACK_CHAIN_OFFSET)))
+			return false;
+		if (!outer) {
+			bpf_probe_read_kernel(into, sizeof(*into),
+					      (void *)(frame + KERNEL_FRAME_SIZE));
+			if (in_user_mode(into))
+				return true;
+			outer = into->word[REG_SP];
+		}
+		frame = outer;
+	}
+	return false;
+}
+#endif
+
+/* The user registers of the thread that a perf event interrupted, as far as that takes no BTF. */
+static __always_inline bool find_user_registers(const struct registers *interrupted,
+						struct registers *into)
+{
+	/* Volatile, so that each is a plain load from the context, as the verifier demands. */
+#pragma unroll
+	for (int i = 0; i < REG_COUNT; i++)
+		into->word[i] = ((const volatile __u64 *)interrupted->word)[i];
+#ifdef __TARGET_ARCH_s390
+	if (!in_user_mode(into))
+		return find_entry_registers(into->word[REG_SP], into);
+#endif
+	return in_user_mode(into);
+}
+
 static __always_inline void take_user_stack(void *ctx, enum trigger trigger, struct sample *sample)
 {
 	note_depth(&sample->key, &sample->key.user_depth,
 		   bpf_get_stack(ctx, sample->user, sizeof(sample->user), BPF_F_USER_STACK));
 #ifdef __TARGET_ARCH_s390
 	/* Older s390x kernels have no walker for user stacks. */
-	const struct registers *registers = ctx;
+	struct registers user;
 
-	if (trigger <= TRIGGER_COUNTER && !sample->key.user_depth && in_user_mode(registers))
-		walk_user_frames(NULL, registers->word[REG_IP], registers->word[REG_FRAME], sample);
+	if (trigger <= TRIGGER_COUNTER && !sample->key.user_depth &&
+	    find_user_registers(ctx, &user))
+		walk_user_frames(NULL, user.word[REG_IP], user.word[REG_FRAME], sample);
 #endif
 }
 
