@@ -25,6 +25,7 @@ $(call $1,packaging/kprobe-resolve.pc.in,$(LIBDIR)/pkgconfig/kprobe-resolve.pc)
 $(call $1,$(MANUAL),$(DATADIR)/man/man1/kprobe-prof.1)
 $(call $1,packaging/completion.bash,$(DATADIR)/bash-completion/completions/kprobe-prof)
 $(call $1,packaging/kprobe-prof.service.in,$(UNITDIR)/kprobe-prof.service)
+$(call $1,packaging/kprobe-prof.sysusers,$(PREFIX)/lib/sysusers.d/kprobe-prof.conf)
 endef
 install_file = $(if $(filter %.in,$1),$(FILL_IN),cat) $1 | \
 	install -D -m $(or $3,644) /dev/stdin '$(DESTDIR)$2' && echo '  INSTALL $(DESTDIR)$2'

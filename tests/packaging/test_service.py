@@ -19,6 +19,11 @@ def test_systemd_accepts_the_unit(prefix):
     assert output_of("systemd-analyze", "verify", "--man=no", prefix / UNIT) == ""
 
 
+def test_the_unit_leaves_openat2_alone(prefix):
+    """These settings block it, and with it the names of all frames in shared libraries."""
+    assert not re.search("^(DynamicUser|RestrictSUIDSGID)=", (prefix / UNIT).read_text(), re.M)
+
+
 def test_its_command_profiles_other_users_without_root(prefix):
     unit = (prefix / UNIT).read_text()
     capabilities = setting(unit, "AmbientCapabilities").lower().replace("cap_", "+").split()
@@ -37,4 +42,6 @@ def test_its_command_profiles_other_users_without_root(prefix):
                   f"--bounding-set=-all,{granted}", *shlex.split(command))
         (written,) = profiles.iterdir()
         assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.pb\.gz", written.name)
-        assert re.search(r"^dd;.*read;.*;vfs_read;", run("report", written).stdout, re.MULTILINE)
+        # The C library's name for the call shows that another user's files were read.
+        assert re.search(r"^dd;(.*;)?\w*read;.*;vfs_read_\[k\]",
+                         run("report", "--annotate", written).stdout, re.MULTILINE)
