@@ -197,6 +197,27 @@ static void apply_rule(const struct rule *rule, const struct frame_state *frame,
 		frame_state_set(caller, rule->target, value);
 }
 
+/*
+ * After code without CFI, the stack pointer may not be known. The frame pointer points at where
+ * its own old value is saved, and the rules say how far that is from the CFA.
+ */
+static bool cfa_by_frame_pointer(const struct machine *machine, const struct row *row,
+				 const struct frame_state *frame, uint64_t *cfa)
+{
+	const struct rule *rule = (const struct rule *)(row + 1);
+
+	for (uint32_t i = 0; i < row->rule_count; i++) {
+		rule = next_rule(rule);
+		if (rule->target == machine->frame_pointer && rule->length == 2 &&
+		    rule->operations[1].atom == DW_OP_plus_uconst &&
+		    frame_state_get(frame, (uint64_t)rule->target, cfa)) {
+			*cfa -= rule->operations[1].number;
+			return true;
+		}
+	}
+	return false;
+}
+
 enum cfi_step cfi_step(struct cfi *cfi, uint64_t address, struct frame_state *frame,
 		       struct stack_copy *stack)
 {
@@ -210,8 +231,12 @@ enum cfi_step cfi_step(struct cfi *cfi, uint64_t address, struct frame_state *fr
 
 	const struct rule *rule = (const struct rule *)(row + 1);
 
-	if (!frame_state_evaluate(frame, stack, 0, rule->operations, rule->length, &cfa))
-		return CFI_STUCK;
+	if (!frame_state_evaluate(frame, stack, 0, rule->operations, rule->length, &cfa)) {
+		if (frame_state_get(frame, (uint64_t)machine->stack_pointer, &stack_pointer))
+			return CFI_STUCK;
+		if (!cfa_by_frame_pointer(machine, row, frame, &cfa))
+			return CFI_NO_RULES;
+	}
 	frame_state_forget(&caller, machine->stack_pointer);
 	for (uint32_t i = 0; i < row->rule_count; i++) {
 		rule = next_rule(rule);

@@ -10,7 +10,7 @@ enum cfi_step {
 	CFI_CALLER, /* the frame is now its caller's, and the pc a return address */
 	CFI_INTERRUPTED, /* the frame is now the one that a signal stopped, at exactly the pc */
 	CFI_OUTERMOST,
-	CFI_NO_RULES,
+	CFI_NO_RULES, /* or none that work without the stack pointer, which is not known */
 	CFI_STUCK, /* the rules need something that was not copied */
 };
 

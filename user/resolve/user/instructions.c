@@ -68,10 +68,11 @@ static unsigned int s390_traits(const uint8_t *end, const uint8_t *after)
 	bool is_brasl = end[-6] == 0xc0 && (end[-5] & 0xf) == 5;
 	bool is_bras = end[-4] == 0xa7 && (end[-3] & 0xf) == 5;
 	bool is_bas = end[-4] == 0x4d, is_basr = end[-2] == 0x0d, is_svc = end[-2] == 0x0a;
+	bool is_old = STARTS_WITH(after, "\x0a\x77"); /* svc SYS_sigreturn */
+	bool is_new = STARTS_WITH(after, "\x0a\xad"); /* svc SYS_rt_sigreturn */
 
-	return traits(is_brasl || is_bras || is_bas || is_basr, is_svc,
-		      STARTS_WITH(after, "\x0a\x77") /* svc SYS_sigreturn */ ||
-			      STARTS_WITH(after, "\x0a\xad") /* svc SYS_rt_sigreturn */);
+	return traits(is_brasl || is_bras || is_bas || is_basr, is_svc, is_old || is_new) |
+	       (is_old ? SITE_OLD_SIGNAL_RETURN : 0);
 }
 
 unsigned int instruction_traits(unsigned int machine, const uint8_t before[INSTRUCTION_WINDOW],

@@ -11,6 +11,7 @@ enum code_site_traits {
 	SITE_AFTER_CALL = 1,
 	SITE_AFTER_SYSCALL = 2,
 	SITE_SIGNAL_RETURN = 4, /* where a signal handler returns to */
+	SITE_OLD_SIGNAL_RETURN = 8, /* with that: by sigreturn, not rt_sigreturn */
 };
 
 /* `machine` is an ELF e_machine. On one that is not known here, anything may follow a call. */

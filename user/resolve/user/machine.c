@@ -35,6 +35,8 @@ static const struct machine machines[] = {
 		.word_of_pc = 32,
 		.stack_pointer = 31,
 		.frame_pointer = 29,
+		/* A siginfo, the head of a ucontext, and the fault address. */
+		.signal_registers = 128 + 176 + 8,
 		.address_mask = (UINT64_C(1) << 48) - 1,
 	},
 	{
@@ -46,6 +48,10 @@ static const struct machine machines[] = {
 		.stack_pointer = 15,
 		.frame_pointer = MACHINE_NO_REGISTER,
 		.cfa_bias = 160,
+		/* The save area; a word, a siginfo and the head of a ucontext; less one word. */
+		.signal_registers = 160 + 8 + 128 + 40 - 8,
+		/* The save area and a sigcontext, less one word. */
+		.old_signal_registers = 160 + 16 - 8,
 		.address_mask = UINT64_MAX,
 	},
 };

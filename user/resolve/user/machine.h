@@ -19,6 +19,11 @@ struct machine {
 	bool frame_record_ends_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */
 	uint64_t cfa_bias;
+	/*
+	 * Where the signal trampoline has no CFI: how far above its stack pointer the interrupted
+	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
+	 */
+	uint64_t signal_registers, old_signal_registers;
 	/* Clears a signature from a return address. */
 	uint64_t address_mask;
 };

@@ -14,7 +14,7 @@ static uint64_t word_at(const void *words, size_t index)
 	return word;
 }
 
-static struct frame_state first_frame(const struct machine *machine, const void *registers)
+static struct frame_state frame_from_registers(const struct machine *machine, const void *registers)
 {
 	struct frame_state frame = {.pc = word_at(registers, machine->word_of_pc)};
 
@@ -46,42 +46,62 @@ static enum cfi_step follow_frame_pointer(const struct machine *machine, struct 
 	return CFI_CALLER;
 }
 
-static enum cfi_step step(const struct unwind_input *input, uint64_t address,
+static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned int traits,
+					struct frame_state *frame, struct stack_copy *stack)
+{
+	uint64_t registers, last_word;
+
+	if (!frame_state_get(frame, (uint64_t)machine->stack_pointer, &registers))
+		return follow_frame_pointer(machine, frame, stack);
+	registers += traits & SITE_OLD_SIGNAL_RETURN ? machine->old_signal_registers
+						     : machine->signal_registers;
+	if (registers < stack->address || registers > UINT64_MAX - WORD * MACHINE_MAX_REGISTERS ||
+	    !stack_copy_read(stack, registers + WORD * MACHINE_MAX_REGISTERS, &last_word))
+		return CFI_STUCK;
+	*frame = frame_from_registers(machine, stack->bytes + (registers - stack->address));
+	return CFI_INTERRUPTED;
+}
+
+static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 			  struct frame_state *frame, struct stack_copy *stack)
 {
 	const struct machine *machine = input->machine;
-	enum cfi_step result = CFI_NO_RULES;
 	struct binary *binary;
-	uint64_t file_offset, unused;
+	uint64_t file_offset;
 
 	stack->was_overrun = false;
-	if (!input->find(input->context, address, &binary, &file_offset))
+	if (!input->find(input->context, frame->pc - !is_exact, &binary, &file_offset))
 		return CFI_STUCK;
-	if (binary)
-		result = binary_step(binary, machine, file_offset, frame, stack);
-	if (result == CFI_NO_RULES ||
-	    (result == CFI_STUCK &&
-	     !frame_state_get(frame, (uint64_t)machine->stack_pointer, &unused)))
+	if (!binary)
 		return follow_frame_pointer(machine, frame, stack);
-	return result;
+
+	unsigned int traits =
+		machine->signal_registers ? binary_traits_at(binary, file_offset + !is_exact) : 0;
+
+	if (traits & SITE_SIGNAL_RETURN)
+		return leave_signal_frame(machine, traits, frame, stack);
+
+	enum cfi_step result = binary_step(binary, machine, file_offset, frame, stack);
+
+	return result == CFI_NO_RULES ? follow_frame_pointer(machine, frame, stack) : result;
 }
 
 size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_t limit,
 		    bool *truncated)
 {
 	int stack_pointer = input->machine->stack_pointer;
-	struct frame_state frame = first_frame(input->machine, input->registers);
+	struct frame_state frame = frame_from_registers(input->machine, input->registers);
 	struct stack_copy stack = {frame.registers[stack_pointer], input->stack, input->stack_size};
 	enum cfi_step arrival = CFI_INTERRUPTED;
 	size_t depth = 0;
 
 	*truncated = false;
 	while (depth < limit) {
-		uint64_t pc = frame.pc, bottom = frame.registers[stack_pointer];
+		uint64_t bottom = frame.registers[stack_pointer];
 		bool is_exact = arrival == CFI_INTERRUPTED;
 
-		addresses[depth++] = pc;
-		arrival = step(input, is_exact ? pc : pc - 1, &frame, &stack);
+		addresses[depth++] = frame.pc;
+		arrival = step(input, is_exact, &frame, &stack);
 		if (arrival != CFI_CALLER && arrival != CFI_INTERRUPTED) {
 			*truncated = arrival == CFI_STUCK && stack.was_overrun;
 			return depth;
