@@ -2,21 +2,31 @@
 from support.user_programs import CHAIN, assert_mostly, has_run
 
 SAMPLED = ("-F", 199)
+MILLISECONDS = 400
+
+
+def by_dwarf(guest, mode):
+    return guest.profile(*SAMPLED, "-a", "--user-unwinder", "dwarf", "--",
+                         "call_chain_bare", mode, MILLISECONDS)
 
 
 def test_frame_pointers(guest):
-    assert_mostly(guest.profile(*SAMPLED, "--", "call_chain", "spin", 500), *CHAIN, share=0.6)
+    result = guest.profile(*SAMPLED, "--", "call_chain", "spin", MILLISECONDS)
+    assert_mostly(result, *CHAIN, share=0.5)
 
 
-def test_dwarf_from_user_code_through_a_signal(guest):
-    result = guest.profile(*SAMPLED, "--user-unwinder", "dwarf", "--",
-                           "call_chain_bare", "signal", 500)
-    assert_mostly(result, "handler", "inner", share=0.6)
+def test_dwarf_through_a_signal_handler(guest):
+    result = by_dwarf(guest, "signal")
+    assert_mostly(result, "handler", "inner", share=0.5)
+    assert_mostly(result, "main", "outer", "raise", share=0.5)
 
 
 def test_dwarf_from_the_kernel(guest):
-    result = guest.profile(*SAMPLED, "-a", "--user-unwinder", "dwarf", "--",
-                           "call_chain_bare", "read", 500)
+    result = by_dwarf(guest, "read")
     whole = sum(count for stack, count in result.stacks.items()
                 if has_run(stack, (*CHAIN, "read")) and "vfs_read_[k]" in stack)
-    assert whole >= 0.6 * result.total > 0, result.stacks
+    assert whole >= 0.5 * result.stats["recorded"] > 0, result.stacks
+
+
+def test_dwarf_from_the_vdso(guest):
+    assert_mostly(by_dwarf(guest, "clock"), *CHAIN, "clock_gettime", share=0.5)

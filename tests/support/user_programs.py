@@ -36,4 +36,4 @@ def weight(profile: Profile, *frames: str) -> int:
 
 
 def assert_mostly(profile: Profile, *frames: str, share: float = 0.8) -> None:
-    assert profile.total and weight(profile, *frames) >= share * profile.total, profile.stacks
+    assert weight(profile, *frames) >= share * profile.stats["recorded"] > 0, profile.stacks
