@@ -23,6 +23,7 @@ static const struct machine machines[] = {
 		.word_of_pc = 16,
 		.stack_pointer = 7,
 		.frame_pointer = 6,
+		.link_register = MACHINE_NO_REGISTER,
 		.frame_record_ends_frame = true,
 		.address_mask = UINT64_MAX,
 	},
@@ -35,6 +36,7 @@ static const struct machine machines[] = {
 		.word_of_pc = 32,
 		.stack_pointer = 31,
 		.frame_pointer = 29,
+		.link_register = 30,
 		/* A siginfo, the head of a ucontext, and the fault address. */
 		.signal_registers = 128 + 176 + 8,
 		.address_mask = (UINT64_C(1) << 48) - 1,
@@ -47,6 +49,7 @@ static const struct machine machines[] = {
 		.word_of_pc = 2,
 		.stack_pointer = 15,
 		.frame_pointer = MACHINE_NO_REGISTER,
+		.link_register = 14,
 		.cfa_bias = 160,
 		/* The save area; a word, a siginfo and the head of a ucontext; less one word. */
 		.signal_registers = 160 + 8 + 128 + 40 - 8,

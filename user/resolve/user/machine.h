@@ -15,7 +15,9 @@ struct machine {
 	int stack_pointer;
 	/* It points at the caller's frame pointer, which the return address follows. */
 	int frame_pointer;
-	/* Whether the caller's stack starts right after those two. */
+	/* Where a call leaves the return address. */
+	int link_register;
+	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */
 	uint64_t cfa_bias;

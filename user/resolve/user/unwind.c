@@ -62,6 +62,30 @@ static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned 
 	return CFI_INTERRUPTED;
 }
 
+/*
+ * An interrupted function without CFI, as in arm64's vDSO, may not have made a frame record. A link
+ * register that points into another file, and is not in the current record, then has its caller.
+ */
+static bool follow_link_register(const struct unwind_input *input, const struct binary *callee,
+				 struct frame_state *frame, struct stack_copy *stack)
+{
+	const struct machine *machine = input->machine;
+	struct frame_state by_record = *frame;
+	struct binary *caller;
+	uint64_t link, file_offset;
+
+	if (!frame_state_get(frame, (uint64_t)machine->link_register, &link))
+		return false;
+	link &= machine->address_mask;
+	if (!input->find(input->context, link - 1, &caller, &file_offset) || caller == callee ||
+	    (follow_frame_pointer(machine, &by_record, stack) == CFI_CALLER &&
+	     by_record.pc == link))
+		return false;
+	frame->pc = link;
+	frame_state_forget(frame, machine->stack_pointer);
+	return true;
+}
+
 static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 			  struct frame_state *frame, struct stack_copy *stack)
 {
@@ -83,7 +107,11 @@ static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 
 	enum cfi_step result = binary_step(binary, machine, file_offset, frame, stack);
 
-	return result == CFI_NO_RULES ? follow_frame_pointer(machine, frame, stack) : result;
+	if (result != CFI_NO_RULES)
+		return result;
+	if (is_exact && follow_link_register(input, binary, frame, stack))
+		return CFI_CALLER;
+	return follow_frame_pointer(machine, frame, stack);
 }
 
 size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_t limit,
