@@ -16,7 +16,7 @@ struct process {
 	uint64_t read_from_ns,
 		read_until_ns; /* when /proc was read, which has all reports before */
 	size_t mapped_since_prune;
-	bool may_be_gone;
+	bool was_denied, may_be_gone;
 	uint64_t gone_ns; /* by then; or 0 */
 	LIST_ENTRY(process) link;
 };
@@ -80,6 +80,7 @@ static void start_anew(struct process *process, uint64_t time_ns)
 {
 	address_space_unmap_all(&process->space, time_ns);
 	code_source_release(TAKE(process->generated));
+	process->was_denied = false;
 	process->gone_ns = 0;
 }
 
@@ -152,13 +153,7 @@ static bool read_process(struct processes *processes, pid_t pid, bool is_at_star
 		process->read_from_ns = now;
 		process->read_until_ns = clock_ns(CLOCK_MONOTONIC);
 	}
-	if (result == MAPS_DENIED && !processes->warned_of_denial) {
-		warnings_add(processes->warnings,
-			     "cannot read the mappings of some running processes, such as %d, so "
-			     "their user frames have no names; that takes CAP_SYS_PTRACE",
-			     pid);
-		processes->warned_of_denial = true;
-	}
+	process->was_denied = result == MAPS_DENIED;
 	return result != MAPS_STOPPED;
 }
 
@@ -364,9 +359,17 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 	code_sources_sweep(processes->sources);
 }
 
-const struct address_space *processes_find(const struct processes *processes, pid_t pid)
+const struct address_space *processes_find(struct processes *processes, pid_t pid)
 {
 	const struct process *process = find(processes, pid);
 
+	if (process && process->was_denied && !processes->warned_of_denial) {
+		warnings_add(
+			processes->warnings,
+			"may not read /proc/%d/maps, so that process, and any like it, has no "
+			"user names; this takes CAP_SYS_PTRACE, and no security module against it",
+			pid);
+		processes->warned_of_denial = true;
+	}
 	return process ? &process->space : NULL;
 }

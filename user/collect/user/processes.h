@@ -24,5 +24,5 @@ bool processes_resync(struct processes *processes, uint64_t time_ns);
 
 void processes_forget_before(struct processes *processes, uint64_t time_ns);
 
-/* NULL for a process that is not followed. */
-const struct address_space *processes_find(const struct processes *processes, pid_t pid);
+/* NULL for a process that is not followed. Warns of one that could not be read. */
+const struct address_space *processes_find(struct processes *processes, pid_t pid);
