@@ -61,7 +61,9 @@ def test_a_cpu_that_comes_online_is_sampled(guest):
             for name in ("first", "second"):
                 guest.run(f"""
                     echo 0 >{ONLINE}; echo 1 >{ONLINE}
-                    until grep -q poll /proc/{running.job.pid}/stack; do sleep 0.05; done
+                    cd /proc/{running.job.pid}
+                    until grep -q sleeping status && grep -q poll stack; do sleep 0.05; done
+                    cd /tmp
                     ln -sf $(which read_urandom) {name}; taskset 2 ./{name} 0.5""")
             result = running.stop()
     finally:

@@ -1,0 +1,7 @@
+# `make soak`: continuous mode under churn, for SOAK_SECONDS.
+
+SOAK_SECONDS ?= 600
+
+.PHONY: soak
+soak: all workloads
+	SOAK_SECONDS=$(SOAK_SECONDS) $(PYTEST) -s tests/soak
