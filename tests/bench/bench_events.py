@@ -9,11 +9,11 @@ from typing import Mapping
 from bench.measure import OURS, Results, interleave, require_root, target
 from bench.process import Command
 from bench.tracers import attached, bpftrace, offcputime, ours, perf_record
-from support.program import profile, workload
+from support.program import PROGRAM, profile, workload
 
 ADDED = "added ns"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
-ITERATIONS, BURSTS = 2000, 25
+ITERATIONS = 30_000
 ROUNDS = 7
 
 
@@ -24,7 +24,7 @@ class Load:
     event: str
 
     def command(self) -> list[str]:
-        return [str(workload("hot_events")), self.kind, str(ITERATIONS), str(BURSTS)]
+        return [str(workload("hot_events")), self.kind, str(ITERATIONS)]
 
     def iteration_ns(self) -> float:
         return float(subprocess.run(self.command(), capture_output=True, check=True).stdout)
@@ -34,7 +34,7 @@ class Load:
         """Hits in an iteration, and the frames that each has."""
         taken = profile("-K", "-e", self.event, "--", *self.command(), stdout=subprocess.DEVNULL)
         frames = sum((len(stack) - 1) * count for stack, count in taken.stacks.items())
-        return round(taken.total / (ITERATIONS * BURSTS)), frames / taken.total
+        return round(taken.total / ITERATIONS), frames / taken.total
 
     def added_by(self, tracer: Command) -> dict[str, float]:
         before = self.iteration_ns()
@@ -42,7 +42,7 @@ class Load:
             traced = self.iteration_ns()
             running.interrupt()
             running.wait()
-        return {ADDED: (traced - min(before, self.iteration_ns())) / self.shape[0]}
+        return {ADDED: (traced - (before + self.iteration_ns()) / 2) / self.shape[0]}
 
     def compare(self, title: str, tracers: Mapping[str, Command], rounds: int = ROUNDS) -> Results:
         results = interleave({name: functools.partial(self.added_by, tracer)
@@ -86,7 +86,7 @@ def main() -> None:
 
     results = switches.compare("Off-CPU", {
         OURS: ours("-e", "off-cpu"),
-        f"{OURS}, with user stacks": [ours()[0], "-e", "off-cpu"],
+        f"{OURS}, with user stacks": [PROGRAM, "-e", "off-cpu"],
         "offcputime": offcputime(),
     })
     target("Of offcputime's", results.ratio(OURS, "offcputime", ADDED), at_most=0.5)

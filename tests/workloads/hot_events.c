@@ -1,8 +1,9 @@
 /*
- * Sets off kernel events as fast as it can: hot_events KIND ITERATIONS [ROUNDS].
- * Prints the nanoseconds that an iteration took in the quickest round.
+ * Sets off kernel events as fast as it can: hot_events KIND ITERATIONS.
+ * They run in whole bursts. Prints the nanoseconds that one took.
  */
 #include "util/basics.h"
+#include "util/scope.h"
 
 #include <err.h>
 #include <fcntl.h>
@@ -13,6 +14,8 @@
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#define BURST 50
 
 static int to_partner[2], from_partner[2];
 static int looped, own_file;
@@ -91,33 +94,42 @@ static const struct kind {
 	{"ping-pong", bounce_byte, start_partner},
 };
 
-static double quickest_round(const struct kind *kind, long iterations, long rounds)
+static int compare_times(const void *a, const void *b)
 {
-	uint64_t quickest = UINT64_MAX;
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
 
+/* The median leaves out the bursts in which something else had the CPU. */
+static double time_iteration(const struct kind *kind, size_t iterations)
+{
+	size_t bursts = howmany(iterations, BURST);
+	AUTO_FREE uint64_t *took = calloc(bursts, sizeof(*took));
+
+	if (!bursts || !took)
+		errx(2, "cannot time %zu iterations", iterations);
 	if (kind->prepare)
 		kind->prepare();
-	for (long round = 0; round < rounds; round++) {
+	for (size_t burst = 0; burst < bursts; burst++) {
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
-		for (long i = 0; i < iterations; i++)
+		for (int i = 0; i < BURST; i++)
 			kind->iterate();
-
-		uint64_t took = clock_ns(CLOCK_MONOTONIC) - start;
-
-		quickest = MIN(quickest, took);
+		took[burst] = clock_ns(CLOCK_MONOTONIC) - start;
 	}
-	return (double)quickest / (double)iterations;
+	qsort(took, bursts, sizeof(*took), compare_times);
+
+	uint64_t median = took[bursts / 2];
+
+	return (double)median / BURST;
 }
 
 int main(int argc, char **argv)
 {
-	for (size_t i = 0; argc > 2 && i < ARRAY_SIZE(kinds); i++) {
+	for (size_t i = 0; argc == 3 && i < ARRAY_SIZE(kinds); i++) {
 		if (!equals(argv[1], kinds[i].name))
 			continue;
-		printf("%.1f\n", quickest_round(&kinds[i], strtol(argv[2], NULL, 10),
-						argc > 3 ? strtol(argv[3], NULL, 10) : 1));
+		printf("%.1f\n", time_iteration(&kinds[i], strtoul(argv[2], NULL, 10)));
 		return 0;
 	}
-	errx(2, "usage: hot_events open|datagram|ping-pong ITERATIONS [ROUNDS]");
+	errx(2, "usage: hot_events open|datagram|ping-pong ITERATIONS");
 }
