@@ -14,6 +14,11 @@ $(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED)
 	$(call step,BPF)$(CLANG) -target $(BPF_TARGET) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
 	$(LLVM_STRIP) -g $@
 
+# The names of the kernel's structs that the programs read, as C strings.
+GENERATED += $(GEN)/kernel_types.inc
+$(GEN)/kernel_types.inc: $(wildcard vmlinux-h/*.h)
+	$(call step,GEN)sed -n 's/^struct \([a-z0-9_]*\) {$$/"\1",/p' $^ > $@
+
 ifeq ($(BPF_TARGET),bpfel)
 $(GEN)/%.skel.h: $(BUILD)/bpf/%.bpf.o
 	$(call step,GEN)$(BPFTOOL) gen skeleton $< name $*_bpf > $@

@@ -1,10 +1,16 @@
 #include "collect/bpf_loading.h"
 
+#include "collect/btf_excerpt.h"
+#include "util/basics.h"
+#include "util/files.h"
 #include "util/scope.h"
 
-#include <bpf/btf.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 DEFINE_AUTO(struct btf *, btf__free)
 
@@ -13,7 +19,7 @@ static const struct warnings *libbpf_log;
 
 bool kernel_has_btf(void)
 {
-	return access("/sys/kernel/btf/vmlinux", R_OK) == 0;
+	return access(KERNEL_BTF, R_OK) == 0;
 }
 
 PRINTF_LIKE_VA(2)
@@ -35,17 +41,54 @@ void bpf_loading_log_to(const struct warnings *log)
 }
 
 /* Against a BTF with no kernel types, libbpf poisons each relocation instead of giving up. */
-static const char *empty_btf_path(void)
+static struct btf *no_kernel_types(void)
+{
+	AUTO(btf__free) struct btf *btf = btf__new_empty();
+
+	return btf && btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED) > 0 ? TAKE(btf) : NULL;
+}
+
+static struct btf *needed_kernel_types(void)
+{
+	static const char *const names[] = {
+#include "kernel_types.inc"
+	};
+	AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status))
+		return NULL;
+
+	/* It can be mapped from Linux 6.16 on. */
+	size_t size = status.st_size;
+	void *mapped = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (mapped == MAP_FAILED) {
+		struct error ignored;
+		AUTO_FREE char *copy = file_read(KERNEL_BTF, size, &size, &ignored);
+
+		return copy ? btf_excerpt(copy, size, names, ARRAY_SIZE(names)) : NULL;
+	}
+
+	struct btf *excerpt = btf_excerpt(mapped, size, names, ARRAY_SIZE(names));
+
+	munmap(mapped, size);
+	return excerpt;
+}
+
+/* With NULL, libbpf reads the kernel's whole BTF. */
+static const char *path_of_kernel_types(void)
 {
 	static char path[32];
-	AUTO(btf__free) struct btf *btf = btf__new_empty();
+	AUTO(btf__free)
+	struct btf *btf = kernel_has_btf() ? needed_kernel_types() : no_kernel_types();
 	__u32 size;
 
-	if (!btf || btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED) < 0)
+	if (!btf)
 		return NULL;
 
 	const void *bytes = btf__raw_data(btf, &size);
-	AUTO_CLOSE int fd = memfd_create("empty-btf", MFD_CLOEXEC);
+	AUTO_CLOSE int fd = memfd_create("kernel-types", MFD_CLOEXEC);
 
 	if (!bytes || fd < 0 || write(fd, bytes, size) != (ssize_t)size)
 		return NULL;
@@ -53,12 +96,17 @@ static const char *empty_btf_path(void)
 	return path;
 }
 
+void bpf_loading_silence(void)
+{
+	libbpf_set_print(print_libbpf);
+}
+
 const struct bpf_object_open_opts *bpf_loading_options(void)
 {
 	static struct bpf_object_open_opts options = {.sz = sizeof(options)};
 
-	libbpf_set_print(print_libbpf);
-	if (!options.btf_custom_path && !kernel_has_btf())
-		options.btf_custom_path = empty_btf_path();
+	bpf_loading_silence();
+	if (!options.btf_custom_path)
+		options.btf_custom_path = path_of_kernel_types();
 	return &options;
 }

@@ -10,5 +10,7 @@ bool kernel_has_btf(void);
 /* For NAME_bpf__open_opts(). Copy kernel_has_btf() into the object's rodata before loading. */
 const struct bpf_object_open_opts *bpf_loading_options(void);
 
+/* For those who call libbpf without these options. */
+void bpf_loading_silence(void);
 /* libbpf and the verifier are silent until this is called. */
 void bpf_loading_log_to(const struct warnings *log);

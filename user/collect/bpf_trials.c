@@ -25,7 +25,7 @@ static int load(enum bpf_prog_type type, enum bpf_attach_type attach_type,
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
 
-	bpf_loading_options(); /* silences libbpf */
+	bpf_loading_silence();
 
 	int program = bpf_prog_load(type, "trial", "Dual BSD/GPL", code, count, &options);
 

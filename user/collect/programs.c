@@ -48,9 +48,14 @@ static struct profile_bpf *open_object(bool direct_loads)
 
 	if (!bpf || profile_bpf__create_skeleton(bpf))
 		return NULL;
+	bpf_loading_silence();
 	if (direct_loads)
 		bpf->skeleton->data = (void *)DIRECT_OBJECT(&bpf->skeleton->data_sz);
-	return bpf_object__open_skeleton(bpf->skeleton, bpf_loading_options()) ? NULL : TAKE(bpf);
+
+	/* Direct loads name a type by its number, which is right only in the whole BTF. */
+	const struct bpf_object_open_opts *options = direct_loads ? NULL : bpf_loading_options();
+
+	return bpf_object__open_skeleton(bpf->skeleton, options) ? NULL : TAKE(bpf);
 }
 
 struct profile_bpf *programs_open(bool direct_loads, struct error *err)

@@ -71,7 +71,7 @@ static bool load_from_tracefs(struct tracepoints *all, struct error *err)
 
 static bool load_from_btf(struct tracepoints *all, struct error *err)
 {
-	bpf_loading_options(); /* silences libbpf */
+	bpf_loading_silence();
 
 	AUTO(btf__free) struct btf *btf = kernel_has_btf() ? btf__load_vmlinux_btf() : NULL;
 	char name[LONGEST_SUGGESTION];
