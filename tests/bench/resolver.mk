@@ -3,4 +3,4 @@
 bench-programs: $(BUILD)/bench/resolver_timer
 
 $(BUILD)/bench/resolver_timer: tests/bench/resolver_timer.c $(BUILD)/libkprobe-resolve.a
-	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lelf -lbcc
+	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lelf -ldl

@@ -6,6 +6,7 @@
 #include "util/basics.h"
 
 #include <bcc/bcc_syms.h>
+#include <dlfcn.h>
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,7 +17,26 @@ struct contender {
 	const char *name;
 	void *(*load)(const char *path);
 	bool (*look_up)(void *loaded, uint64_t address);
+	void (*prepare)(void); /* not timed */
 };
+
+/* Opened only for its own runs, since it brings 60 MB of LLVM along. */
+static struct {
+	__typeof__(bcc_symcache_new) *create;
+	__typeof__(bcc_symcache_refresh) *refresh;
+	__typeof__(bcc_symcache_resolve_no_demangle) *resolve;
+} bcc;
+
+static void open_bcc(void)
+{
+	void *library = dlopen("libbcc.so.0", RTLD_NOW);
+
+	if (!library)
+		errx(1, "%s; install libbpfcc-dev", dlerror());
+	bcc.create = dlsym(library, "bcc_symcache_new");
+	bcc.refresh = dlsym(library, "bcc_symcache_refresh");
+	bcc.resolve = dlsym(library, "bcc_symcache_resolve_no_demangle");
+}
 
 static void *only_read(const char *path)
 {
@@ -43,9 +63,9 @@ static bool look_up_ours(void *resolver, uint64_t address)
 
 static void *load_bcc(const char *path __attribute__((unused)))
 {
-	void *cache = bcc_symcache_new(-1, NULL);
+	void *cache = bcc.create(-1, NULL);
 
-	bcc_symcache_refresh(cache);
+	bcc.refresh(cache);
 	return cache;
 }
 
@@ -53,7 +73,7 @@ static bool look_up_bcc(void *cache, uint64_t address)
 {
 	struct bcc_symbol symbol;
 
-	return bcc_symcache_resolve_no_demangle(cache, address, &symbol) == 0;
+	return bcc.resolve(cache, address, &symbol) == 0;
 }
 
 static void measure(const struct contender *contender, const char *path)
@@ -77,11 +97,13 @@ int main(int argc, char **argv)
 	static const struct contender contenders[] = {
 		{"read", only_read},
 		{"ours", load_ours, look_up_ours},
-		{"bcc", load_bcc, look_up_bcc},
+		{"bcc", load_bcc, look_up_bcc, open_bcc},
 	};
 
 	for (size_t i = 0; argc == 3 && i < ARRAY_SIZE(contenders); i++) {
 		if (equals(argv[1], contenders[i].name)) {
+			if (contenders[i].prepare)
+				contenders[i].prepare();
 			measure(&contenders[i], argv[2]);
 			return 0;
 		}

@@ -54,8 +54,9 @@ TEST(agrees_with_a_linear_search)
 			}
 			assert_string_equal(name, symbol_name(&list, expected));
 			assert_int_equal(found_start, expected->address);
+			assert_int_equal(symbol_table_address_of(table, name), found_start);
 		}
-		free(table);
+		symbol_table_free(table);
 		symbol_list_clear(&list);
 	}
 }

@@ -218,5 +218,7 @@ uint64_t kernel_code_marker(const struct kernel_code *code, const char *name)
 {
 	uint64_t address;
 
-	return markers_find(&code->view->markers, name, &address) ? address : 0;
+	if (markers_find(&code->view->markers, name, &address))
+		return address;
+	return symbol_table_address_of(code->view->core_text->symbols, name);
 }

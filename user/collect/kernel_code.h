@@ -32,5 +32,5 @@ void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 
 /* `_stext.._etext`. */
 void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end);
-/* The address of a core symbol that is not code, such as `__start_orc_unwind`; or 0. */
+/* The address of a section marker, such as `__start_orc_unwind`, or a core function; or 0. */
 uint64_t kernel_code_marker(const struct kernel_code *code, const char *name);

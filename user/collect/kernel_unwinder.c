@@ -1,7 +1,6 @@
 #include "collect/kernel_unwinder.h"
 
 #include "collect/bpf_loading.h"
-#include "resolve/markers.h"
 #include "util/basics.h"
 
 #include <bpf/bpf.h>
@@ -43,6 +42,10 @@ static const struct orc_encoding encodings[] = {
 	 .kind_registers = 1,
 	 .kind_end = 4},
 };
+
+/* What tracers put on a stack in place of a return address. */
+static const char *const return_trampoline_names[] = {
+	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
 
 _Static_assert(ARRAY_SIZE(return_trampoline_names) == RETURN_TRAMPOLINES, "one address for each");
 

@@ -4,7 +4,7 @@
 #include <libelf.h>
 #include <stddef.h>
 
-#define BUILD_ID_MAX_BYTES 32
+#define BUILD_ID_MAX_BYTES 64
 
 struct build_id {
 	char hex[2 * BUILD_ID_MAX_BYTES + 1];

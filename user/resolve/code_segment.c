@@ -10,7 +10,7 @@ void code_segment_free(void *payload)
 	struct code_segment *segment = payload;
 
 	if (segment)
-		free(segment->symbols);
+		symbol_table_free(segment->symbols);
 	free(segment);
 }
 

@@ -1,24 +1,37 @@
 #include "resolve/fields.h"
 
 #define HEX_DIGIT_BITS 4
+#define ADDRESS_DIGITS 16
 
 static bool is_blank(char c)
 {
 	return c == ' ' || c == '\t';
 }
 
+static char *skip_blanks(char *text)
+{
+	while (is_blank(*text))
+		text++;
+	return text;
+}
+
 char *field_next(char **cursor)
 {
-	char *field = *cursor;
-
-	while (is_blank(*field))
-		field++;
-
-	char *end = field + strcspn(field, " \t");
+	char *field = skip_blanks(*cursor), *end = field + strcspn(field, " \t");
 
 	*cursor = *end ? end + 1 : end;
 	*end = '\0';
 	return field;
+}
+
+char field_next_letter(char **cursor)
+{
+	char *field = skip_blanks(*cursor);
+
+	if (!field[0] || !is_blank(field[1]))
+		return '\0';
+	*cursor = field + 2;
+	return field[0];
 }
 
 /* One more than each digit's value. strtoull() would take a third of the time to load kallsyms. */
@@ -28,19 +41,37 @@ static const unsigned char hex_digits[256] = {
 	['a'] = 11, 12, 13, 14, 15, 16,
 };
 
-bool field_to_address(const char *field, uint64_t *address)
+/* Gives the number of bytes read, or 0. */
+static size_t read_hex(const char *text, uint64_t *number)
 {
+	size_t first = text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? strlen("0x") : 0,
+	       at = first;
 	uint64_t value = 0;
 
-	if (field[0] == '0' && (field[1] == 'x' || field[1] == 'X'))
-		field += 2;
-	do {
-		unsigned int digit = hex_digits[(unsigned char)*field];
-
-		if (!digit || value > UINT64_MAX >> HEX_DIGIT_BITS)
-			return false;
+	for (unsigned int digit; (digit = hex_digits[(unsigned char)text[at]]); at++)
 		value = value << HEX_DIGIT_BITS | (digit - 1);
-	} while (*++field);
+	if (at == first || at - first > ADDRESS_DIGITS)
+		return 0;
+	*number = value;
+	return at;
+}
+
+bool field_to_address(const char *field, uint64_t *address)
+{
+	size_t length = read_hex(field, address);
+
+	return length && !field[length];
+}
+
+bool field_next_address(char **cursor, uint64_t *address)
+{
+	char *field = skip_blanks(*cursor);
+	uint64_t value;
+	size_t length = read_hex(field, &value);
+
+	if (!length || (field[length] && !is_blank(field[length])))
+		return false;
+	*cursor = field + length;
 	*address = value;
 	return true;
 }

@@ -11,7 +11,11 @@
 /* The next run of characters without a blank, terminated in place; "" at the end of the line. */
 char *field_next(char **cursor);
 
-/* The whole field as hex of at most 64 bits, in either case, with or without 0x. */
+/* These two spare kallsyms a second pass over each field. The letter must not end the line. */
+bool field_next_address(char **cursor, uint64_t *address);
+char field_next_letter(char **cursor);
+
+/* The whole field as up to 16 hex digits, in either case, with or without 0x. */
 bool field_to_address(const char *field, uint64_t *address);
 bool field_to_decimal(const char *field, uint64_t *number);
 

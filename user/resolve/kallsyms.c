@@ -25,15 +25,11 @@ struct reader {
 
 static bool parse_line(char *text, struct kallsyms_line *line)
 {
-	if (!field_to_address(field_next(&text), &line->address))
+	if (!field_next_address(&text, &line->address))
 		return false;
-
-	const char *type = field_next(&text);
-
-	line->type = type[0];
+	line->type = field_next_letter(&text);
 	line->name = field_next(&text);
-	line->owner = NULL;
-	if (!line->name[0] || type[1])
+	if (!line->type || !line->name[0])
 		return false;
 	if (!*text)
 		return true;

@@ -9,18 +9,9 @@ void markers_clear(struct markers *markers)
 	VEC_FREE(&markers->addresses);
 }
 
-static bool is_return_trampoline(const char *name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(return_trampoline_names); i++)
-		if (name[0] == return_trampoline_names[i][0] &&
-		    equals(name, return_trampoline_names[i]))
-			return true;
-	return false;
-}
-
 bool markers_note(struct markers *markers, const char *name, uint64_t address)
 {
-	if (!symbol_may_be_marker(name) && !is_return_trampoline(name))
+	if (!symbol_may_be_marker(name))
 		return true;
 	if (!VEC_RESERVE(&markers->addresses, markers->addresses.count + 1))
 		return false;

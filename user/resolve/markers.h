@@ -3,10 +3,6 @@
 
 #include "util/intern.h"
 
-/* What tracers put on a stack in place of a return address. These are noted too. */
-static const char *const return_trampoline_names[] = {
-	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
-
 struct markers {
 	struct intern names;
 	VEC(uint64_t) addresses;

@@ -2,31 +2,53 @@
 
 #include "util/basics.h"
 
+void name_pool_release(struct name_pool *pool)
+{
+	if (!pool || --pool->users)
+		return;
+	VEC_FREE(&pool->bytes);
+	free(pool);
+}
+
 void symbol_list_clear(struct symbol_list *list)
 {
 	VEC_FREE(&list->symbols);
-	VEC_FREE(&list->names);
-	list->unsorted = false;
+	name_pool_release(list->names);
+	*list = (struct symbol_list){0};
+}
+
+static bool store_name(struct symbol_list *list, const char *name, uint32_t *offset)
+{
+	if (!list->names) {
+		list->names = malloc(sizeof(*list->names));
+		if (!list->names)
+			return false;
+		*list->names = (struct name_pool){.users = 1};
+	}
+
+	struct name_pool *pool = list->names;
+	size_t size = strlen(name) + 1, total = pool->bytes.count + size;
+
+	if (total > UINT32_MAX || !VEC_RESERVE(&pool->bytes, total))
+		return false;
+	*offset = (uint32_t)pool->bytes.count;
+	memcpy(pool->bytes.items + pool->bytes.count, name, size);
+	pool->bytes.count = total;
+	return true;
 }
 
 bool symbol_list_add(struct symbol_list *list, uint64_t address, enum symbol_role role,
 		     const char *name)
 {
-	struct symbol symbol = {address, (uint32_t)list->names.count, role};
+	uint32_t name_offset = 0;
 
 	if (role == SYMBOL_IGNORED)
 		return true;
-	if (symbol_names_code(role)) {
-		size_t size = strlen(name) + 1, total = list->names.count + size;
-
-		if (total > UINT32_MAX || !VEC_RESERVE(&list->names, total))
-			return false;
-		memcpy(list->names.items + symbol.name, name, size);
-		list->names.count = total;
-	}
+	if (symbol_names_code(role) && !store_name(list, name, &name_offset))
+		return false;
 	if (list->symbols.count && address < list->symbols.items[list->symbols.count - 1].address)
 		list->unsorted = true;
-	return VEC_PUSH(&list->symbols, symbol);
+	return VEC_PUSH(&list->symbols, (struct symbol){address, name_offset, role});
 }
 
 static int by_address(const void *left, const void *right)

@@ -12,9 +12,18 @@ struct symbol {
 	enum symbol_role role;
 };
 
+/* Shared by a list and the tables that are made from it, so that no name is copied. */
+struct name_pool {
+	VEC(char) bytes;
+	size_t users;
+};
+
+/* Gives up one user's share. */
+void name_pool_release(struct name_pool *pool);
+
 struct symbol_list {
 	VEC(struct symbol) symbols;
-	VEC(char) names;
+	struct name_pool *names; /* NULL until there is one */
 	bool unsorted;
 };
 
@@ -32,5 +41,5 @@ size_t symbol_list_search(const struct symbol_list *list, uint64_t address);
 
 static inline const char *symbol_name(const struct symbol_list *list, const struct symbol *symbol)
 {
-	return list->names.items + symbol->name;
+	return list->names->bytes.items + symbol->name;
 }

@@ -46,7 +46,7 @@ static int find_nothing(Dwfl_Module *module, void **data, const char *name, Dwar
 
 static bool is_of_build(Elf *elf, const char *build_id)
 {
-	return elf && (!*build_id || equals(elf_file_build_id(elf).hex, build_id));
+	return elf && (!*build_id || equals(build_id_of_elf(elf).hex, build_id));
 }
 
 static bool open_module(struct debug_info *info, const char *build_id)
@@ -174,7 +174,7 @@ static bool open_common(struct debug_info *info, struct debuginfod *servers)
 	if (id_size <= 0)
 		return id_size == 0;
 
-	struct build_id id = build_id_from_bytes(id_bytes, (size_t)id_size);
+	struct build_id id = build_id_of_bytes(id_bytes, (size_t)id_size);
 
 	info->common.fd = open_in_debug_folder(path);
 	if (info->common.fd < 0)

@@ -19,7 +19,7 @@ int user_files_open_path(const char *path, const char *build_id)
 	AUTO_CLOSE int fd = untrusted_open(root, path, true);
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
 
-	return elf && equals(elf_file_build_id(elf).hex, build_id) ? take_fd(&fd) : -1;
+	return elf && equals(build_id_of_elf(elf).hex, build_id) ? take_fd(&fd) : -1;
 }
 
 static struct debug_info *open_copy(int fd, const struct debug_wanted *wanted)

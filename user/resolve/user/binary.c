@@ -66,7 +66,7 @@ struct binary *binary_new(int fd, int root, const char *path)
 	if (!binary->path || !gelf_getehdr(elf, &header) || !read_segments(binary, elf))
 		return NULL;
 	binary->machine = header.e_machine;
-	binary->build_id = elf_file_build_id(elf);
+	binary->build_id = build_id_of_elf(elf);
 	return TAKE(binary);
 }
 
@@ -133,7 +133,7 @@ static bool has_same_contents(const struct binary *binary)
 
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
 
-	return elf && equals(elf_file_build_id(elf).hex, binary->build_id.hex);
+	return elf && equals(build_id_of_elf(elf).hex, binary->build_id.hex);
 }
 
 /* False for good once the file has been written to; from then on nothing more is read from it. */

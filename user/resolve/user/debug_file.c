@@ -68,7 +68,7 @@ static int open_if_wanted(int root, const char *path, const struct wanted *wante
 		return -1;
 
 	bool matches = wanted->build_id.hex[0]
-			       ? equals(elf_file_build_id(elf).hex, wanted->build_id.hex)
+			       ? equals(build_id_of_elf(elf).hex, wanted->build_id.hex)
 			       : has_checksum(fd, wanted->link_checksum);
 
 	return matches ? take_fd(&fd) : -1;
@@ -109,7 +109,7 @@ static int open_by_link(int root, const char *path, const struct wanted *wanted)
 
 int debug_file_open(Elf *elf, int root, const char *path)
 {
-	struct wanted wanted = {.build_id = elf_file_build_id(elf)};
+	struct wanted wanted = {.build_id = build_id_of_elf(elf)};
 	int fd = open_by_build_id(root, &wanted);
 
 	if (fd >= 0)

@@ -1,7 +1,5 @@
 #include "resolve/user/elf_file.h"
 
-#define MAX_NOTES_SIZE (64 * KIB)
-#define MAX_NOTE_SEGMENTS 16
 #define MAX_SECTION_NAMES_SIZE (16 * MIB)
 
 union elf_header {
@@ -90,47 +88,4 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name)
 		    memcmp((const char *)names->d_buf + header.sh_name, name, size) == 0)
 			return section;
 	return NULL;
-}
-
-struct build_id build_id_from_bytes(const unsigned char *bytes, size_t size)
-{
-	struct build_id id = {""};
-
-	for (size_t i = 0; size <= BUILD_ID_MAX_BYTES && i < size; i++)
-		snprintf(id.hex + 2 * i, sizeof("ff"), "%02x", bytes[i]);
-	return id;
-}
-
-static struct build_id build_id_in_notes(Elf_Data *notes)
-{
-	size_t at = 0, name, value;
-	GElf_Nhdr note;
-
-	while (notes && (at = gelf_getnote(notes, at, &note, &name, &value))) {
-		const unsigned char *bytes = notes->d_buf;
-
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(bytes + name, ELF_NOTE_GNU, sizeof(ELF_NOTE_GNU)) == 0)
-			return build_id_from_bytes(bytes + value, note.n_descsz);
-	}
-	return (struct build_id){""};
-}
-
-/* The section comes first, since a debug file's program headers describe another file. */
-struct build_id elf_file_build_id(Elf *elf)
-{
-	Elf_Scn *section = elf_file_section(elf, ".note.gnu.build-id");
-	struct build_id id = build_id_in_notes(data_within(section, MAX_NOTES_SIZE));
-	GElf_Phdr segment;
-	int tried = 0;
-
-	for (int i = 0; !id.hex[0] && gelf_getphdr(elf, i, &segment); i++) {
-		if (segment.p_type != PT_NOTE || segment.p_filesz > MAX_NOTES_SIZE ||
-		    tried++ >= MAX_NOTE_SEGMENTS)
-			continue;
-		id = build_id_in_notes(
-			elf_getdata_rawchunk(elf, (int64_t)segment.p_offset, segment.p_filesz,
-					     segment.p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR));
-	}
-	return id;
 }
