@@ -93,9 +93,13 @@ def test_no_mount_appears_even_after_sigkill():
     assert tracefs_mounts() == before
 
 
-def test_a_user_namespace_is_named_as_the_cause():
-    done = subprocess.run(["unshare", "--map-root-user", PROGRAM, "-d", "1"], text=True,
-                          capture_output=True, timeout=TIMEOUT, check=False)
+@pytest.mark.parametrize("wrapper, cause", [
+    (["unshare", "--map-root-user"], "user namespace"),
+    ([workload("without_bpf")], "seccomp filter"),
+], ids=["user-namespace", "seccomp"])
+def test_what_confines_root_is_named(wrapper, cause):
+    done = subprocess.run([*wrapper, PROGRAM, "-d", "1"], text=True, capture_output=True,
+                          timeout=TIMEOUT, check=False)
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
-    assert "user namespace" in line
+    assert cause in line
