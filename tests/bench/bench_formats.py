@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from bench.measure import Sample, interleave, target
-from bench.process import WALL, cost
+from bench.process import CPU, WALL, cost
 from bench.stacks import write_stacks
 from support.program import PROGRAM
 
@@ -18,20 +18,21 @@ def converted(source: Path, name: str) -> Sample:
     return cost([PROGRAM, "report", source, "--format", name, "-o", "/dev/null"])
 
 
-def seconds_by_format(folder: Path, stacks: int, rounds: int) -> dict[str, float]:
+def cost_by_format(folder: Path, stacks: int, rounds: int) -> list[Sample]:
     folded, pprof = folder / "stacks.folded", folder / "stacks.pb.gz"
     write_stacks(folded, stacks)
     cost([PROGRAM, "report", folded, "-o", pprof])
     results = interleave({name: functools.partial(converted, pprof, name) for name in FORMATS},
                          rounds=rounds)
     results.show(f"Reading {stacks:,} stacks from pprof, and writing them")
-    return {name: results.median(name, WALL) for name in FORMATS}
+    return [{metric: results.median(name, metric) for metric in (WALL, CPU)} for name in FORMATS]
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        usual = seconds_by_format(Path(folder), USUAL, rounds=3)
-        tenfold = seconds_by_format(Path(folder), TENFOLD, rounds=1)
-    target("Seconds for the slowest format", max(usual.values()), at_most=1)
-    target("Growth in time for ten times the stacks", sum(tenfold.values()) / sum(usual.values()),
+        usual = cost_by_format(Path(folder), USUAL, rounds=3)
+        tenfold = cost_by_format(Path(folder), TENFOLD, rounds=1)
+    target("Seconds for the slowest format", max(one[WALL] for one in usual), at_most=1)
+    target("Growth in CPU time for ten times the stacks",
+           sum(one[CPU] for one in tenfold) / sum(one[CPU] for one in usual),
            at_most=TENFOLD_GROWTH)
