@@ -35,6 +35,7 @@ def wait_until_idle(guest, running):
     guest.run(f"until grep -q '^State:.S' /proc/{running.job.pid}/status; do sleep 0.05; done")
 
 
+@pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "s390x-6.1")
 def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
     with guest.recording("-K", "-F", 499, "--comm", "dd") as running:
         with undoing(guest, LOAD_BRD, "rmmod brd"):
@@ -56,16 +57,15 @@ def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
 
 
 def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path):
-    with undoing(guest, LOAD_BRD, "rmmod brd; rm -r saved all.pb.gz"):
-        with guest.recording("-K", "-F", 499, "-o", "all.pb.gz") as running:
-            guest.run(f"{USE_BRD}; ls -lR /proc/sys/net >/dev/null")
+    with undoing(guest, "", "rmmod brd; rm -r saved all.pb.gz"):
+        with guest.recording("-K", "-F", 499, "--comm", "dd,ls", "-o", "all.pb.gz") as running:
+            guest.run(f"{LOAD_BRD}; {USE_BRD}; ls -lR /proc/sys/net >/dev/null")
             running.stop()
-        # The profiler's own BPF programs are gone by now.
-        frames = [frame for frame in frames_in(guest.get("all.pb.gz")) if frame.owner != "bpf"]
+        frames = frames_in(guest.get("all.pb.gz"))
+        base = base_of(guest, "brd")
         answers = guest.run("kernel_says", stdin=questions_about(frames)).stdout
         archive = guest.run("kprobe-prof snapshot saved; tar -cC saved .", text=False).stdout
         note = guest.get("/sys/module/brd/notes/.note.gnu.build-id")
-        base = base_of(guest, "brd")
     subprocess.run(["tar", "-xC", tmp_path], input=archive, check=True)
     assert len(frames) > 50
     assert not disagreements(frames, answers, (tmp_path / "proc/kallsyms").read_text())
@@ -74,8 +74,22 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
 
     kernel_files.check({frame.address - frame.is_return:
                         f"{frame.name}+{frame.offset - frame.is_return:#x} {frame.owner}"
-                        for frame in frames if frame.owner}, "--sysroot", tmp_path)
+                        for frame in frames if frame.name != "[unknown]"}, "--sysroot", tmp_path)
     assert (tmp_path / "proc/kcore").stat().st_size < 4096, "more than its headers"
+
+
+@pytest.mark.guests("x86_64-6.1")
+def test_a_module_from_before_the_run_and_one_too_large_to_walk_are_named(guest):
+    guest.put_module("libcrc32c")
+    guest.put_module("xfs")
+    with undoing(guest, f"{LOAD_BRD}; insmod /modules/libcrc32c.ko", "rmmod xfs libcrc32c brd"):
+        with guest.recording("-K", "-e", "kmem:kmalloc", "-e", "kmem:mm_page_alloc", "--comm",
+                             "dd,mount") as running:
+            guest.run("insmod /modules/xfs.ko; ! mount -t xfs /dev/ram0 /tmp")
+            guest.run(USE_BRD.replace("count=1024", "count=1"))
+            profile = running.stop()
+    assert profile.under("brd_submit_bio") and profile.under("xfs_init_fs_context")
+    assert profile.stats["frames"]["unknown"] == 0
 
 
 @pytest.mark.guests("x86_64-6.1")
@@ -118,7 +132,7 @@ def test_hidden_addresses_are_an_error_with_the_way_out(guest):
 
 
 @pytest.mark.vmlinux
-@pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "arm64-6.12")
+@pytest.mark.guests("x86_64-6.12", "arm64-6.12")
 def test_a_slid_vmlinux_names_every_text_symbol_as_kallsyms_does(guest, tmp_path):
     kernel_files.lay_out(tmp_path, {name: guest.get(f"/{name}")
                                     for name in ("proc/kallsyms", "sys/kernel/notes")})

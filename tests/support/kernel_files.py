@@ -97,7 +97,10 @@ def resolve(addresses: Iterable[int], *options: Any) -> list[str]:
 
 
 def check(expected: Mapping[int, str], *options: Any) -> None:
-    assert dict(zip(expected, resolve(expected, *options), strict=True)) == expected
+    wrong = [f"{address:x}: {answer}, not {expected[address]}"
+             for address, answer in zip(expected, resolve(expected, *options), strict=True)
+             if answer != expected[address]]
+    assert not wrong, wrong[:10]
 
 
 def segments(*options: Any) -> list[tuple[Any, ...]]:

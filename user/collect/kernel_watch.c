@@ -1,6 +1,6 @@
 #include "collect/kernel_watch.h"
 
-#include "collect/kernel_sizes.h"
+#include "collect/module_walk.h"
 #include "collect/module_watch.h"
 #include "collect/perf_rings.h"
 #include "resolve/ksymbol.h"
@@ -20,7 +20,7 @@ struct kernel_watch {
 	struct code_generations *generations;
 	int epoll_fd;
 	size_t core_lines;
-	struct kernel_sizes sizes;
+	struct describer describer;
 
 	struct perf_rings *rings;
 	struct ksymbol_history generated;
@@ -138,7 +138,7 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 		.modules = watch->module_events ? SYSROOT_MODULES : NULL,
 		.root = "",
 		.is_live = true,
-		.sizer = &(struct function_sizer){kernel_sizes_at, &watch->sizes},
+		.sizer = &(struct function_sizer){describer_size_at, &watch->describer},
 		.warnings = watch->warnings,
 		.known_core_lines = watch->core_lines,
 	};
@@ -150,6 +150,28 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 	survey_clear(&survey);
 	raise_generation(watch);
 	return taken;
+}
+
+/* False only for an error. `was_possible` does not promise that nothing changed meanwhile. */
+static bool walk_new_modules(struct kernel_watch *watch, bool *was_possible, struct error *err)
+{
+	struct survey survey = {0};
+	bool walked = module_walk_survey(&watch->describer, &watch->modules, &survey, was_possible,
+					 err) &&
+		      (!*was_possible || follow_modules(watch, &survey, err));
+
+	survey_clear(&survey);
+	raise_generation(watch);
+	return walked;
+}
+
+static bool catch_up(struct kernel_watch *watch, struct error *err)
+{
+	bool was_walked = false;
+
+	if (watch->generated.in_step && !walk_new_modules(watch, &was_walked, err))
+		return false;
+	return (was_walked || take_survey(watch, err)) && read_rings(watch, err);
 }
 
 static bool check_loading_modules(struct kernel_watch *watch, struct error *err)
@@ -178,7 +200,7 @@ bool kernel_watch_update(struct kernel_watch *watch, struct error *err)
 	if (!read_rings(watch, err) || (watch->module_events && !follow_modules(watch, NULL, err)))
 		return false;
 	for (int i = 0; i < SURVEYS_PER_UPDATE && needs_survey(watch); i++)
-		if (!take_survey(watch, err) || !read_rings(watch, err))
+		if (!catch_up(watch, err))
 			return false;
 	return !module_history_has_loading(&watch->modules) || check_loading_modules(watch, err);
 }
@@ -205,6 +227,8 @@ static bool listen_for_changes(struct kernel_watch *watch, const struct code_wat
 			return false;
 	if (access(SYSROOT_MODULES, F_OK))
 		return true;
+	/* Loaded now, so that the first new module does not wait for it. */
+	describer_works(&watch->describer);
 	watch->module_events = module_watch_open(setup->generations_fd, err);
 	return watch->module_events && wake_on(watch, module_watch_fd(watch->module_events), err);
 }
@@ -232,7 +256,7 @@ void kernel_watch_close(struct kernel_watch *watch)
 	module_history_clear(&watch->modules);
 	module_watch_close(watch->module_events);
 	perf_rings_free(watch->rings);
-	kernel_sizes_clear(&watch->sizes);
+	describer_clear(&watch->describer);
 	close_at_exit(&watch->epoll_fd);
 	markers_clear(&watch->view.markers);
 	segment_map_clear(&watch->view.map, code_segment_free);

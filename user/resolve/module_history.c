@@ -71,6 +71,14 @@ bool module_history_needs_survey(const struct module_history *history)
 	return !history->in_step;
 }
 
+bool module_history_lacks(const struct module_history *history, const struct listed_module *listed)
+{
+	const struct tracked_module *module = find(history, listed->name);
+
+	return !module || !module->is_surveyed || module->listed.base != listed->base ||
+	       listed->state == MODULE_LOADING;
+}
+
 bool module_history_has_loading(const struct module_history *history)
 {
 	VEC_FOR_EACH(module, &history->modules)

@@ -25,6 +25,8 @@ bool module_history_apply(struct module_history *history, const struct module_ev
 void module_history_lose(struct module_history *history, uint64_t time);
 
 bool module_history_needs_survey(const struct module_history *history);
+/* Whether a survey has to supply this module's text, or its init text. */
+bool module_history_lacks(const struct module_history *history, const struct listed_module *listed);
 /* Takes the modules of a survey during which there was no event. Apply those before it first. */
 bool module_history_adopt(struct module_history *history, struct survey *survey, struct error *err);
 
