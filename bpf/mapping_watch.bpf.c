@@ -5,7 +5,7 @@
 #include "environment.h"
 #include "generations.h"
 
-#define RAISE_INTERVAL_NS (50 * 1000 * 1000ULL)
+#define RAISE_INTERVAL_NS (50ULL * 1000 * 1000)
 #define RAISE_BURST 32
 
 /* When each slot will have paid off its raises, at one per interval. */

@@ -25,6 +25,7 @@ struct code_sources {
 	const struct warnings *warnings;
 	LIST_HEAD(, code_source) all;
 	void *shared; /* a tsearch() tree, by device, inode and path */
+	uint64_t created;
 	rlim_t descriptor_budget;
 	bool warned_of_descriptors;
 };
@@ -139,6 +140,7 @@ static struct code_source *add_source(struct code_sources *sources, const char *
 	if (!source)
 		return NULL;
 	LIST_INSERT_HEAD(&sources->all, source, link);
+	source->serial = ++sources->created;
 	source->references = 1;
 	source->was_used = true;
 	source->path = strdup(path);

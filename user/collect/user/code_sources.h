@@ -12,14 +12,15 @@ struct code_source {
 	dev_t device;
 	uint64_t inode;
 	char *path;
+	uint64_t serial; /* from 1; unlike its address, never used again */
 	char *label; /* "[libfoo.so]", for code without a symbol */
-	bool is_generated;
 	struct binary *binary; /* NULL if the file could not be had, or is not ELF */
 	struct jit_symbols *jit; /* NULL unless it is generated code */
+	bool is_generated;
 	bool was_used; /* whoever reads `binary` sets this, which keeps its tables in memory */
 
-	size_t references;
 	bool is_shared;
+	size_t references;
 	uint64_t last_used_ns;
 	LIST_ENTRY(code_source) link;
 };

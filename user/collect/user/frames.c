@@ -16,6 +16,7 @@ void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
 	VEC_FOR_EACH(source, &namer->source_of_mapping)
 		code_source_release(*source);
 	VEC_FREE(&namer->source_of_mapping);
+	memset(namer->recent, 0, sizeof(namer->recent));
 	namer->profile = profile;
 }
 
@@ -48,10 +49,9 @@ static mapping_id add_mapping(struct frame_namer *namer, const struct user_mappi
 
 static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
 {
-	struct code_source *source = frame->mapping->source;
+	const struct code_source *source = frame->mapping->source;
 	uint64_t code = frame->address - frame->is_return;
 
-	source->was_used = true;
 	if (source->binary)
 		return binary_function_at(source->binary, mapping_file_offset(frame->mapping, code),
 					  offset);
@@ -74,6 +74,23 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 	};
 
 	return profile_add_location(namer->profile, &location);
+}
+
+static location_id find_location(struct frame_namer *namer, const struct frame *frame,
+				 uint64_t time_ns)
+{
+	struct code_source *source = frame->mapping->source;
+	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
+	uint64_t file_offset = mapping_file_offset(frame->mapping, frame->address);
+
+	source->was_used = true;
+	if (source->is_generated || recent->address != frame->address ||
+	    recent->file_offset != file_offset || recent->source_serial != source->serial ||
+	    recent->is_return != frame->is_return)
+		*recent = (struct recent_location){frame->address, file_offset, source->serial,
+						   add_location(namer, frame, time_ns),
+						   frame->is_return};
+	return recent->id;
 }
 
 /* Without the address, of which a process that we cannot see into could have any number. */
@@ -190,7 +207,7 @@ size_t frame_namer_name(struct frame_namer *namer, const struct address_space *s
 						   &ambiguous);
 		if (depth && !ambiguous && (!frame.mapping || !accept_caller(&frame, &traits)))
 			break;
-		locations[depth] = frame.mapping ? add_location(namer, &frame, stack->last_ns)
+		locations[depth] = frame.mapping ? find_location(namer, &frame, stack->last_ns)
 						 : add_unknown(namer, ambiguous);
 	}
 	*cut_short = seems_cut_short(namer->profile, locations, depth);

@@ -7,10 +7,21 @@
 /* How long an exec can take, during which the thread still shows its old program's registers. */
 #define EXEC_MAX_NS NS_PER_SECOND
 
+/* A prime, since instructions are aligned. */
+#define RECENT_LOCATIONS 2039
+
+struct recent_location {
+	uint64_t address, file_offset, source_serial;
+	location_id id;
+	bool is_return;
+};
+
 struct frame_namer {
 	struct profile *profile;
 	bool keeps_sources;
 	VEC(struct code_source *) source_of_mapping; /* by mapping_id, if it keeps them */
+	/* With DWARF, every sample is named, and most of its frames were in the one before. */
+	struct recent_location recent[RECENT_LOCATIONS];
 };
 
 /* NULL only lets go of what was kept. */

@@ -9,7 +9,7 @@
 #include <sys/stat.h>
 
 #define MAX_CODE_SEGMENTS 64
-#define MAX_CACHED_SITES (256 * 1024)
+#define MAX_CACHED_SITES (256 * KIB)
 
 struct code_segment {
 	uint64_t file_offset, size, address;

@@ -5,7 +5,7 @@
 
 #include <dwarf.h>
 
-#define MAX_CACHED_ADDRESSES (256 * 1024)
+#define MAX_CACHED_ADDRESSES (256 * KIB)
 #define MAX_EXPRESSION_LENGTH 16
 /* What dwarf_frame_register() asks for. */
 #define SIMPLE_RULE_LENGTH 3
