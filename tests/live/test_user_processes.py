@@ -113,6 +113,16 @@ def test_a_binary_overwritten_before_we_could_open_it_has_no_names(tmp_path, twi
         assert_mostly(result, "[overwritten]")
 
 
+@pytest.mark.parametrize("linking, leaves", [("-pie", {"execve"}),
+                                             ("-static", {"execve", AMBIGUOUS})])
+def test_a_thread_inside_exec_is_not_named_by_the_new_program(tmp_path, twins, linking, leaves):
+    """A static program's call to execve is at an address where the next has other code."""
+    program = build(tmp_path / "become", linking, source="user/become.c")
+    result = profile("-a", "-e", "kmem:kmem_cache_alloc", "--", program, twins[0], "spin", 0)
+    assert {[frame for frame in stack if not frame.endswith("_[k]")][-1]
+            for stack in result.stacks if "load_elf_binary_[k]" in stack} == leaves
+
+
 def test_a_reused_pid(twins):
     """In a PID namespace of its own, where the next pid can be chosen."""
     script = 'for p; do echo 499 >/proc/sys/kernel/ns_last_pid; "$p" spin 150 & wait 500; done'
@@ -172,14 +182,19 @@ def wait_until(condition):
         time.sleep(0.02)
 
 
-def test_files_are_closed_once_their_processes_are_gone(tmp_path):
+def test_files_are_closed_once_nothing_maps_them(tmp_path):
+    """A program whose process ends, and a library that a living process unloads."""
     program = str(shutil.copy(workload("call_chain"), tmp_path / "short lived"))
+    library = str(build(tmp_path / "plugin.so", "-shared", "-fPIC", source="user/plugin.c"))
+    script = ("import _ctypes, sys; handle = _ctypes.dlopen(sys.argv[1]); "
+              "print('ready', flush=True); input(); _ctypes.dlclose(handle); input()")
     with recording(*SAMPLED, "--comm", "short lived") as running:
-        with waiting(program, "wait", 50) as process:
-            wait_until(lambda: program in open_files(running.process.pid))
+        with waiting(program, "wait", 50) as process, \
+                waiting("/usr/bin/python3", "-c", script, library) as loader:
+            wait_until(lambda: {program, library} <= open_files(running.process.pid))
             let_finish(process)
-        os.unlink(program)
-        wait_until(lambda: not any(program in path for path in open_files(running.process.pid)))
+            os.write(loader.stdin.fileno(), b"unload\n")
+            wait_until(lambda: not {program, library} & open_files(running.process.pid))
         assert_mostly(running.stop(), *CHAIN, share=0.5)
 
 

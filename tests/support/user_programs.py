@@ -9,9 +9,9 @@ SOURCES = ROOT / "tests" / "workloads"
 CHAIN = ("main", "outer", "inner")
 
 
-def call(*command: Any, **options: Any) -> str:
-    return subprocess.run([*map(str, command)], check=True, stdout=subprocess.PIPE, text=True,
-                          timeout=TIMEOUT, **options).stdout
+def call(*command: Any, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
+    return subprocess.check_output([*map(str, command)], text=True, timeout=TIMEOUT, cwd=cwd,
+                                   env=env)
 
 
 def build(output: Path, *flags: str, source: str = "call_chain.c") -> Path:

@@ -46,7 +46,7 @@ FRAME static void inner(void)
 
 	for (long end = cpu_milliseconds() + milliseconds; cpu_milliseconds() < end;) {
 		if (fd >= 0 && read(fd, buffer, sizeof(buffer)) < 0)
-			exit(1);
+			_exit(1);
 		for (int i = 0; i < clock_reads; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);
 		for (int i = 0; i < spins; i++)
@@ -76,7 +76,7 @@ FRAME static void descend(int levels)
 FRAME static void outer(void)
 {
 	if (mode_is("signal")) {
-		signal(SIGUSR1, handler);
+		sigaction(SIGUSR1, &(struct sigaction){.sa_handler = handler}, NULL);
 		raise(SIGUSR1);
 	} else if (mode_is("deep")) {
 		descend(DEEP_LEVELS);

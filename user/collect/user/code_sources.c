@@ -155,9 +155,8 @@ static struct code_source *add_source(struct code_sources *sources, const char *
 bool mapping_is_generated(const struct reported_mapping *mapping)
 {
 	static const char *const kernel_code[] = {VDSO_NAME, "[vsyscall]", "[uprobes]"};
-	/* Shared memory, with which a JIT compiler maps its code twice. */
-	static const char *const memory_files[] = {"/dev/zero", "/SYSV", "/anon_hugepage",
-						   "/memfd:doublemapper"};
+	/* The kernel's names for anonymous memory that is shared, or in huge pages. */
+	static const char *const memory_files[] = {"/dev/zero", "/SYSV", "/anon_hugepage"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(kernel_code); i++)
 		if (equals(mapping->path, kernel_code[i]))

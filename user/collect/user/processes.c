@@ -6,8 +6,12 @@
 #include <search.h>
 #include <signal.h>
 
-/* munmap() is not reported, so /proc is asked what is left after at least this many mappings. */
+/*
+ * munmap() is not reported, so /proc is asked what is left: after this many new mappings, and at
+ * doubling intervals after a new file, which we would otherwise hold open.
+ */
 #define MAPPINGS_BETWEEN_PRUNES 64
+#define FIRST_PRUNE_NS NS_PER_SECOND
 
 struct process {
 	pid_t pid, parent;
@@ -16,6 +20,7 @@ struct process {
 	uint64_t read_from_ns,
 		read_until_ns; /* when /proc was read, which has all reports before */
 	size_t mapped_since_prune;
+	uint64_t newest_file_ns, pruned_ns;
 	bool was_denied, may_be_gone;
 	uint64_t gone_ns; /* by then; or 0 */
 	LIST_ENTRY(process) link;
@@ -102,15 +107,28 @@ static struct code_source *generated_source(struct processes *processes, struct 
 	return process->generated ? code_source_hold(process->generated) : NULL;
 }
 
+static struct code_source *source_of(struct processes *processes, struct process *process,
+				     const struct reported_mapping *mapping,
+				     const struct mapper *mapper)
+{
+	if (mapping_is_generated(mapping))
+		return generated_source(processes, process, mapper);
+
+	struct code_source *file = code_sources_file(processes->sources, mapping, mapper);
+
+	/* Some JIT compilers map a memfd twice: to write, and to run. */
+	if (!file || file->binary || !starts_with(mapping->path, "/memfd:"))
+		return file;
+	code_source_release(file);
+	return generated_source(processes, process, mapper);
+}
+
 static bool add_mapping(struct processes *processes, struct process *process,
 			const struct reported_mapping *reported, const struct mapper *mapper,
 			uint64_t time_ns)
 {
-	bool is_generated = mapping_is_generated(reported);
-	struct user_mapping mapping = {
-		reported->start, reported->end, is_generated ? 0 : reported->file_offset,
-		is_generated ? generated_source(processes, process, mapper)
-			     : code_sources_file(processes->sources, reported, mapper)};
+	struct user_mapping mapping = {reported->start, reported->end, reported->file_offset,
+				       source_of(processes, process, reported, mapper)};
 	bool added = mapping.source && address_space_map(&process->space, &mapping, time_ns);
 
 	code_source_release(mapping.source);
@@ -225,6 +243,8 @@ bool processes_map(struct processes *processes, pid_t pid, pid_t tid,
 	struct mapper mapper = mapper_at(processes, process, tid, time_ns);
 
 	process->mapped_since_prune++;
+	if (mapping->inode)
+		process->newest_file_ns = time_ns;
 	return add_mapping(processes, process, mapping, &mapper, time_ns);
 }
 
@@ -322,6 +342,7 @@ static void prune(struct process *process)
 	range_list ranges = {0};
 
 	process->mapped_since_prune = 0;
+	process->pruned_ns = clock_ns(CLOCK_MONOTONIC);
 	if (procfs_read_maps(process->pid, note_range, &ranges) == MAPS_READ) {
 		uint64_t now = clock_ns(CLOCK_MONOTONIC), gap = 0;
 
@@ -334,6 +355,17 @@ static void prune(struct process *process)
 	VEC_FREE(&ranges);
 }
 
+static bool is_due_for_pruning(const struct process *process)
+{
+	uint64_t file_ns = process->newest_file_ns, pruned_ns = MAX(process->pruned_ns, file_ns);
+
+	if (process->mapped_since_prune >=
+	    MAX(MAPPINGS_BETWEEN_PRUNES, process->space.map.count / 8))
+		return true;
+	return file_ns &&
+	       clock_ns(CLOCK_MONOTONIC) > pruned_ns + MAX(pruned_ns - file_ns, FIRST_PRUNE_NS);
+}
+
 static void tidy(struct processes *processes, struct process *process, uint64_t time_ns)
 {
 	if (process->may_be_gone && !process->gone_ns && kill(process->pid, 0) && errno == ESRCH)
@@ -342,9 +374,7 @@ static void tidy(struct processes *processes, struct process *process, uint64_t 
 		destroy(processes, process);
 		return;
 	}
-	if (processes->has_procfs && !process->gone_ns &&
-	    process->mapped_since_prune >=
-		    MAX(MAPPINGS_BETWEEN_PRUNES, process->space.map.count / 8))
+	if (processes->has_procfs && !process->gone_ns && is_due_for_pruning(process))
 		prune(process);
 	address_space_forget_before(&process->space, time_ns);
 }
