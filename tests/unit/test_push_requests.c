@@ -1,0 +1,105 @@
+#include "unit.h"
+
+#include "output/push/requests.h"
+#include "output/reader.h"
+
+#include <endian.h>
+#include <push.pb-c.h>
+
+#define START_NS (1700000000 * NS_PER_SECOND)
+#define PERIOD_NS UINT64_C(10101010)
+#define SERVER_BURST_BYTES (2 * MIB)
+
+struct received {
+	size_t requests, profiles, stacks;
+	uint64_t total;
+};
+
+static struct profile *window_of(size_t stacks, int name_length)
+{
+	struct error err;
+	struct profile *window = profile_new(&err);
+	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_event event = {profile_add_string(window, "cpu"),
+				      profile_add_string(window, "samples"),
+				      profile_add_string(window, "nanoseconds"), PERIOD_NS};
+	char name[KIB];
+
+	profile_add_event(window, &event);
+	window->origin.start_unix_ns = START_NS;
+	for (size_t i = 0; i < stacks; i++) {
+		snprintf(name, sizeof(name), "f%0*zu", name_length, i);
+
+		location_id frames[] = {profile_add_marker(window, "main"),
+					profile_add_marker(window, name)};
+
+		sample.stack = profile_add_stack(window, frames, ARRAY_SIZE(frames));
+		profile_add_sample(window, &sample, 1);
+	}
+	return window;
+}
+
+/* Gives the size before compression, which a gzip stream ends with. */
+static size_t receive_profile(ProtobufCBinaryData pprof, struct received *received)
+{
+	struct error err;
+	AUTO(input_close)
+	struct input *input = input_from_memory(pprof.data, pprof.len, "part", &err);
+	AUTO(profile_free)
+	struct profile *part = profile_read(input, &(struct read_options){0}, &err);
+	uint32_t size;
+
+	assert_non_null(part);
+	assert_in_range(profile_sample_count(part), 1, PUSH_MAX_STACKS_PER_PROFILE);
+	assert_int_equal(part->origin.start_unix_ns, START_NS + received->profiles++ * NS_PER_MS);
+	received->stacks += profile_sample_count(part);
+	for (uint32_t i = 0; i < profile_sample_count(part); i++)
+		received->total += profile_value(part, i);
+	memcpy(&size, pprof.data + pprof.len - sizeof(size), sizeof(size));
+	return le32toh(size);
+}
+
+static struct received push(size_t stacks, int name_length)
+{
+	AUTO(profile_free) struct profile *window = window_of(stacks, name_length);
+	struct received received = {0};
+	request_bodies bodies = {0};
+	struct error err;
+
+	assert_true(requests_encode(window, &(struct naming){0}, &(label_list){0}, &bodies, &err));
+	VEC_FOR_EACH(body, &bodies) {
+		Push__Request *request = push__request__unpack(NULL, body->size, body->data);
+		size_t bytes = 0;
+
+		for (size_t i = 0; i < request->n_series; i++)
+			bytes += receive_profile(request->series[i]->samples[0]->gzipped_pprof,
+						 &received);
+		assert_in_range(bytes, 1, SERVER_BURST_BYTES);
+		push__request__free_unpacked(request, NULL);
+	}
+	received.requests = bodies.count;
+	request_bodies_clear(&bodies);
+	assert_int_equal(received.stacks, stacks);
+	assert_int_equal(received.total, stacks * PERIOD_NS);
+	return received;
+}
+
+TEST(an_empty_window_makes_no_request)
+{
+	assert_int_equal(push(0, 1).requests, 0);
+}
+
+TEST(too_many_stacks_are_split_among_profiles)
+{
+	assert_int_equal(push(PUSH_MAX_STACKS_PER_PROFILE, 1).profiles, 1);
+	assert_int_equal(push(PUSH_MAX_STACKS_PER_PROFILE + 1, 1).profiles, 2);
+}
+
+TEST(too_many_bytes_are_split_among_requests)
+{
+	assert_int_equal(push(5000, 900).requests, 4);
+}
+
+RUN_TESTS(cmocka_unit_test(an_empty_window_makes_no_request),
+	  cmocka_unit_test(too_many_stacks_are_split_among_profiles),
+	  cmocka_unit_test(too_many_bytes_are_split_among_requests))
