@@ -6,18 +6,16 @@
 
 #include "resolve/lines/dwarf_index.h"
 #include "resolve/lines/symbol_starts.h"
-#include "resolve/user/elf_file.h"
+#include "resolve/lines/untrusted_dwarf.h"
+#include "resolve/lines/zstd_file.h"
 #include "resolve/user/untrusted_file.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
-#include <endian.h>
 #include <fcntl.h>
 #include <limits.h>
 
 #define MAX_CODE_SEGMENTS 64
-/* An old-style compressed section starts with this, and then its size in big-endian order. */
-#define ZDEBUG_MAGIC "ZLIB"
 
 struct dwarf_file {
 	int fd;
@@ -57,7 +55,14 @@ static bool open_module(struct debug_info *info, const char *build_id)
 	};
 	Dwarf_Addr bias;
 
-	info->relocator = dwfl_begin(&callbacks);
+	if (zstd_file_is_packed(info->main.fd)) {
+		AUTO_CLOSE int packed = info->main.fd;
+
+		info->main.fd = zstd_file_unpack(packed);
+	}
+	info->relocator = info->main.fd < 0 ? NULL : dwfl_begin(&callbacks);
+	if (!info->relocator)
+		return false;
 
 	Dwfl_Module *module = dwfl_report_offline(info->relocator, "", "", info->main.fd);
 
@@ -71,66 +76,14 @@ static bool open_module(struct debug_info *info, const char *build_id)
 	return info->main.dwarf;
 }
 
-static uint64_t decompressed_size(Elf_Scn *section, const GElf_Shdr *header, const char *name)
-{
-	GElf_Chdr compression;
-	uint64_t size;
-
-	if (header->sh_flags & SHF_COMPRESSED)
-		return gelf_getchdr(section, &compression) ? compression.ch_size : 0;
-
-	const Elf_Data *data = starts_with(name, ".z") ? elf_rawdata(section, NULL) : NULL;
-
-	if (!data || !data->d_buf || data->d_size < strlen(ZDEBUG_MAGIC) + sizeof(size))
-		return 0;
-	memcpy(&size, (const char *)data->d_buf + strlen(ZDEBUG_MAGIC), sizeof(size));
-	return be64toh(size);
-}
-
-static bool spend(struct debug_info *info, uint64_t bytes)
-{
-	if (bytes > DEBUG_INFO_MAX_USER_BYTES - info->bytes)
-		return false;
-	info->bytes += bytes;
-	return true;
-}
-
-/* libdw reads and decompresses every debug section as it starts. */
-static bool fits_in_memory(struct debug_info *info)
-{
-	Elf *elf = info->main.elf;
-	GElf_Shdr header;
-	size_t names;
-
-	/* These lookups also refuse an oversized table of section names. */
-	if ((!elf_file_section(elf, ".debug_info") && !elf_file_section(elf, ".zdebug_info")) ||
-	    elf_getshdrstrndx(elf, &names))
-		return false;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const char *name = gelf_getshdr(section, &header)
-					   ? elf_strptr(elf, names, header.sh_name)
-					   : NULL;
-
-		if (!name || (strstr(name, "debug") &&
-			      (!spend(info, header.sh_size) ||
-			       !spend(info, decompressed_size(section, &header, name)))))
-			return false;
-	}
-	return true;
-}
-
-static bool start_dwarf(struct dwarf_file *file)
-{
-	file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-	return file->dwarf;
-}
-
 /* Mapping a file is for those that nobody will cut short, which would be fatal. */
 static bool open_trusted(struct dwarf_file *file, const char *build_id)
 {
 	elf_version(EV_CURRENT);
 	file->elf = elf_begin(file->fd, ELF_C_READ_MMAP, NULL);
-	return is_of_build(file->elf, build_id) && start_dwarf(file);
+	if (is_of_build(file->elf, build_id))
+		file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+	return file->dwarf;
 }
 
 static bool open_main(struct debug_info *info, const struct debug_wanted *wanted)
@@ -140,8 +93,9 @@ static bool open_main(struct debug_info *info, const struct debug_wanted *wanted
 	if (wanted->kind == DEBUG_FILE_KERNEL)
 		return open_trusted(&info->main, wanted->build_id);
 	info->main.elf = elf_file_from_fd(info->main.fd);
-	return is_of_build(info->main.elf, wanted->build_id) && fits_in_memory(info) &&
-	       start_dwarf(&info->main);
+	if (is_of_build(info->main.elf, wanted->build_id))
+		info->main.dwarf = untrusted_dwarf_begin(info->main.elf, &info->bytes);
+	return info->main.dwarf;
 }
 
 static int open_installed(const char *build_id)

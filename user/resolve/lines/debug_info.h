@@ -3,14 +3,10 @@
 
 #include "resolve/lines/debuginfod.h"
 #include "resolve/lines/source_frames.h"
-#include "util/basics.h"
+#include "resolve/user/debug_file.h"
 #include "util/scope.h"
 
 #include <libelf.h>
-
-#define DEBUG_FOLDER "/usr/lib/debug"
-/* The debug sections of a user's file, decompressed. */
-#define DEBUG_INFO_MAX_USER_BYTES GIB
 
 enum debug_file_kind {
 	DEBUG_FILE_KERNEL,

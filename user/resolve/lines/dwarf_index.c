@@ -53,6 +53,18 @@ static bool find_owner(const struct segment_map *map, uint64_t address, uintptr_
 	return claim;
 }
 
+static int next_attribute(Dwarf_Attribute *attribute, void *context)
+{
+	(void)attribute, (void)context;
+	return DWARF_CB_OK;
+}
+
+/* Only a walk over all its attributes finds a string that runs off the end of the section. */
+static bool is_whole(Dwarf_Die *entry)
+{
+	return dwarf_getattrs(entry, next_attribute, NULL, 0) == 1;
+}
+
 /* A skeleton unit is left out: libdw would open whatever path it names for the rest of it. */
 static bool index_units(struct dwarf_index *index)
 {
@@ -61,7 +73,7 @@ static bool index_units(struct dwarf_index *index)
 	uint8_t type;
 
 	while (dwarf_get_units(index->dwarf, handle, &handle, NULL, &type, &unit.entry, NULL) == 0)
-		if (type == DW_UT_compile &&
+		if (type == DW_UT_compile && is_whole(&unit.entry) &&
 		    (!add_ranges(index, &index->unit_ranges, &unit.entry, index->units.count) ||
 		     !VEC_PUSH(&index->units, unit)))
 			return false;
@@ -155,7 +167,7 @@ static const char *function_name(Dwarf_Die entry)
 {
 	const char *plain = NULL;
 
-	for (int hops = 0; hops < MAX_NAME_HOPS; hops++) {
+	for (int hops = 0; hops < MAX_NAME_HOPS && is_whole(&entry); hops++) {
 		const char *linkage = text_of(&entry, DW_AT_linkage_name);
 
 		if (!linkage)

@@ -8,7 +8,6 @@
 #include <lzma.h>
 #include <zlib.h>
 
-#define DEBUG_FOLDER "/usr/lib/debug"
 #define CHUNK_SIZE (64 * KIB)
 /* `xz -9` needs 65 MiB. */
 #define MAX_XZ_MEMORY (128 * MIB)

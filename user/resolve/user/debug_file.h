@@ -3,6 +3,7 @@
 
 #include "resolve/user/elf_file.h"
 
+#define DEBUG_FOLDER "/usr/lib/debug"
 /* Only a file without a build ID is checked by its checksum, which means reading all of it. */
 #define DEBUG_FILE_MAX_CHECKSUMMED GIB
 #define MINI_DEBUG_INFO_MAX_SIZE (256 * MIB)
