@@ -1,0 +1,32 @@
+/* The value of an option: a quantity, a list of CPUs, a label or a server's credentials. */
+#include "fuzz.h"
+
+#include "cli/options.h"
+#include "collect/cpus.h"
+#include "output/push/credentials.h"
+#include "output/push/labels.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	option_parser *const quantities[] = {option_positive, option_duration, option_size};
+	AUTO_FREE char *text = fuzz_text(data, size);
+	const char *value = text;
+	struct credentials credentials;
+	label_list labels = {0};
+	id_list cpus = {0};
+	struct error err;
+	uint64_t number;
+
+	for (size_t i = 0; i < ARRAY_SIZE(quantities); i++)
+		REQUIRE(!quantities[i](&number, value, &err) || (number && number <= INT64_MAX));
+	cpus_parse(value, &cpus, &err);
+	VEC_FOR_EACH(cpu, &cpus)
+		REQUIRE(*cpu >= 0);
+	VEC_FREE(&cpus);
+	labels_parse(&labels, &(string_list){&value, 1, 1}, &err);
+	labels_clear(&labels);
+	/* They go into a header. */
+	REQUIRE(!credentials_parse(&credentials, value, "input", &err) ||
+		(!strpbrk(credentials.text, "\r\n") && credentials_appear_in(&credentials, value)));
+	return 0;
+}
