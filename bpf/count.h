@@ -71,7 +71,7 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 	return true;
 }
 
-static __noinline bool add_to_table(const struct tally *tally)
+static __always_inline bool add_to_table(const struct tally *tally)
 {
 	__u32 key = tally->half * settings.table_count + tally->table;
 	char *table = bpf_map_lookup_elem(&tables, &key);

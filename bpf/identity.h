@@ -53,13 +53,21 @@ static __always_inline __u64 local_ids(struct task_struct *task)
 	return (__u64)ids.tgid << 32 | ids.pid;
 }
 
-/* `comm` must start out zeroed. */
+/* `comm` must start out zeroed, and be aligned as a word is. */
 static __always_inline void read_comm(struct task_struct *task, char *comm)
 {
+#ifdef DIRECT_LOADS
+	/* Every kernel that has direct loads pads the name with zeros. */
+	const __u64 *words = (const __u64 *)(task ? task : bpf_get_current_task_btf())->comm;
+
+	((__u64 *)comm)[0] = words[0];
+	((__u64 *)comm)[1] = words[1];
+#else
 	if (task)
 		bpf_core_read_str(comm, COMM_SIZE, &task->comm);
 	else
 		bpf_get_current_comm(comm, COMM_SIZE);
+#endif
 }
 
 static __always_inline __u64 cgroup_id(struct task_struct *task)

@@ -14,7 +14,7 @@ static __always_inline __u64 mix(__u64 hash, __u64 word)
 	return hash ^ hash >> 32;
 }
 
-static __noinline __u64 mix_frames(__u64 hash, const __u64 *frames, __u32 depth)
+static __always_inline __u64 mix_frames(__u64 hash, const __u64 *frames, __u32 depth)
 {
 	for (__u32 i = 0; i < MAX_FRAMES && i < depth; i++)
 		hash = mix(hash, frames[i]);

@@ -91,18 +91,26 @@ static __always_inline void lose(__u32 event, enum loss_reason reason, __u64 hit
 	lose_in_half(active_half, event, reason, hits, weight);
 }
 
-static __noinline __u32 claim_free_index(struct cpu_state *cpu)
+static __always_inline bool try_to_claim(struct context_state *state)
 {
-	__u32 index = 0;
+	__u64 even = *(volatile __u64 *)&state->sequence & ~1ULL;
 
-	for (; index < CONTEXTS_PER_CPU; index++) {
-		__u64 *sequence = &cpu->contexts[index].sequence;
-		__u64 even = *(volatile __u64 *)sequence & ~1ULL;
+	return __sync_val_compare_and_swap(&state->sequence, even, even + 1) == even;
+}
 
-		if (__sync_val_compare_and_swap(sequence, even, even + 1) == even)
-			break;
-	}
-	return unknown_to_verifier(index);
+static __noinline __u32 claim_nested_index(struct cpu_state *cpu)
+{
+	__u32 index = 1;
+
+	while (index < CONTEXTS_PER_CPU && !try_to_claim(&cpu->contexts[index]))
+		index++;
+	return index;
+}
+
+/* The usual case is inline: where returns are guarded against speculation, a call costs 10 ns. */
+static __always_inline __u32 claim_free_index(struct cpu_state *cpu)
+{
+	return unknown_to_verifier(try_to_claim(&cpu->contexts[0]) ? 0 : claim_nested_index(cpu));
 }
 
 static __always_inline bool claim_context(struct context *context)

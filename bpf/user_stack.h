@@ -76,8 +76,60 @@ static __always_inline bool find_user_registers(const struct registers *interrup
 	return in_user_mode(into);
 }
 
+static __always_inline bool has_user_side(struct task_struct *task)
+{
+	return task->mm && !(task->flags & PF_KTHREAD);
+}
+
+static __always_inline void read_user_registers(struct task_struct *task, void *into)
+{
+	bpf_probe_read_kernel(into, sizeof(struct registers), (void *)bpf_task_pt_regs(task));
+}
+
+#ifdef __TARGET_ARCH_x86
+#define USER_64_BIT_SEGMENT 0x33
+#define LOWEST_MAPPING 0x10000
+
+/*
+ * The kernel's walker follows the 0 that ends every chain, and takes a page fault that costs as
+ * much as 30 frames. This one leaves it the special cases: 32-bit code, workers and uprobes.
+ */
+__noinline bool take_plain_user_stack(struct sample *sample)
+{
+	if (!kernel_has_btf || !settings.user_stacks || !sample)
+		return false;
+
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct registers user;
+
+	if (!has_user_side(task) || task->flags & PF_ANY_WORKER ||
+	    (bpf_core_field_exists(task->utask) && task->utask))
+		return false;
+	read_user_registers(task, &user);
+	if ((__u16)user.word[REG_MODE] != USER_64_BIT_SEGMENT)
+		return false;
+
+	struct {
+		__u64 outer, return_address;
+	} frame = {user.word[REG_FRAME], user.word[REG_IP]};
+
+	for (__u32 depth = 0; depth < MAX_FRAMES && depth < settings.max_frames; depth++) {
+		sample->user[depth] = frame.return_address;
+		sample->key.user_depth = depth + 1;
+		if (frame.outer < LOWEST_MAPPING ||
+		    bpf_probe_read_user(&frame, sizeof(frame), (void *)frame.outer))
+			break;
+	}
+	return true;
+}
+#endif
+
 static __always_inline void take_user_stack(void *ctx, enum trigger trigger, struct sample *sample)
 {
+#ifdef __TARGET_ARCH_x86
+	if (trigger > TRIGGER_COUNTER && take_plain_user_stack(sample))
+		return;
+#endif
 	note_depth(&sample->key, &sample->key.user_depth,
 		   bpf_get_stack(ctx, sample->user, sizeof(sample->user), BPF_F_USER_STACK));
 #ifdef __TARGET_ARCH_s390
@@ -88,14 +140,4 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 	    find_user_registers(ctx, &user))
 		walk_user_frames(NULL, user.word[REG_IP], user.word[REG_FRAME], sample);
 #endif
-}
-
-static __always_inline bool has_user_side(struct task_struct *task)
-{
-	return task->mm && !(task->flags & PF_KTHREAD);
-}
-
-static __always_inline void read_user_registers(struct task_struct *task, void *into)
-{
-	bpf_probe_read_kernel(into, sizeof(struct registers), (void *)bpf_task_pt_regs(task));
 }

@@ -56,6 +56,7 @@ struct task_struct {
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 	char comm[16];
+	struct uprobe_task *utask;
 };
 
 struct bpf_iter__task {
@@ -70,3 +71,5 @@ struct bpf_iter__task {
 #define TASK_NOLOAD 0x400
 
 #define PF_KTHREAD 0x00200000
+/* PF_IO_WORKER and PF_USER_WORKER: threads of a process that never run its code. */
+#define PF_ANY_WORKER 0x00004010
