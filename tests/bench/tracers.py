@@ -8,6 +8,7 @@ from typing import Iterator
 
 from bench.measure import require
 from bench.process import MB, Command, Measured, started, with_tracefs
+from support.kernel_memory import map_bytes, ring_bytes
 from support.program import PROGRAM
 
 ATTACH_TIMEOUT = 60
@@ -32,16 +33,16 @@ def offcputime() -> Command:
     return [require("offcputime", "libbpf-tools")]
 
 
-def folder_of(running: Measured) -> Path:
-    """The profiler's folder in /proc. It is the child of GNU time."""
+def pid_of(running: Measured) -> int:
+    """The profiler is the child of GNU time. 0 until there is one."""
     timer = running.process.pid
-    return Path("/proc", Path(f"/proc/{timer}/task/{timer}/children").read_text().strip())
+    return int(Path(f"/proc/{timer}/task/{timer}/children").read_text() or 0)
 
 
 def is_attached(running: Measured) -> bool:
     """It holds a probe, and waits for time to pass or for events."""
     try:
-        folder = folder_of(running)
+        folder = Path(f"/proc/{pid_of(running)}")
         return bool(re.search("poll|nanosleep", (folder / "wchan").read_text())) and any(
             os.readlink(descriptor) in PROBE_FILES for descriptor in (folder / "fd").iterdir())
     except FileNotFoundError:
@@ -60,14 +61,5 @@ def attached(command: Command) -> Iterator[Measured]:
 
 
 def kernel_megabytes(running: Measured) -> float:
-    """Its BPF maps, as the kernel accounts for them, and its perf rings."""
-    folder = folder_of(running)
-    maps = {}
-    for info in (folder / "fdinfo").iterdir():
-        with contextlib.suppress(FileNotFoundError):
-            fields = dict(re.findall(r"^(\w+):\s*(\d+)$", info.read_text(), re.MULTILINE))
-            if "map_id" in fields and "memlock" in fields:
-                maps[fields["map_id"]] = int(fields["memlock"])
-    rings = re.findall(r"^(\w+)-(\w+) .*\[perf_event\]$", (folder / "maps").read_text(),
-                       re.MULTILINE)
-    return (sum(maps.values()) + sum(int(end, 16) - int(start, 16) for start, end in rings)) / MB
+    pid = pid_of(running)
+    return (map_bytes(pid) + ring_bytes(pid)) / MB

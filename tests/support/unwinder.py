@@ -1,6 +1,7 @@
 """What every run of the cached unwinder has to show."""
 from support.program import Profile
 
+VERIFY = ("-K", "--kernel-unwinder", "verify")
 LEAST_CACHED_SHARE = 0.95
 
 
