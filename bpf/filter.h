@@ -64,10 +64,13 @@ static __always_inline void note_exec(void)
 
 static __always_inline bool is_listed(enum target_kind kind, __u64 number)
 {
+	if (!(settings.targets & BY(kind)) || !(settings.target_sieve & SIEVE_BIT(number)))
+		return false;
+
 	struct target_key key = {.kind = kind, .comm = {}};
 
 	key.number = number;
-	return settings.targets & BY(kind) && bpf_map_lookup_elem(&targets, &key);
+	return bpf_map_lookup_elem(&targets, &key);
 }
 
 static __always_inline bool task_matches(struct task_struct *task)

@@ -33,6 +33,8 @@ struct target_key {
 	};
 };
 
+#define SIEVE_BIT(number) (1ULL << (number) % 64)
+
 enum split {
 	SPLIT_PID = 1,
 	SPLIT_TID = 2,
@@ -55,6 +57,7 @@ struct settings {
 	__u64 init_start, init_size;
 	__u64 clock_period_ns;
 	__u64 min_sleep_ns;
+	__u64 target_sieve; /* each target's SIEVE_BIT: most others need no look-up */
 	__u64 pid_namespace_device, pid_namespace_inode;
 	__u32 in_pid_namespace;
 	__u32 targets; /* a bit for each enum target_kind in use */
@@ -158,7 +161,7 @@ struct event_losses {
 };
 
 _Static_assert(sizeof(struct target_key) == 24, "shared with BPF");
-_Static_assert(sizeof(struct settings) == 264, "shared with BPF");
+_Static_assert(sizeof(struct settings) == 272, "shared with BPF");
 _Static_assert(sizeof(struct sample_key) == 48, "hashed as whole words");
 _Static_assert(sizeof(struct sample) == 2088, "shared with BPF");
 _Static_assert(sizeof(struct stack_record) == 88, "shared with BPF");

@@ -55,6 +55,21 @@ enum lesson {
 	LESSON_DISAGREES,
 };
 
+static __always_inline bool kernel_took_same_step(const struct walk *walk,
+						  enum walk_outcome outcome,
+						  const struct sample *kernels)
+{
+	if (outcome == WALK_COMPLETE)
+		return walk->depth == kernels->key.kernel_depth;
+	return has_frame(kernels, walk->depth, walk->ip);
+}
+
+/* The kernel sees through a return trampoline, and stops at code that it does not know. */
+static __always_inline bool may_differ(const struct walk *walk, enum walk_outcome outcome)
+{
+	return outcome == WALK_STEPS_ASIDE || (outcome == WALK_GOES_ON && !may_have_rule(walk->ip));
+}
+
 /* `walk->depth` is the frame's place in the kernel's stack. */
 __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 {
@@ -66,8 +81,6 @@ __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 	__u64 address = walk->ip;
 	__u32 known = cached_rule(address);
 	__u32 rule = known == RULE_UNKNOWN ? rule_from_kernel_table(address) : known;
-	enum walk_outcome outcome = step(walk, rule);
-	bool agrees = ++walk->depth == kernels->key.kernel_depth;
 
 	if (rule == RULE_STEP_ASIDE) {
 		/* On trial, it may only be that the encoding is the wrong one. */
@@ -75,13 +88,12 @@ __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 			keep_rule(cache, address, rule);
 		return LESSON_OVER;
 	}
-	if (outcome != WALK_COMPLETE)
-		agrees = has_frame(kernels, walk->depth, walk->ip);
-	if (!agrees)
-		return outcome == WALK_COMPLETE ||
-				       (outcome == WALK_GOES_ON && may_have_rule(walk->ip))
-			       ? LESSON_DISAGREES
-			       : LESSON_OVER;
+
+	enum walk_outcome outcome = step(walk, rule);
+
+	walk->depth++;
+	if (!kernel_took_same_step(walk, outcome, kernels))
+		return may_differ(walk, outcome) ? LESSON_OVER : LESSON_DISAGREES;
 	if (known == RULE_UNKNOWN)
 		keep_rule(cache, address, rule);
 	return outcome == WALK_GOES_ON ? LESSON_GOES_ON : LESSON_OVER;

@@ -68,8 +68,10 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 
 	if (!list_keys(targets, keys, err))
 		return false;
-	VEC_FOR_EACH(key, keys)
+	VEC_FOR_EACH(key, keys) {
 		settings->targets |= 1U << key->kind;
+		settings->target_sieve |= SIEVE_BIT(key->number);
+	}
 	bpf_map__set_max_entries(bpf->maps.targets, keys->count + 1);
 	if (targets->command) {
 		settings->targets |= 1U << TARGET_COMMAND;
