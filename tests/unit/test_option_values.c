@@ -59,6 +59,8 @@ TEST(cpu_lists_can_be_sparse)
 	assert_memory_equal(cpus.items, ((int[]){0, 1, 2, 8, 510, 511}), 6 * sizeof(int));
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_false(cpus_parse(bad[i], &cpus, &err));
+	assert_true(cpus_parse("0-16383,0-16383", &cpus, &err));
+	assert_int_equal(cpus.count, 16384);
 	VEC_FREE(&cpus);
 }
 

@@ -33,15 +33,21 @@ static bool read_range(const char **text, long *first, long *last)
 
 bool cpus_parse(const char *text, id_list *cpus, struct error *err)
 {
+	bool is_listed[LARGEST_CPU + 1] = {0};
+
+	VEC_FOR_EACH(cpu, cpus)
+		is_listed[*cpu] = true;
 	for (const char *rest = text;; rest++) {
 		long first, last;
 
 		if (!read_range(&rest, &first, &last) || (*rest && !strchr(",\n", *rest)))
 			return error_usage(err, "'%s' is not a list of CPUs; write it as 0-3,8",
 					   text);
-		for (int cpu = (int)first; cpu <= last; cpu++)
-			if (!id_list_has(cpus, cpu) && !VEC_PUSH(cpus, cpu))
+		for (int cpu = (int)first; cpu <= last; cpu++) {
+			if (!is_listed[cpu] && !VEC_PUSH(cpus, cpu))
 				return error_no_memory(err);
+			is_listed[cpu] = true;
+		}
 		if (*rest != ',')
 			return true;
 	}
