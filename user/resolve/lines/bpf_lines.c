@@ -9,6 +9,7 @@
 /* The arrays are as the kernel gives them, except that file_name_off becomes an ID in `files`. */
 struct bpf_program_lines {
 	uint32_t id;
+	struct build_id tag;
 	bool is_unloaded;
 
 	uint32_t function_count;
@@ -49,6 +50,7 @@ static struct bpf_program_lines *program_new(const struct bpf_prog_info *info)
 		return NULL;
 	*program = (struct bpf_program_lines){
 		.id = info->id,
+		.tag = build_id_of_bytes(info->tag, BPF_TAG_SIZE),
 		.function_count = info->nr_jited_ksyms,
 		.function_starts = calloc(info->nr_jited_ksyms, sizeof(uint64_t)),
 		.function_tags = calloc(info->nr_jited_ksyms, BPF_TAG_SIZE),
@@ -153,13 +155,17 @@ void bpf_lines_age(struct bpf_lines *lines)
 	lines->programs.count = kept;
 }
 
+/* The kernel names the first function by the whole program's tag, though it has one of its own. */
 static bool has_function(const struct bpf_program_lines *program, const char *tag, uint64_t start)
 {
-	for (uint32_t i = 0; i < program->function_count; i++)
-		if (program->function_starts[i] == start)
-			return equals(
-				build_id_of_bytes(program->function_tags[i], BPF_TAG_SIZE).hex,
-				tag);
+	for (uint32_t i = 0; i < program->function_count; i++) {
+		if (program->function_starts[i] != start)
+			continue;
+
+		struct build_id own = build_id_of_bytes(program->function_tags[i], BPF_TAG_SIZE);
+
+		return equals(own.hex, tag) || (!i && equals(program->tag.hex, tag));
+	}
 	return false;
 }
 
