@@ -4,122 +4,29 @@
 #include "collect/diagnosis.h"
 #include "collect/kernel_unwinder.h"
 #include "collect/sleepers.h"
+#include "collect/snapshots.h"
 #include "collect/tables.h"
 #include "collect/targets.h"
 #include "collect/triggers.h"
 #include "util/basics.h"
 #include "util/files.h"
 
-#include <bpf/bpf.h>
-
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
 #define NOTABLE_DELAY_NS (100 * NS_PER_MS)
-#define SNAPSHOT_RING_PER_CPU (4 * MIB)
-#define LARGEST_SNAPSHOT_RING (256 * MIB)
 
 struct collector {
 	const struct collect_config *config;
 	id_list online;
 	target_keys targets;
 	struct profile_bpf *bpf;
-	struct map_view generations;
-	int generations_fd;
 	struct triggers *triggers;
 	struct tables tables;
-	struct ring_buffer *wakeups, *snapshots;
+	struct ring_buffer *wakeups;
+	struct snapshots snapshots;
 	struct window window;
-	uint64_t window_start_ns, drained_ns, code_updated_ns;
-	struct error snapshot_error;
+	uint64_t window_start_ns, drained_ns;
 	bool warned_of_unwinder;
 };
-
-/* Made here, because the watchers of code need it before the programs can be loaded. */
-static bool share_generations(struct collector *collector, struct error *err)
-{
-	struct bpf_map *map = collector->bpf->maps.generations;
-	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf_map__map_flags(map));
-
-	collector->generations_fd =
-		bpf_map_create(bpf_map__type(map), bpf_map__name(map), bpf_map__key_size(map),
-			       bpf_map__value_size(map), bpf_map__max_entries(map), &options);
-	if (collector->generations_fd < 0 || bpf_map__reuse_fd(map, collector->generations_fd))
-		return error_errno(err, "cannot create a BPF map");
-	return map_view_open_whole(&collector->generations, map, err);
-}
-
-static bool append_ids(id_list *list, const id_list *more)
-{
-	VEC_FOR_EACH(id, more)
-		if (!VEC_PUSH(list, *id))
-			return false;
-	return true;
-}
-
-static struct user_code *watch_user_code(const struct code_watch_setup *setup,
-					 const struct target_config *targets, struct error *err)
-{
-	struct user_code *code = NULL;
-	id_list ids = {0};
-
-	if (append_ids(&ids, &targets->pids) && append_ids(&ids, &targets->tids) &&
-	    (!targets->command || VEC_PUSH(&ids, targets->command)))
-		code = user_code_open(setup, ids.items, ids.count, err);
-	else
-		error_no_memory(err);
-	VEC_FREE(&ids);
-	return code;
-}
-
-static void serve_observer(const struct window *window, const struct window_observer *observer)
-{
-	if (window->kernel_code && observer->on_bpf_program)
-		kernel_code_on_bpf_program(window->kernel_code, observer->on_bpf_program,
-					   observer->context);
-	if (window->user_code && observer->on_profile)
-		user_code_keep_files(window->user_code);
-}
-
-static bool watch_code(struct collector *collector, struct error *err)
-{
-	const struct collect_config *config = collector->config;
-	struct window *window = &collector->window;
-	struct code_watch_setup setup = {config->warnings, collector->online.items,
-					 collector->online.count, collector->generations_fd,
-					 collector->generations.bytes};
-
-	if (config->kernel_stacks && !(window->kernel_code = kernel_code_open(&setup, err)))
-		return false;
-	if (config->user_stacks)
-		window->user_code = watch_user_code(&setup, &config->targets, err);
-	serve_observer(window, &config->observer);
-	return !config->user_stacks || window->user_code;
-}
-
-static void set_core_text(struct settings *settings, const struct kernel_code *code)
-{
-	uint64_t start, end;
-
-	kernel_code_core_text(code, &start, &end);
-	settings->core_start = start;
-	settings->core_size = end - start;
-	settings->init_start = kernel_code_marker(code, "_sinittext");
-	end = kernel_code_marker(code, "_einittext");
-	settings->init_size = settings->init_start && end ? end - settings->init_start : 0;
-}
-
-static void set_snapshots(struct collector *collector)
-{
-	struct settings *settings = &collector->bpf->rodata->settings;
-	size_t ring = SNAPSHOT_RING_PER_CPU;
-
-	while (ring < MIN(collector->online.count * SNAPSHOT_RING_PER_CPU, LARGEST_SNAPSHOT_RING))
-		ring *= 2;
-	/* One more, since the stack pointer can be anywhere in the first. */
-	settings->snapshot_chunks =
-		howmany(collector->config->user_stack_bytes, SNAPSHOT_CHUNK) + 1;
-	settings->snapshot_wake_bytes = ring / 16;
-	bpf_map__set_max_entries(collector->bpf->maps.snapshots, ring);
-}
 
 static void set_options(struct collector *collector)
 {
@@ -134,37 +41,25 @@ static void set_options(struct collector *collector)
 	settings->idle = config->idle;
 	settings->sleep_states = config->sleep_states;
 	settings->min_sleep_ns = config->min_sleep_ns;
-	if (config->user_stack_bytes)
-		set_snapshots(collector);
+	snapshots_prepare(collector->bpf, config->user_stack_bytes, collector->online.count);
 	tables_prepare(collector->bpf, config, &collector->online);
 }
 
 static bool prepare(struct collector *collector, struct error *err)
 {
 	const struct collect_config *config = collector->config;
+	struct watchers *watchers = &collector->window.watchers;
 
 	if (!cpus_online(&collector->online, err) ||
 	    !(collector->bpf = programs_open(kernel_unwinder_wants_direct_loads(config), err)))
 		return false;
 	set_options(collector);
 	collector->triggers = triggers_new(collector->bpf, config, err);
-	if (!collector->triggers ||
-	    !targets_prepare(collector->bpf, &config->targets, &collector->targets, err) ||
-	    !diagnosis_can_profile(err) || !share_generations(collector, err) ||
-	    !watch_code(collector, err))
-		return false;
-	if (config->kernel_stacks)
-		set_core_text(&collector->bpf->rodata->settings, collector->window.kernel_code);
-	return kernel_unwinder_prepare(collector->bpf, config, collector->window.kernel_code, err);
-}
-
-static bool update_code(struct collector *collector, struct error *err)
-{
-	const struct window *window = &collector->window;
-
-	collector->code_updated_ns = clock_ns(CLOCK_MONOTONIC);
-	return (!window->kernel_code || kernel_code_update(window->kernel_code, err)) &&
-	       (!window->user_code || user_code_update(window->user_code, err));
+	return collector->triggers &&
+	       targets_prepare(collector->bpf, &config->targets, &collector->targets, err) &&
+	       diagnosis_can_profile(err) &&
+	       watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
+	       kernel_unwinder_prepare(collector->bpf, config, watchers->kernel, err);
 }
 
 static int on_wakeup(void *context, void *data, size_t size)
@@ -175,38 +70,11 @@ static int on_wakeup(void *context, void *data, size_t size)
 	return 0;
 }
 
-static int on_snapshot(void *context, void *data, size_t size)
-{
-	struct collector *collector = context;
-	const struct stack_snapshot *snapshot = data;
-	bool is_new = snapshot->time_ns >= collector->code_updated_ns;
-
-	(void)size;
-	if (is_new && !update_code(collector, &collector->snapshot_error))
-		return -ECANCELED;
-	window_add_snapshot(&collector->window, snapshot);
-	/* libbpf would go on for as long as the kernel keeps up with it. */
-	return is_new ? -EAGAIN : 0;
-}
-
-static struct ring_buffer *open_ring(const struct bpf_map *map, ring_buffer_sample_fn handle,
-				     struct collector *collector, struct error *err)
-{
-	struct ring_buffer *ring = ring_buffer__new(bpf_map__fd(map), handle, collector, NULL);
-
-	if (!ring)
-		error_errno(err, "cannot map the BPF ring buffer '%s'", bpf_map__name(map));
-	return ring;
-}
-
 static bool add_cpu(struct collector *collector, int cpu, struct error *err)
 {
-	const struct window *window = &collector->window;
-
 	/* The samplers first: the watchers may take a while to catch up with what they missed. */
 	return triggers_add_cpu(collector->triggers, cpu, err) &&
-	       (!window->kernel_code || kernel_code_add_cpu(window->kernel_code, cpu, err)) &&
-	       (!window->user_code || user_code_add_cpu(window->user_code, cpu, err));
+	       watchers_add_cpu(&collector->window.watchers, cpu, err);
 }
 
 /* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
@@ -227,9 +95,11 @@ static bool attach(struct collector *collector, struct error *err)
 {
 	struct profile_bpf *bpf = collector->bpf;
 
-	collector->wakeups = open_ring(bpf->maps.wakeups, on_wakeup, collector, err);
-	collector->snapshots = open_ring(bpf->maps.snapshots, on_snapshot, collector, err);
-	return collector->wakeups && collector->snapshots &&
+	collector->wakeups =
+		ring_buffer__new(bpf_map__fd(bpf->maps.wakeups), on_wakeup, NULL, NULL);
+	if (!collector->wakeups)
+		return error_errno(err, "cannot map a BPF ring buffer");
+	return snapshots_open(&collector->snapshots, bpf, &collector->window, err) &&
 	       tables_open(&collector->tables, bpf, err) &&
 	       targets_fill(bpf, &collector->targets, err) &&
 	       triggers_attach(collector->triggers, err) && add_online_cpus(collector, err);
@@ -244,7 +114,6 @@ struct collector *collector_open(const struct collect_config *config, struct err
 		return NULL;
 	}
 	collector->config = collector->window.config = config;
-	collector->generations_fd = -1;
 	if (prepare(collector, err) && programs_load(collector->bpf, err) &&
 	    kernel_unwinder_prove(collector->bpf, config, err) && attach(collector, err) &&
 	    window_begin(&collector->window, err))
@@ -261,13 +130,9 @@ void collector_close(struct collector *collector)
 		return;
 	triggers_free(collector->triggers);
 	ring_buffer__free(collector->wakeups);
-	ring_buffer__free(collector->snapshots);
+	snapshots_close(&collector->snapshots);
 	tables_close(&collector->tables);
-	kernel_code_close(collector->window.kernel_code);
-	user_code_close(collector->window.user_code);
 	window_clear(&collector->window);
-	map_view_close(&collector->generations);
-	close_at_exit(&collector->generations_fd);
 	profile_bpf__destroy(collector->bpf);
 	VEC_FREE(&collector->online);
 	VEC_FREE(&collector->targets);
@@ -285,12 +150,12 @@ bool collector_start(struct collector *collector, struct error *err)
 
 void collector_fds(const struct collector *collector, int fds[COLLECTOR_FDS])
 {
-	const struct window *window = &collector->window;
+	const struct watchers *watchers = &collector->window.watchers;
 
 	fds[0] = bpf_map__fd(collector->bpf->maps.wakeups);
-	fds[1] = ring_buffer__epoll_fd(collector->snapshots);
-	fds[2] = window->kernel_code ? kernel_code_fd(window->kernel_code) : -1;
-	fds[3] = window->user_code ? user_code_fd(window->user_code) : -1;
+	fds[1] = snapshots_fd(&collector->snapshots);
+	fds[2] = watchers->kernel ? kernel_code_fd(watchers->kernel) : -1;
+	fds[3] = watchers->user ? user_code_fd(watchers->user) : -1;
 }
 
 uint64_t collector_due_ns(const struct collector *collector)
@@ -320,14 +185,6 @@ static void follow_hotplug(struct collector *collector)
 			warnings_add(warnings, "%s; its samples are missing", err.message);
 		}
 	}
-}
-
-static bool read_snapshots(struct collector *collector, struct error *err)
-{
-	if (ring_buffer__consume(collector->snapshots) != -ECANCELED)
-		return true;
-	*err = collector->snapshot_error;
-	return false;
 }
 
 static void add_record(void *window, const struct stack_record *record)
@@ -366,7 +223,8 @@ static bool drain(struct collector *collector, struct error *err)
 	collector->drained_ns = clock_ns(CLOCK_MONOTONIC);
 	tables_switch(&collector->tables);
 	/* After the switch, so that every change before the last sample is known. */
-	if (!update_code(collector, err) || !read_snapshots(collector, err) ||
+	if (!watchers_update(&collector->window.watchers, err) ||
+	    !snapshots_read(&collector->snapshots, err) ||
 	    !tables_take_records(&collector->tables, add_record, window, err))
 		return false;
 
@@ -375,10 +233,7 @@ static bool drain(struct collector *collector, struct error *err)
 	kernel_unwinder_review(collector->config, &counters, &collector->warned_of_unwinder);
 	window_add_counters(window, &counters);
 	add_losses(collector);
-	if (window->kernel_code)
-		kernel_code_forget_before(window->kernel_code, previous_ns);
-	if (window->user_code)
-		user_code_forget_before(window->user_code, previous_ns);
+	watchers_forget_before(&window->watchers, previous_ns);
 	return profile_check(window->profile, err);
 }
 
@@ -390,7 +245,8 @@ bool collector_service(struct collector *collector, struct error *err)
 		follow_hotplug(collector);
 	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= collector_due_ns(collector))
 		return drain(collector, err);
-	return update_code(collector, err) && read_snapshots(collector, err);
+	return watchers_update(&collector->window.watchers, err) &&
+	       snapshots_read(&collector->snapshots, err);
 }
 
 const struct window *collector_window(const struct collector *collector)
@@ -435,6 +291,6 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 	profile->origin.duration_ns = collector->drained_ns - collector->window_start_ns;
 	collector->window_start_ns = collector->drained_ns;
 	if (observer->on_profile)
-		observer->on_profile(observer->context, profile, window->user_code);
+		observer->on_profile(observer->context, profile, window->watchers.user);
 	return window_begin(window, err) ? TAKE(profile) : NULL;
 }

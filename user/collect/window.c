@@ -67,15 +67,13 @@ bool window_begin(struct window *window, struct error *err)
 		return false;
 	VEC_FOR_EACH(event, &window->config->events)
 		add_event(window, event);
-	if (window->kernel_code)
-		kernel_code_use_profile(window->kernel_code, window->profile);
-	if (window->user_code)
-		user_code_use_profile(window->user_code, window->profile);
+	watchers_use_profile(&window->watchers, window->profile);
 	return profile_check(window->profile, err);
 }
 
 void window_clear(struct window *window)
 {
+	watchers_close(&window->watchers);
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
 }
@@ -192,7 +190,7 @@ static void name_kernel_half(struct window *window, const struct hits *hits, str
 	stack.leaf_is_exact = hits->key->flags & SAMPLE_EXACT_LEAF;
 	if (!stack.depth)
 		return;
-	kernel_code_name(window->kernel_code, &stack, frames->ids);
+	kernel_code_name(window->watchers.kernel, &stack, frames->ids);
 	if (hits->key->flags & SAMPLE_UNDER_TRACER)
 		tracer = count_tracer_frames(window->profile, frames->ids, stack.depth);
 	frames->depth = stack.depth - tracer;
@@ -210,7 +208,7 @@ static void name_user_half(struct window *window, const struct hits *hits, struc
 		return;
 	stack.leaf_is_exact = true;
 
-	size_t depth = user_code_name(window->user_code, (pid_t)hits->key->pid, &stack,
+	size_t depth = user_code_name(window->watchers.user, (pid_t)hits->key->pid, &stack,
 				      frames->ids + frames->depth, &cut_short);
 
 	frames->depth += depth;
@@ -301,8 +299,8 @@ void window_add_snapshot(struct window *window, const struct stack_snapshot *sna
 	hits.kernel.addresses = (const uint64_t *)snapshot->kernel;
 	hits.kernel.depth = snapshot->key.kernel_depth;
 	hits.user.addresses = addresses;
-	hits.user.depth = user_code_unwind(window->user_code, &user, addresses, MAX_DWARF_FRAMES,
-					   &hits.user_truncated);
+	hits.user.depth = user_code_unwind(window->watchers.user, &user, addresses,
+					   MAX_DWARF_FRAMES, &hits.user_truncated);
 	window->profile->accounts.seen++;
 	add_hits(window, &hits);
 }

@@ -2,10 +2,7 @@
 #pragma once
 
 #include "collect/cgroups.h"
-#include "collect/config.h"
-#include "collect/kernel_code.h"
-#include "collect/user_code.h"
-#include "collector_abi.h"
+#include "collect/watchers.h"
 
 /* The keys of `lost` in --stats, and the REASON of a [lost: REASON] frame. */
 #define LOST_MAPS_FULL "maps full"
@@ -22,8 +19,7 @@ struct user_stack_quality {
 
 struct window {
 	const struct collect_config *config;
-	struct kernel_code *kernel_code; /* NULL if that half of the stack is not taken */
-	struct user_code *user_code;
+	struct watchers watchers;
 	uint32_t max_frames;
 
 	struct profile *profile;
