@@ -1,12 +1,10 @@
 """The `guest` fixture: a test that takes it runs on every kernel, or on those that it is marked
 with. Each kernel is booted once, so a test restores whatever it changes."""
-import subprocess
-
 import pytest
 
 from support.guest import Guest
 from support.kernels import KERNELS
-from support.program import ROOT
+from support.tools import make
 
 
 def pytest_generate_tests(metafunc):
@@ -30,7 +28,7 @@ def booted_guests():
 def running_guest(request, booted, tmp_path_factory):
     kernel = request.param
     if kernel not in booted or not booted[kernel].emulator.is_running():
-        subprocess.run(["make", f"guest-{kernel.machine.cpu}"], cwd=ROOT, check=True)
+        make(f"guest-{kernel.machine.cpu}")
         booted[kernel] = Guest(kernel, tmp_path_factory.mktemp(kernel.name))
     yield booted[kernel]
     print(booted[kernel].emulator.console())  # pytest shows this if the test failed

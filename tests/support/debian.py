@@ -5,7 +5,6 @@ As a program, `debian.py ARCHITECTURE PACKAGE...` prints the folder that holds t
 import fcntl
 import hashlib
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -39,8 +38,8 @@ class Apt:
         return done.stdout
 
     def kernel_behind(self, meta_package: str) -> str:
-        return re.findall(r"Depends: (linux-image-\S+)",
-                          self.run("apt-cache", "depends", meta_package))[0]
+        words = self.run("apt-cache", "depends", meta_package).split()
+        return words[words.index("Depends:") + 1]
 
     def download(self, *packages: str) -> list[Path]:
         self.run("apt-get", "download", *packages)

@@ -45,14 +45,15 @@ class Job:
                 f"no '{text}' from {self.describe()}"
             self.poll(SHORT_POLL)
 
-    def wait(self, status: int | None = 0, timeout: float = TIMEOUT) -> None:
+    def wait(self, status: int | None = 0, timeout: float = TIMEOUT) -> int:
         """Waits for the end, and requires that exit status unless it is None."""
         deadline = time.monotonic() + timeout
-        while self.poll(min(LONG_POLL, timeout)) is None:
+        while (ended := self.poll(min(LONG_POLL, timeout))) is None:
             if time.monotonic() >= deadline:
                 self.kill()
                 raise TimeoutError(self.describe())
-        assert status in (None, self.status), self.describe()
+        assert status in (None, ended), self.describe()
+        return ended
 
     def send_signal(self, number: int) -> None:
         self.guest.run(f"kill -{int(number)} {self.pid}")
@@ -93,9 +94,9 @@ class Guest:
             text: bool = True, timeout: float = TIMEOUT) -> subprocess.CompletedProcess:
         """Runs the script under `sh -e`, and requires that exit status unless it is None."""
         job = Job(self, script, stdin.encode() if isinstance(stdin, str) else stdin)
-        job.wait(status, timeout)
+        ended = job.wait(status, timeout)
         return subprocess.CompletedProcess(
-            script, job.status, as_text(job.output) if text else job.output, as_text(job.errors))
+            script, ended, as_text(job.output) if text else job.output, as_text(job.errors))
 
     def put(self, path: str, content: bytes | str | Path) -> None:
         """Writes an executable file, and any folders above it."""
@@ -104,7 +105,7 @@ class Guest:
                  stdin=content.read_bytes() if isinstance(content, Path) else content)
 
     def get(self, path: str) -> bytes:
-        return self.run(f"cat {shlex.quote(path)}", text=False).stdout
+        return bytes(self.run(f"cat {shlex.quote(path)}", text=False).stdout)
 
     def put_module(self, name: str) -> None:
         """Adds one of the kernel's modules as /modules/NAME.ko."""
