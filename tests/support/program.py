@@ -23,8 +23,9 @@ def workload(name: str) -> Path:
 
 def run(*arguments: Any, status: int | None = 0, **options: Any) -> subprocess.CompletedProcess:
     """Runs the program, and requires that exit status unless it is None."""
-    done = subprocess.run([PROGRAM, *map(str, arguments)], capture_output=True, check=False,
-                          **{"text": True, "timeout": TIMEOUT, **options})
+    options = {"text": True, "timeout": TIMEOUT, **options}
+    done = subprocess.run([str(PROGRAM), *map(str, arguments)], capture_output=True, check=False,
+                          **options)
     assert status is None or done.returncode == status, (done.returncode, done.stderr)
     return done
 
@@ -69,10 +70,11 @@ class Recording:
         self.process = subprocess.Popen(
             [PROGRAM, "-o", self.folded, "--stats", self.stats, *map(str, arguments)],
             stderr=subprocess.PIPE, text=True, **options)
-        self.said = ""
+        assert self.process.stderr
+        self.errors, self.said = self.process.stderr, ""
 
     def wait_until_attached(self) -> None:
-        for line in self.process.stderr:
+        for line in self.errors:
             self.said += line
             if line.startswith("kprobe-prof: profiling"):
                 return
@@ -81,7 +83,7 @@ class Recording:
     def finish(self, stop_with: int | None = None, status: int = 0) -> Profile:
         if stop_with:
             self.process.send_signal(stop_with)
-        self.said += self.process.stderr.read()
+        self.said += self.errors.read()
         assert self.process.wait(TIMEOUT) == status, self.said
         return Profile(parse_folded(self.folded.read_text()), json.loads(self.stats.read_text()),
                        self.said)

@@ -9,9 +9,8 @@ SOURCES = ROOT / "tests" / "workloads"
 CHAIN = ("main", "outer", "inner")
 
 
-def call(*command: Any, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
-    return subprocess.check_output([*map(str, command)], text=True, timeout=TIMEOUT, cwd=cwd,
-                                   env=env)
+def call(*command: Any, **options: Any) -> str:
+    return str(subprocess.check_output([*map(str, command)], text=True, timeout=TIMEOUT, **options))
 
 
 def build(output: Path, *flags: str, source: str = "call_chain.c") -> Path:
