@@ -99,11 +99,11 @@ static __always_inline bool field_test_holds(const char *record, struct field_pr
 }
 
 static __always_inline bool field_program_accepts(const char *record, struct field_program *program,
-						  struct field_string *copy)
+						  __u32 most_tests, struct field_string *copy)
 {
 	__u64 at = program->test_count ? 0 : FIELD_ACCEPT;
 
-	for (int step = 0; step < FIELD_MAX_TESTS && at < FIELD_MAX_TESTS; step++) {
+	for (__u32 step = 0; step < most_tests && at < FIELD_MAX_TESTS; step++) {
 		/* Older verifiers do not carry the loop's bound over to a copy of `at`. */
 		barrier_var(at);
 

@@ -4,6 +4,10 @@
 #include "environment.h"
 #include "field_evaluation.h"
 
+/* Over all events. The verifier then follows only what this run needs. */
+const volatile bool reads_fields = false;
+const volatile __u32 most_field_tests = 0;
+
 /* By event; sized and filled before loading. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -23,13 +27,16 @@ struct {
 /* False if --where rejects the hit. Changes `weight` only if there is a --weight. */
 static __noinline bool fields_accept(void *ctx, __u32 event, __u64 *weight)
 {
+	if (!reads_fields)
+		return true;
+
 	__u32 zero = 0;
 	struct field_program *program = bpf_map_lookup_elem(&field_programs, &event);
 	struct field_string *copy = bpf_map_lookup_elem(&field_strings, &zero);
 
 	if (!program || !copy)
 		return true;
-	if (!field_program_accepts(ctx, program, copy))
+	if (!field_program_accepts(ctx, program, most_field_tests, copy))
 		return false;
 	if (program->weight.source != FIELD_NONE)
 		*weight = field_weight(ctx, &program->weight);

@@ -4,8 +4,10 @@ import pytest
 
 @pytest.mark.guests("x86_64-6.1", "arm64-6.12", "s390x-6.1")
 def test_integers_and_weights(guest):
+    longest = "fd == 9" + "".join(f" && count != {size}" for size in range(101, 132))
     result = guest.profile("-K", "-e", "syscalls:sys_enter_write", "--weight", "count",
-                           "--where", "fd == 9", "--", "known_calls")
+                           "--where", longest if guest.name == "x86_64-6.1" else "fd == 9",
+                           "--", "known_calls")
     assert (result.total, result.lost) == (sum(range(1, 101)), 0)
 
 

@@ -112,7 +112,7 @@ static bool run(const char *event, const char *where, const void *record)
 	if (!compile(event, where, NULL))
 		fail_msg("%s: %s", where, err.message);
 	memset(&copy, 'x', sizeof(copy));
-	return field_program_accepts(record, &program, &copy);
+	return field_program_accepts(record, &program, program.test_count, &copy);
 }
 
 static bool holds(const char *where, const struct record *record)

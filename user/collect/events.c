@@ -12,6 +12,8 @@
 #include <bpf/bpf.h>
 
 #define NAMES_IN_WARNINGS 3
+/* The kernel waits for an RCU grace period, under a lock, as it lets go of each. */
+#define SLOW_TRACEPOINTS 100
 
 struct finder {
 	const struct event_request *request;
@@ -124,6 +126,11 @@ static bool add_matches(struct finder *finder, const char *pattern, const string
 		*finder->err = first_left_out;
 		return false;
 	}
+	if (matches->count - left_out.count > SLOW_TRACEPOINTS)
+		warnings_add(finder->warnings,
+			     "'%s' is %zu tracepoints; once the profile is written, the kernel "
+			     "will take a while to remove them",
+			     pattern, matches->count - left_out.count);
 	if (left_out.count)
 		warnings_add(
 			finder->warnings,

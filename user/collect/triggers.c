@@ -60,6 +60,9 @@ static bool choose_tracepoint(struct triggers *triggers, const struct event *eve
 		return true;
 	}
 	bpf_program__set_autoload(bpf->progs.on_tracepoint, true);
+	bpf->rodata->reads_fields |= event->reads_fields;
+	bpf->rodata->most_field_tests =
+		MAX(bpf->rodata->most_field_tests, event->fields.test_count);
 	return event->tracepoint_id ||
 	       error_set(err,
 			 "more than %d tracepoints need tracefs, which cannot be read here; "
