@@ -1,4 +1,6 @@
 """User frames on each architecture. On s390x, user and kernel addresses overlap."""
+import pytest
+
 from support.user_programs import CHAIN, assert_mostly, has_run
 
 SAMPLED = ("-F", 199)
@@ -30,3 +32,21 @@ def test_dwarf_from_the_kernel(guest):
 
 def test_dwarf_from_the_vdso(guest):
     assert_mostly(by_dwarf(guest, "clock"), *CHAIN, "clock_gettime", share=0.5)
+
+
+@pytest.mark.guests("x86_64-6.1", "x86_64-6.12")
+def test_files_on_an_overlay(guest):
+    """One kernel reports the overlay's inode for a mapping, and the other the layer's."""
+    guest.put_module("overlay")
+    guest.put("/tmp/overlay.sh", f"""
+        mkdir -p layers; mount -t tmpfs none layers; cd layers; mkdir lower upper work root
+        mount -t tmpfs none lower; cp "$(which call_chain)" lower/below; cp lower/below lower/above
+        mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work none root
+        chmod 700 root/above
+        for name in below above; do chroot root /$name spin {MILLISECONDS // 2}; done""")
+    guest.run("insmod /modules/overlay.ko")
+    try:
+        result = guest.profile(*SAMPLED, "-U", "--", "unshare", "-m", "sh", "-e", "overlay.sh")
+    finally:
+        guest.run("rmmod overlay", status=None)
+    assert result.under("below", "inner") and result.under("above", "inner"), result.stacks

@@ -110,11 +110,6 @@ void user_code_close(struct user_code *code)
 	free(code);
 }
 
-bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err)
-{
-	return perf_rings_add_cpu(code->rings, cpu, err);
-}
-
 int user_code_fd(const struct user_code *code)
 {
 	return perf_rings_fd(code->rings);
@@ -177,20 +172,33 @@ static bool handle_record(void *context, const struct perf_event_header *record,
 	return code->lost_since_ns || apply_record(code, record, time) || error_no_memory(err);
 }
 
+static void raise_all_generations(struct user_code *code)
+{
+	for (size_t i = 0; i < PROCESS_GENERATIONS; i++)
+		__atomic_fetch_add(&code->generations->process[i], 1, __ATOMIC_RELAXED);
+}
+
+/* Hits from while /proc is read cannot be named, and must not join earlier or later ones. */
+static bool resync(struct user_code *code, uint64_t since_ns, struct error *err)
+{
+	raise_all_generations(code);
+	if (!processes_resync(code->processes, since_ns))
+		return error_no_memory(err);
+	raise_all_generations(code);
+	return true;
+}
+
 static bool recover_from_loss(struct user_code *code, struct error *err)
 {
+	uint64_t since_ns = code->lost_since_ns;
+
 	if (!code->warned_of_loss)
 		warnings_add(code->warnings,
 			     "fell behind the kernel's reports of new processes and mappings, so "
 			     "some user frames are unknown; try a higher priority (nice -n -10)");
 	code->warned_of_loss = true;
-	if (!processes_resync(code->processes, code->lost_since_ns))
-		return error_no_memory(err);
 	code->lost_since_ns = 0;
-	/* Or new hits would join stacks that can no longer be named. */
-	for (size_t i = 0; i < PROCESS_GENERATIONS; i++)
-		__atomic_fetch_add(&code->generations->process[i], 1, __ATOMIC_RELAXED);
-	return true;
+	return resync(code, since_ns, err);
 }
 
 static void catch_up(struct user_code *code)
@@ -207,6 +215,13 @@ bool user_code_update(struct user_code *code, struct error *err)
 	if (code->has_failed)
 		*err = code->failure;
 	return !code->has_failed;
+}
+
+/* What processes did on it before now went unreported. */
+bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err)
+{
+	return perf_rings_add_cpu(code->rings, cpu, err) && user_code_update(code, err) &&
+	       resync(code, clock_ns(CLOCK_MONOTONIC), err);
 }
 
 void user_code_use_profile(struct user_code *code, struct profile *profile)

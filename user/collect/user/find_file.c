@@ -46,11 +46,12 @@ static bool was_written_since(const struct stat *status, uint64_t unix_ns, bool 
 	return unix_ns && changed_ns > unix_ns && changed_ns <= clock_ns(CLOCK_REALTIME);
 }
 
+/* The link is relative to our root, and the path may be to the process's. */
 static bool link_has_path(const char *link, const char *path)
 {
 	char target[PATH_MAX] = "";
 
-	return readlink(link, target, sizeof(target) - 1) > 0 && equals(target, path);
+	return readlink(link, target, sizeof(target) - 1) > 0 && ends_with(target, path);
 }
 
 /* These links lead to the file even when it has been deleted. */
@@ -60,12 +61,15 @@ static int open_by_link(const char *link, const struct reported_mapping *mapping
 	AUTO_CLOSE int located = open(link, O_PATH | O_CLOEXEC);
 	struct stat status;
 
-	if (located < 0 || fstat(located, &status) ||
-	    was_written_since(&status, mapper->unix_ns, true))
+	if (located < 0 || fstat(located, &status))
 		return -1;
+
+	bool is_same = is_same_inode(located, &status, mapping);
+
 	/* A file that an overlay has copied up has two numbers, and we may be told one of each. */
-	if (!is_same_inode(located, &status, mapping) &&
-	    !(reports_other_devices(located) && link_has_path(link, mapping->path)))
+	if (!is_same && !(reports_other_devices(located) && link_has_path(link, mapping->path)))
+		return -1;
+	if (was_written_since(&status, mapper->unix_ns, is_same))
 		return -1;
 	return untrusted_reopen(located);
 }

@@ -148,7 +148,7 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 static bool is_outermost(const char *function)
 {
 	static const char *const names[] = {"main",  "_start", "start_thread", "thread_start",
-					    "clone", "clone3", "runtime.main", "runtime.goexit"};
+					    "clone", "clone3", "runtime.main"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (equals(function, names[i]))

@@ -1,38 +1,18 @@
 #include "collect/user/processes.h"
 
+#include "collect/user/process.h"
 #include "collect/user/procfs.h"
 #include "util/basics.h"
 
 #include <search.h>
-#include <signal.h>
-
-/*
- * munmap() is not reported, so /proc is asked what is left: after this many new mappings, and at
- * doubling intervals after a new file, which we would otherwise hold open.
- */
-#define MAPPINGS_BETWEEN_PRUNES 64
-#define FIRST_PRUNE_NS NS_PER_SECOND
-
-struct process {
-	pid_t pid, parent;
-	struct address_space space;
-	struct code_source *generated; /* all of its anonymous code, once it has some */
-	uint64_t read_from_ns,
-		read_until_ns; /* when /proc was read, which has all reports before */
-	size_t mapped_since_prune;
-	uint64_t newest_file_ns, pruned_ns;
-	bool was_denied, may_be_gone;
-	uint64_t gone_ns; /* by then; or 0 */
-	LIST_ENTRY(process) link;
-};
 
 struct processes {
 	const struct warnings *warnings;
-	struct code_sources *sources;
+	struct process_surroundings surroundings;
 	LIST_HEAD(, process) all;
 	void *by_pid; /* a tsearch() tree */
 	uint64_t resync_ns;
-	bool follows_all, has_procfs, warned_of_denial;
+	bool follows_all, warned_of_denial;
 };
 
 static int by_pid(const void *left, const void *right)
@@ -54,6 +34,7 @@ static struct process *find_or_add(struct processes *processes, pid_t pid)
 	if (process || !(process = calloc(1, sizeof(*process))))
 		return process;
 	process->pid = pid;
+	process->surroundings = &processes->surroundings;
 	if (!tsearch(process, &processes->by_pid, by_pid)) {
 		free(process);
 		return NULL;
@@ -66,8 +47,7 @@ static void destroy(struct processes *processes, struct process *process)
 {
 	tdelete(process, &processes->by_pid, by_pid);
 	LIST_REMOVE(process, link);
-	address_space_clear(&process->space);
-	code_source_release(process->generated);
+	process_clear(process);
 	free(process);
 }
 
@@ -77,108 +57,21 @@ void processes_free(struct processes *processes)
 		return;
 	while (!LIST_EMPTY(&processes->all))
 		destroy(processes, LIST_FIRST(&processes->all));
-	code_sources_free(processes->sources);
+	code_sources_free(processes->surroundings.sources);
 	free(processes);
 }
 
-static void start_anew(struct process *process, uint64_t time_ns)
-{
-	address_space_unmap_all(&process->space, time_ns);
-	code_source_release(TAKE(process->generated));
-	process->was_denied = false;
-	process->gone_ns = 0;
-}
-
-static struct mapper mapper_at(const struct processes *processes, const struct process *process,
-			       pid_t tid, uint64_t time_ns)
-{
-	return (struct mapper){
-		.tid = processes->has_procfs ? tid : 0,
-		.parent = processes->has_procfs ? process->parent : 0,
-		.unix_ns = time_ns - clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_REALTIME),
-	};
-}
-
-static struct code_source *generated_source(struct processes *processes, struct process *process,
-					    const struct mapper *mapper)
-{
-	if (!process->generated)
-		process->generated = code_sources_generated(processes->sources, mapper);
-	return process->generated ? code_source_hold(process->generated) : NULL;
-}
-
-static struct code_source *source_of(struct processes *processes, struct process *process,
-				     const struct reported_mapping *mapping,
-				     const struct mapper *mapper)
-{
-	if (mapping_is_generated(mapping))
-		return generated_source(processes, process, mapper);
-
-	struct code_source *file = code_sources_file(processes->sources, mapping, mapper);
-
-	/* Some JIT compilers map a memfd twice: to write, and to run. */
-	if (!file || file->binary || !starts_with(mapping->path, "/memfd:"))
-		return file;
-	code_source_release(file);
-	return generated_source(processes, process, mapper);
-}
-
-static bool add_mapping(struct processes *processes, struct process *process,
-			const struct reported_mapping *reported, const struct mapper *mapper,
-			uint64_t time_ns)
-{
-	struct user_mapping mapping = {reported->start, reported->end, reported->file_offset,
-				       source_of(processes, process, reported, mapper)};
-	bool added = mapping.source && address_space_map(&process->space, &mapping, time_ns);
-
-	code_source_release(mapping.source);
-	return added;
-}
-
-struct reading {
-	struct processes *processes;
-	struct process *process;
-	uint64_t valid_from_ns;
-};
-
-static bool add_read_mapping(void *context, pid_t tid, const struct reported_mapping *mapping)
-{
-	const struct reading *reading = context;
-
-	return add_mapping(reading->processes, reading->process, mapping,
-			   &(struct mapper){.tid = tid}, reading->valid_from_ns);
-}
-
-/* Before profiling starts, what is read also stands for the past: a sleep may have begun long ago.
- */
 static bool read_process(struct processes *processes, pid_t pid, bool is_at_start)
 {
 	struct process *process = find_or_add(processes, pid);
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct reading reading = {processes, process, is_at_start ? 0 : now};
 
-	if (!process)
-		return false;
-	/* Its exit may have been reported already. */
-	process->may_be_gone = true;
-	if (!processes->has_procfs)
-		return true;
-	start_anew(process, reading.valid_from_ns);
-
-	enum maps_result result = procfs_read_maps(pid, add_read_mapping, &reading);
-
-	if (result == MAPS_READ) {
-		process->read_from_ns = now;
-		process->read_until_ns = clock_ns(CLOCK_MONOTONIC);
-	}
-	process->was_denied = result == MAPS_DENIED;
-	return result != MAPS_STOPPED;
+	return process && process_read(process, is_at_start);
 }
 
 static bool read_all_processes(struct processes *processes, bool is_at_start)
 {
 	pid_list pids = {0};
-	bool ok = !processes->has_procfs || procfs_list_processes(&pids);
+	bool ok = !processes->surroundings.has_procfs || procfs_list_processes(&pids);
 
 	processes->follows_all = true;
 	VEC_FOR_EACH(pid, &pids)
@@ -190,7 +83,7 @@ static bool read_all_processes(struct processes *processes, bool is_at_start)
 static bool read_process_of(struct processes *processes, pid_t tid)
 {
 	struct process_identity identity;
-	bool is_known = processes->has_procfs && procfs_read_identity(tid, &identity);
+	bool is_known = processes->surroundings.has_procfs && procfs_read_identity(tid, &identity);
 
 	return read_process(processes, is_known ? identity.pid : tid, true);
 }
@@ -203,13 +96,14 @@ struct processes *processes_new(const pid_t *pids, size_t pid_count,
 	if (!processes)
 		return NULL;
 	processes->warnings = warnings;
-	processes->sources = code_sources_new(warnings);
-	processes->has_procfs = procfs_is_ours();
-	if (!processes->has_procfs)
+	processes->surroundings.sources = code_sources_new(warnings);
+	processes->surroundings.has_procfs = procfs_is_ours();
+	if (!processes->surroundings.has_procfs)
 		warnings_add(warnings, "/proc is not that of our PID namespace, so processes that "
 				       "are already running get no user names; mount a new /proc");
 
-	bool ok = processes->sources && (pid_count || read_all_processes(processes, true));
+	bool ok = processes->surroundings.sources &&
+		  (pid_count || read_all_processes(processes, true));
 
 	for (size_t i = 0; ok && i < pid_count; i++)
 		ok = read_process_of(processes, pids[i]);
@@ -237,33 +131,7 @@ bool processes_map(struct processes *processes, pid_t pid, pid_t tid,
 
 	struct process *process = find_or_add(processes, pid);
 
-	if (!process)
-		return false;
-
-	struct mapper mapper = mapper_at(processes, process, tid, time_ns);
-
-	process->mapped_since_prune++;
-	if (mapping->inode)
-		process->newest_file_ns = time_ns;
-	return add_mapping(processes, process, mapping, &mapper, time_ns);
-}
-
-/* The parent's JIT symbols are not the child's: each goes on to compile its own code. */
-static bool inherit(struct processes *processes, struct process *child,
-		    const struct segment *segment, uint64_t time_ns)
-{
-	const struct user_mapping *whole = claimed_mapping(segment->claim);
-	struct user_mapping part = {segment->start, segment->end,
-				    mapping_file_offset(whole, segment->start), whole->source};
-
-	if (!part.source->is_generated)
-		return address_space_map(&child->space, &part, time_ns);
-
-	struct mapper mapper = mapper_at(processes, child, child->pid, time_ns);
-
-	return add_mapping(processes, child,
-			   &(struct reported_mapping){part.start, part.end, .path = ""}, &mapper,
-			   time_ns);
+	return process && process_map(process, tid, mapping, time_ns);
 }
 
 bool processes_fork(struct processes *processes, pid_t parent_pid, pid_t pid, uint64_t time_ns)
@@ -275,22 +143,15 @@ bool processes_fork(struct processes *processes, pid_t parent_pid, pid_t pid, ui
 		return true;
 
 	struct process *child = find_or_add(processes, pid);
-	segment_list segments = {0};
 
 	if (!child || time_ns < child->read_from_ns)
 		return child;
-	start_anew(child, time_ns);
+	process_start_anew(child, time_ns);
 	child->parent = parent ? parent_pid : 0;
 	child->may_be_gone = false;
 	if (!parent || time_ns < parent->read_until_ns)
 		return read_process(processes, pid, false);
-
-	bool ok = segment_map_flatten(&parent->space.map, time_ns, &segments);
-
-	VEC_FOR_EACH(segment, &segments)
-		ok = ok && inherit(processes, child, segment, time_ns);
-	VEC_FREE(&segments);
-	return ok;
+	return process_inherit(child, parent, time_ns);
 }
 
 bool processes_exec(struct processes *processes, pid_t pid, uint64_t time_ns)
@@ -302,7 +163,7 @@ bool processes_exec(struct processes *processes, pid_t pid, uint64_t time_ns)
 
 	if (!process)
 		return false;
-	start_anew(process, time_ns);
+	process_start_anew(process, time_ns);
 	return address_space_exec(&process->space, time_ns);
 }
 
@@ -320,7 +181,7 @@ bool processes_resync(struct processes *processes, uint64_t time_ns)
 	struct process *process;
 
 	LIST_FOREACH(process, &processes->all, link) {
-		start_anew(process, MAX(time_ns, process->read_from_ns));
+		process_start_anew(process, MAX(time_ns, process->read_from_ns));
 		process->may_be_gone = true;
 	}
 	processes->resync_ns = clock_ns(CLOCK_MONOTONIC);
@@ -328,65 +189,17 @@ bool processes_resync(struct processes *processes, uint64_t time_ns)
 	return read_all_processes(processes, false);
 }
 
-typedef VEC(struct user_mapping) range_list;
-
-static bool note_range(void *context, pid_t tid, const struct reported_mapping *mapping)
-{
-	(void)tid;
-	return VEC_PUSH((range_list *)context, (struct user_mapping){mapping->start, mapping->end});
-}
-
-/* Ends the mappings that lie in the gaps between those that are left. */
-static void prune(struct process *process)
-{
-	range_list ranges = {0};
-
-	process->mapped_since_prune = 0;
-	process->pruned_ns = clock_ns(CLOCK_MONOTONIC);
-	if (procfs_read_maps(process->pid, note_range, &ranges) == MAPS_READ) {
-		uint64_t now = clock_ns(CLOCK_MONOTONIC), gap = 0;
-
-		VEC_FOR_EACH(range, &ranges) {
-			address_space_unmap_within(&process->space, gap, range->start, now);
-			gap = range->end;
-		}
-		address_space_unmap_within(&process->space, gap, UINT64_MAX, now);
-	}
-	VEC_FREE(&ranges);
-}
-
-static bool is_due_for_pruning(const struct process *process)
-{
-	uint64_t file_ns = process->newest_file_ns, pruned_ns = MAX(process->pruned_ns, file_ns);
-
-	if (process->mapped_since_prune >=
-	    MAX(MAPPINGS_BETWEEN_PRUNES, process->space.map.count / 8))
-		return true;
-	return file_ns &&
-	       clock_ns(CLOCK_MONOTONIC) > pruned_ns + MAX(pruned_ns - file_ns, FIRST_PRUNE_NS);
-}
-
-static void tidy(struct processes *processes, struct process *process, uint64_t time_ns)
-{
-	if (process->may_be_gone && !process->gone_ns && kill(process->pid, 0) && errno == ESRCH)
-		process->gone_ns = clock_ns(CLOCK_MONOTONIC);
-	if (process->gone_ns && process->gone_ns < time_ns) {
-		destroy(processes, process);
-		return;
-	}
-	if (processes->has_procfs && !process->gone_ns && is_due_for_pruning(process))
-		prune(process);
-	address_space_forget_before(&process->space, time_ns);
-}
-
 void processes_forget_before(struct processes *processes, uint64_t time_ns)
 {
 	for (struct process *process = LIST_FIRST(&processes->all), *next; process;
 	     process = next) {
 		next = LIST_NEXT(process, link);
-		tidy(processes, process, time_ns);
+		if (process_was_gone_by(process, time_ns))
+			destroy(processes, process);
+		else
+			process_forget_before(process, time_ns);
 	}
-	code_sources_sweep(processes->sources);
+	code_sources_sweep(processes->surroundings.sources);
 }
 
 const struct address_space *processes_find(struct processes *processes, pid_t pid)
