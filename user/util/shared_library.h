@@ -11,7 +11,7 @@ struct library_function {
 };
 
 /* For a struct whose members are named after the library's functions, less their prefix. */
-#define LIBRARY_MEMBER(prefix, name) __typeof__(prefix##name) *(name)
+#define LIBRARY_MEMBER(prefix, name) __typeof__ (&prefix##name)(name)
 #define LIBRARY_FUNCTION(table, prefix, name) \
 	((struct library_function){#prefix #name, &(table)->name})
 
