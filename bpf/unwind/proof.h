@@ -29,22 +29,21 @@ static __always_inline bool has_frame(const struct sample *sample, __u64 index, 
 	       sample->kernel[index] == address;
 }
 
-__noinline int same_frame(const struct sample *ours, const struct sample *kernels, __u64 index,
-			  __u64 extra)
+__noinline bool stacks_agree(const struct sample *ours, const struct sample *kernels)
 {
-	return ours && kernels && index < MAX_FRAMES &&
-	       has_frame(kernels, index + extra, ours->kernel[index]);
-}
-
-static __always_inline bool stacks_agree(const struct sample *ours, const struct sample *kernels)
-{
-	__u32 extra = find_first_frame(kernels, ours->kernel[0]);
-	__u32 depth = ours->key.kernel_depth;
-
-	if (extra + depth != kernels->key.kernel_depth)
+	if (!unwinder_settings.enabled || !ours || !kernels)
 		return false;
-	for (__u32 i = 1; i < MAX_FRAMES && i < depth; i++)
-		if (!same_frame(ours, kernels, i, extra))
+
+	__u64 extra = find_first_frame(kernels, ours->kernel[0]);
+	__u64 depth = ours->key.kernel_depth;
+
+	if (extra > MAX_EXTRA_FRAMES || extra + depth != kernels->key.kernel_depth)
+		return false;
+
+	const __u64 *theirs = &kernels->kernel[extra];
+
+	for (__u32 i = 1; i < MAX_FRAMES - MAX_EXTRA_FRAMES && i < depth; i++)
+		if (ours->kernel[i] != theirs[i])
 			return false;
 	return true;
 }
