@@ -5,7 +5,6 @@
 
 /* An entry point, and the functions that it calls on the way here. */
 #define MAX_OWN_FRAMES 3
-#define REG_FLAGS (REG_MODE + 1)
 /* Always set in hardware registers, and clear in the made-up ones of a tracepoint. */
 #define FLAGS_FIXED_BIT 2
 
