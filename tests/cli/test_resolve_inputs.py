@@ -116,6 +116,7 @@ def test_the_function_before_a_damaged_line_does_not_swallow_it(tmp_path):
     ("--kallsyms", "0000000000000000 T _stext\n0000000000000000 T alpha\n", "hidden"),
     ("--kallsyms", "", "is empty"),
     ("--kallsyms", MODULES, "has no line of the form"),
+    ("--kallsyms", KALLSYMS.replace("\n", "\r"), "has no line of the form"),
     ("--kallsyms", "x" * 70_000, "longer than the limit"),
     ("--kallsyms", "2000 T _stext\n1000 T _etext\n", "is damaged"),
     ("--modules", "wren 4096 0 - Live 0x0000000000000000\n", "hidden"),

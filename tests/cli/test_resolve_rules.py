@@ -133,6 +133,7 @@ def test_what_is_and_is_not_a_function(kernel, line, answer):
 @pytest.mark.parametrize("worse, better", [
     ("W beta", "T gamma"), ("T __beta", "T gamma"), ("t cleanup_module", "t wren_exit"),
     ("T __indirect_thunk_start", "T __x86_thunk"), ("T gamma", "T beta"),
+    ("t end_real_vectors", "T system_reset"), ("T kvm_template_end", "T ucall_norets"),
 ])
 def test_the_choice_among_aliases_does_not_depend_on_their_order(kernel, worse, better):
     for first, second in ((worse, better), (better, worse)):

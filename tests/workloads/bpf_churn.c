@@ -39,7 +39,7 @@ static int load_program(int number)
 {
 	const struct bpf_insn code[] = {
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_1, .imm = SPINS},
-		{BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_1, .imm = -1},
+		{BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_1, .imm = 1},
 		{BPF_JMP | BPF_JNE | BPF_K, BPF_REG_1, .off = -2},
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = number},
 		{BPF_JMP | BPF_EXIT},

@@ -35,7 +35,7 @@ static int load_program(int answer)
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = TEXT_SIZE},
 		LOAD_MAP_VALUE(BPF_REG_3, format),
 		{BPF_ALU64 | BPF_MOV | BPF_X, BPF_REG_4, BPF_REG_10},
-		{BPF_ALU64 | BPF_ADD | BPF_K, BPF_REG_4, .imm = -8},
+		{BPF_ALU64 | BPF_ADD, BPF_REG_4, .imm = -8},
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_5, .imm = 8},
 		{BPF_JMP | BPF_CALL, .imm = BPF_FUNC_snprintf},
 		{BPF_JMP | BPF_EXIT},

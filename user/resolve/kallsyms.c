@@ -129,7 +129,7 @@ static bool read_line(struct reader *reader, struct line *text)
 	if (text->unterminated &&
 	    (parsed ? reader->in_modules && !line.owner : line.address != 0)) {
 		reader->cut_short = true;
-		return true;
+		parsed = false;
 	}
 	if (!parsed) {
 		stray_lines_bad(&reader->strays, text);

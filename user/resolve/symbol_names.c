@@ -89,8 +89,18 @@ enum symbol_role symbol_role_of(const char *name, enum symbol_role role)
 	return role;
 }
 
+/* Assembly marks its regions so: the end of one (end_real_vectors) is the start of a function. */
+static bool sounds_like_edge(const char *name)
+{
+	return starts_with(name, "start_") || starts_with(name, "end_") ||
+	       ends_with(name, "_start") || ends_with(name, "_end");
+}
+
 int symbol_compare_aliases(const char *a, const char *b)
 {
+	if (sounds_like_edge(a) != sounds_like_edge(b))
+		return COMPARE(sounds_like_edge(a), sounds_like_edge(b));
+
 	size_t a_underscores = strspn(a, "_"), b_underscores = strspn(b, "_");
 
 	return a_underscores != b_underscores ? COMPARE(a_underscores, b_underscores)

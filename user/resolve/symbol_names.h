@@ -24,5 +24,6 @@ enum symbol_role symbol_role_of(const char *name, enum symbol_role role);
 /* Whether this may be where the linker says that a section starts or stops. */
 bool symbol_may_be_marker(const char *name);
 
-/* Orders aliases as the kernel does: negative if it would print `a` rather than `b`. */
+/* Negative if `a` is the better of two names for one address. Mostly that is the kernel's choice.
+ */
 int symbol_compare_aliases(const char *a, const char *b);
