@@ -52,7 +52,12 @@ TEST(a_name_with_countless_lifetimes_stays_mangled)
 	assert_reads_as(name, name);
 }
 
+TEST(an_empty_identifier_adds_nothing)
+{
+	assert_reads_as("_RNvC0_4work", "::work");
+}
+
 RUN_TESTS(cmocka_unit_test(cpp_loses_its_parameters), cmocka_unit_test(rust_loses_its_hashes),
-	  cmocka_unit_test(other_names_stay),
+	  cmocka_unit_test(other_names_stay), cmocka_unit_test(an_empty_identifier_adds_nothing),
 	  cmocka_unit_test(a_name_that_doubles_at_every_step_stays_mangled),
 	  cmocka_unit_test(a_name_with_countless_lifetimes_stays_mangled))

@@ -41,24 +41,31 @@ struct cfi {
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
 
-/* libdw reads these sections whole; or, without section headers, the rest of the file. */
-static bool is_within_limits(Elf *elf, int fd)
+/* libdw reads .eh_frame and its index whole; or, without that section, the whole file. */
+static Elf *open_within_limits(int fd)
 {
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
 	Elf_Scn *frames = elf_file_section(elf, ".eh_frame");
 	Elf_Scn *index = elf_file_section(elf, ".eh_frame_hdr");
 
-	if (!frames)
-		return (uint64_t)lseek(fd, 0, SEEK_END) <= ELF_MAX_SECTION_SIZE;
-	return elf_file_data(frames) && (!index || elf_file_data(index));
+	if (frames)
+		return elf_file_data(frames) && (!index || elf_file_data(index)) ? TAKE(elf) : NULL;
+	if ((uint64_t)lseek(fd, 0, SEEK_END) > ELF_MAX_SECTION_SIZE)
+		return NULL;
+
+	/* Once libelf holds a whole file, it never frees the sections that it read before. */
+	AUTO(elf_end) Elf *whole = elf_file_from_fd(fd);
+
+	return elf_rawfile(whole, NULL) ? TAKE(whole) : NULL;
 }
 
 struct cfi *cfi_new(int fd, const struct machine *machine)
 {
-	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
+	AUTO(elf_end) Elf *elf = open_within_limits(fd);
 	GElf_Ehdr header;
 
 	if (!gelf_getehdr(elf, &header) || header.e_machine != machine->elf_machine ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64 || !is_within_limits(elf, fd))
+	    header.e_ident[EI_CLASS] != ELFCLASS64)
 		return NULL;
 
 	AUTO_FREE struct cfi *cfi = calloc(1, sizeof(*cfi));

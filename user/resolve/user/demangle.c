@@ -24,6 +24,9 @@ static void append(const char *piece, size_t length, void *context)
 {
 	struct output *output = context;
 
+	/* An empty Rust identifier comes as NULL. */
+	if (!length)
+		return;
 	if (length >= DEMANGLED_SIZE - output->length)
 		longjmp(output->full, 1);
 	memcpy(output->text + output->length, piece, length);

@@ -78,7 +78,9 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name)
 	size_t index, size = strlen(name) + 1;
 	GElf_Shdr header;
 
-	if (elf_getshdrstrndx(elf, &index))
+	/* libdw takes names only from a string table, and must see the sections that we see. */
+	if (elf_getshdrstrndx(elf, &index) || !gelf_getshdr(elf_getscn(elf, index), &header) ||
+	    header.sh_type != SHT_STRTAB)
 		return NULL;
 
 	const Elf_Data *names = data_within(elf_getscn(elf, index), MAX_SECTION_NAMES_SIZE);
