@@ -5,6 +5,7 @@ from support.user_programs import CHAIN, assert_mostly, has_run
 
 SAMPLED = ("-F", 199)
 MILLISECONDS = 400
+OTHER_ARCHITECTURES = pytest.mark.guests("arm64-6.12", "s390x-6.1")
 
 
 def by_dwarf(guest, mode):
@@ -17,6 +18,7 @@ def test_frame_pointers(guest):
     assert_mostly(result, *CHAIN, share=0.5)
 
 
+@OTHER_ARCHITECTURES
 def test_dwarf_through_a_signal_handler(guest):
     result = by_dwarf(guest, "signal")
     assert_mostly(result, "handler", "inner", share=0.5)
@@ -30,6 +32,7 @@ def test_dwarf_from_the_kernel(guest):
     assert whole >= 0.5 * result.stats["recorded"] > 0, result.stacks
 
 
+@OTHER_ARCHITECTURES
 def test_dwarf_from_the_vdso(guest):
     assert_mostly(by_dwarf(guest, "clock"), *CHAIN, "clock_gettime", share=0.5)
 

@@ -34,15 +34,26 @@ TEST(other_names_stay)
 		assert_reads_as(names[i], names[i]);
 }
 
+/* Template arguments, each of which is `template` of the one before, twice. */
+static void assert_doubling_stays_mangled(const char *head, const char *template, const char *ids,
+					  const char *tail)
+{
+	char name[1024];
+	size_t length = (size_t)snprintf(name, sizeof(name), "%s", head);
+
+	for (; *ids; ids++)
+		length += (size_t)snprintf(name + length, sizeof(name) - length, "%sIS%c_S%c_E",
+					   template, *ids, *ids);
+	snprintf(name + length, sizeof(name) - length, "%s", tail);
+	assert_reads_as(name, name);
+}
+
 TEST(a_name_that_doubles_at_every_step_stays_mangled)
 {
-	char name[1024] = "_Z1fI1pIiiE";
+	const char *ids = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
 
-	for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
-		snprintf(name + strlen(name), sizeof(name) - strlen(name), "S0_IS%c_S%c_E", *digit,
-			 *digit);
-	snprintf(name + strlen(name), sizeof(name) - strlen(name), "Evv");
-	assert_reads_as(name, name);
+	assert_doubling_stays_mangled("_Z1fI1pIiiE", "S0_", ids, "Evv");
+	assert_doubling_stays_mangled("_Z1fIDp1qI1pIiiE", "S1_", ids + 1, "EEvv");
 }
 
 TEST(a_name_with_countless_lifetimes_stays_mangled)

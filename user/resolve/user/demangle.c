@@ -10,6 +10,9 @@
 
 /* A count of lifetimes with more base-62 digits than this is not from a compiler. */
 #define MAX_BINDER_DIGITS 2
+/* Each three can triple the search. Fewer than one real name in a thousand has more. */
+#define MAX_REFERENCES_WITH_PACKS 24
+#define BASE_36_DIGITS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 typedef int demangler_fn(const char *name, int options, demangle_callbackref emit, void *output);
 
@@ -59,6 +62,18 @@ static bool may_bind_countless_lifetimes(const char *name)
 	return false;
 }
 
+/* libiberty searches a C++ pack expansion through every back reference before it prints. */
+static bool may_search_endlessly(const char *name)
+{
+	size_t references = 0;
+
+	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
+		return false;
+	for (const char *at = strchr(name, 'S'); at; at = strchr(at + 1, 'S'))
+		references += at[1 + strspn(at + 1, BASE_36_DIGITS)] == '_';
+	return references > MAX_REFERENCES_WITH_PACKS;
+}
+
 const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
 {
 	bool is_itanium = starts_with(name, "_Z");
@@ -69,7 +84,8 @@ const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
 		return name;
 	/* Rust first: its older scheme is also valid C++, with escapes and a hash left in. */
 	if (try_demangler(rust_demangle_callback, name, buffer) ||
-	    (is_itanium && try_demangler(cplus_demangle_v3_callback, name, buffer)))
+	    (is_itanium && !may_search_endlessly(name) &&
+	     try_demangler(cplus_demangle_v3_callback, name, buffer)))
 		return buffer;
 	return name;
 }
