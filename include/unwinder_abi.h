@@ -17,9 +17,13 @@ struct unwinder_settings {
 
 /* The numbers in the kernel's struct orc_entry, which are no ABI and have changed. */
 struct orc_encoding {
-	__u8 register_sp, register_bp, register_previous_sp;
+	struct {
+		__u8 sp, bp, previous_sp;
+	} registers;
 	/* The entry's last byte: its type, and the flags that go with it. */
-	__u8 kind_call, kind_registers, kind_end;
+	struct {
+		__u8 call, entry, end;
+	} kinds;
 };
 
 enum unwinder_phase {

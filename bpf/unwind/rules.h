@@ -67,23 +67,23 @@ static __always_inline __u32 rule_from_orc(union orc_entry entry)
 	__s32 sp_offset = entry.is.sp_offset, bp_depth = -entry.is.bp_offset;
 	__u32 flags = RULE_FOLLOW;
 
-	if (entry.is.kind == encoding->kind_end && entry.is.sp_register == ORC_REGISTER_NONE)
+	if (entry.is.kind == encoding->kinds.end && entry.is.sp_register == ORC_REGISTER_NONE)
 		return RULE_LAST;
-	if (entry.is.kind == encoding->kind_registers && sp_offset >= 0) {
+	if (entry.is.kind == encoding->kinds.entry && sp_offset >= 0) {
 		flags |= RULE_ENTRY;
 		sp_offset += (REG_IP + 1) * WORD;
-	} else if (entry.is.kind != encoding->kind_call || sp_offset <= 0) {
+	} else if (entry.is.kind != encoding->kinds.call || sp_offset <= 0) {
 		return RULE_STEP_ASIDE;
 	}
 
-	if (entry.is.sp_register == encoding->register_bp)
+	if (entry.is.sp_register == encoding->registers.bp)
 		flags |= RULE_BASE_IS_BP;
-	else if (entry.is.sp_register != encoding->register_sp)
+	else if (entry.is.sp_register != encoding->registers.sp)
 		return RULE_STEP_ASIDE;
 
 	if (entry.is.bp_register == ORC_REGISTER_NONE)
 		bp_depth = 0;
-	else if (entry.is.bp_register != encoding->register_previous_sp || bp_depth <= 0 ||
+	else if (entry.is.bp_register != encoding->registers.previous_sp || bp_depth <= 0 ||
 		 bp_depth > RULE_BP_MASK)
 		return RULE_STEP_ASIDE;
 	return (__u32)sp_offset << RULE_SP_SHIFT | bp_depth << RULE_BP_SHIFT | flags;

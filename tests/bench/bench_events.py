@@ -1,4 +1,4 @@
-"""the time that tracing adds to each event"""
+"""The time that tracing adds to each event."""
 import functools
 import os
 import subprocess

@@ -1,4 +1,4 @@
-"""what the profiler itself costs, for 10 s of the stress-ng mix at 999 Hz"""
+"""What the profiler itself costs, for 10 s of the stress-ng mix at 999 Hz."""
 import functools
 import tempfile
 import time

@@ -1,4 +1,4 @@
-"""how time and memory grow with ten times the distinct stacks"""
+"""How time and memory grow with ten times the distinct stacks."""
 import functools
 import math
 import tempfile

@@ -1,4 +1,4 @@
-"""both kernel unwinders on ten million events of the stress-ng mix"""
+"""Both kernel unwinders on ten million events of the stress-ng mix."""
 from collections import Counter
 
 from bench.measure import require_root, target

@@ -70,6 +70,21 @@ def test_the_kernels_depth_limit_holds(guest):
     assert profile.under("[truncated]") == 100
 
 
+@X86
+def test_without_the_jit_the_kernel_unwinds(guest):
+    """Linux 6.12 refuses the direct loads. Linux 6.1 takes the code, which then fails its proof."""
+    guest.run("echo 0 >/proc/sys/net/core/bpf_jit_enable")
+    try:
+        profile = guest.profile("-K", *ALLOCATIONS, "--", "true")
+        refusal = guest.run("kprobe-prof -K --kernel-unwinder cached -e sched:sched_switch -- true",
+                            status=1)
+    finally:
+        guest.run("echo 1 >/proc/sys/net/core/bpf_jit_enable")
+    assert profile.stats["unwinder"]["cached"] == 0
+    assert profile.under("do_syscall_64") > 0
+    assert "the cached unwinder cannot be used" in refusal.stderr
+
+
 @pytest.mark.guests("arm64-6.12", "s390x-6.1")
 def test_other_architectures_use_the_kernels_unwinder(guest):
     stats = guest.profile("-K", *ALLOCATIONS, "--", "true").stats

@@ -25,7 +25,7 @@ struct collector {
 	struct snapshots snapshots;
 	struct window window;
 	uint64_t window_start_ns, drained_ns;
-	bool warned_of_unwinder;
+	struct kernel_unwinder unwinder;
 };
 
 static void set_options(struct collector *collector)
@@ -51,7 +51,8 @@ static bool prepare(struct collector *collector, struct error *err)
 	struct watchers *watchers = &collector->window.watchers;
 
 	if (!cpus_online(&collector->online, err) ||
-	    !(collector->bpf = programs_open(kernel_unwinder_wants_direct_loads(config), err)))
+	    !(collector->bpf =
+		      programs_open(kernel_unwinder_wants_direct_loads(&collector->unwinder), err)))
 		return false;
 	set_options(collector);
 	collector->triggers = triggers_new(collector->bpf, config, err);
@@ -59,7 +60,7 @@ static bool prepare(struct collector *collector, struct error *err)
 	       targets_prepare(collector->bpf, &config->targets, &collector->targets, err) &&
 	       diagnosis_can_profile(err) &&
 	       watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
-	       kernel_unwinder_prepare(collector->bpf, config, watchers->kernel, err);
+	       kernel_unwinder_prepare(&collector->unwinder, collector->bpf, watchers->kernel, err);
 }
 
 static int on_wakeup(void *context, void *data, size_t size)
@@ -105,23 +106,42 @@ static bool attach(struct collector *collector, struct error *err)
 	       triggers_attach(collector->triggers, err) && add_online_cpus(collector, err);
 }
 
-struct collector *collector_open(const struct collect_config *config, struct error *err)
+DEFINE_AUTO(struct collector *, collector_close)
+
+static struct collector *open_with(struct kernel_unwinder *unwinder, bool *try_again,
+				   struct error *err)
 {
-	struct collector *collector = calloc(1, sizeof(*collector));
+	AUTO(collector_close) struct collector *collector = calloc(1, sizeof(*collector));
 
 	if (!collector) {
 		error_no_memory(err);
 		return NULL;
 	}
-	collector->config = collector->window.config = config;
-	if (prepare(collector, err) && programs_load(collector->bpf, err) &&
-	    kernel_unwinder_prove(collector->bpf, config, err) && attach(collector, err) &&
+	collector->config = collector->window.config = unwinder->config;
+	collector->unwinder = *unwinder;
+	if (!prepare(collector, err))
+		return NULL;
+	if (!programs_load(collector->bpf, err)) {
+		*try_again = errno != ENOMEM && kernel_unwinder_give_up(unwinder, err);
+		return NULL;
+	}
+	if (kernel_unwinder_prove(unwinder, collector->bpf, err) && attach(collector, err) &&
 	    window_begin(&collector->window, err))
-		return collector;
-	collector_close(collector);
-	if (err->errno_value == EPERM || err->errno_value == EACCES)
-		diagnosis_explain(err);
+		return TAKE(collector);
 	return NULL;
+}
+
+struct collector *collector_open(const struct collect_config *config, struct error *err)
+{
+	struct kernel_unwinder unwinder = {config, config->kernel_unwinder};
+	bool try_again = false;
+	struct collector *collector = open_with(&unwinder, &try_again, err);
+
+	if (try_again)
+		collector = open_with(&unwinder, &try_again, err);
+	if (!collector && (err->errno_value == EPERM || err->errno_value == EACCES))
+		diagnosis_explain(err);
+	return collector;
 }
 
 void collector_close(struct collector *collector)
@@ -230,7 +250,7 @@ static bool drain(struct collector *collector, struct error *err)
 
 	struct hit_counters counters = tables_take_counters(&collector->tables);
 
-	kernel_unwinder_review(collector->config, &counters, &collector->warned_of_unwinder);
+	kernel_unwinder_review(&collector->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(collector);
 	watchers_forget_before(&window->watchers, previous_ns);

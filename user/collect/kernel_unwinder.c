@@ -20,27 +20,12 @@
 
 /* Newest first. None is trusted for its version: each has to reproduce the kernel's own stack. */
 static const struct orc_encoding encodings[] = {
-	/* Linux 7 */
-	{.register_sp = 3,
-	 .register_bp = 4,
-	 .register_previous_sp = 8,
-	 .kind_call = 2,
-	 .kind_registers = 11,
-	 .kind_end = 1},
-	/* From Linux 6.4 */
-	{.register_sp = 5,
-	 .register_bp = 4,
-	 .register_previous_sp = 1,
-	 .kind_call = 2,
-	 .kind_registers = 11,
-	 .kind_end = 1},
-	/* Up to Linux 6.2 */
-	{.register_sp = 5,
-	 .register_bp = 4,
-	 .register_previous_sp = 1,
-	 .kind_call = 0,
-	 .kind_registers = 1,
-	 .kind_end = 4},
+	{.registers = {.sp = 3, .bp = 4, .previous_sp = 8}, /* Linux 7.3 */
+	 .kinds = {.call = 2, .entry = 11, .end = 1}},
+	{.registers = {.sp = 5, .bp = 4, .previous_sp = 1}, /* from Linux 6.4 */
+	 .kinds = {.call = 2, .entry = 11, .end = 1}},
+	{.registers = {.sp = 5, .bp = 4, .previous_sp = 1}, /* up to Linux 6.2 */
+	 .kinds = {.call = 0, .entry = 1, .end = 4}},
 };
 
 /* What tracers put on a stack in place of a return address. */
@@ -74,16 +59,22 @@ static bool kernel_is_at_least(long major, long minor)
 	       (running == major && *rest == '.' && strtol(rest + 1, NULL, 10) >= minor);
 }
 
-bool kernel_unwinder_wants_direct_loads(const struct collect_config *config)
+static bool is_tried(const struct kernel_unwinder *unwinder)
 {
-	/* By version, since a trial would mean reading the kernel's BTF a second time. */
-	return IS_X86_64 && config->kernel_unwinder != KERNEL_UNWINDER_KERNEL &&
-	       !why_unneeded(config) && kernel_has_btf() && kernel_is_at_least(6, 2);
+	return IS_X86_64 && unwinder->mode != KERNEL_UNWINDER_KERNEL &&
+	       !why_unneeded(unwinder->config);
 }
 
-static bool do_without(const struct collect_config *config, const char *reason, struct error *err)
+bool kernel_unwinder_wants_direct_loads(const struct kernel_unwinder *unwinder)
 {
-	return config->kernel_unwinder == KERNEL_UNWINDER_AUTO ||
+	/* By version, since a trial would mean reading the kernel's BTF a second time. */
+	return is_tried(unwinder) && kernel_has_btf() && kernel_is_at_least(6, 2);
+}
+
+static bool do_without(const struct kernel_unwinder *unwinder, const char *reason,
+		       struct error *err)
+{
+	return unwinder->mode == KERNEL_UNWINDER_AUTO || unwinder->mode == KERNEL_UNWINDER_KERNEL ||
 	       error_set(err, "the cached unwinder cannot be used: %s; leave out --kernel-unwinder",
 			 reason);
 }
@@ -114,22 +105,21 @@ static const char *why_unusable(const struct collect_config *config, const struc
 	return NULL;
 }
 
-bool kernel_unwinder_prepare(struct profile_bpf *bpf, const struct collect_config *config,
+bool kernel_unwinder_prepare(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			     const struct kernel_code *code, struct error *err)
 {
 	struct unwinder_settings *settings = &bpf->rodata->unwinder_settings;
-	const char *obstacle = why_unusable(config, code, settings);
+	const char *obstacle = why_unusable(unwinder->config, code, settings);
 
-	settings->enabled = !obstacle && config->kernel_unwinder != KERNEL_UNWINDER_KERNEL;
-	settings->verify = config->kernel_unwinder == KERNEL_UNWINDER_VERIFY;
+	settings->enabled = !obstacle && unwinder->mode != KERNEL_UNWINDER_KERNEL;
+	settings->verify = unwinder->mode == KERNEL_UNWINDER_VERIFY;
 	bpf_map__set_autocreate(bpf->maps.rule_cache, settings->enabled);
 	bpf_map__set_autocreate(bpf->maps.second_opinions, settings->enabled);
 	bpf_program__set_autoload(bpf->progs.prove_unwinder, settings->enabled);
 	for (size_t i = 0; settings->enabled && i < RETURN_TRAMPOLINES; i++)
 		settings->return_trampolines[i] =
 			kernel_code_marker(code, return_trampoline_names[i]);
-	return !obstacle || config->kernel_unwinder == KERNEL_UNWINDER_KERNEL ||
-	       do_without(config, obstacle, err);
+	return !obstacle || do_without(unwinder, obstacle, err);
 }
 
 static bool passes_trial(struct profile_bpf *bpf, const struct orc_encoding *encoding)
@@ -143,7 +133,7 @@ static bool passes_trial(struct profile_bpf *bpf, const struct orc_encoding *enc
 	return run.retval == PROOF_AGREED;
 }
 
-bool kernel_unwinder_prove(struct profile_bpf *bpf, const struct collect_config *config,
+bool kernel_unwinder_prove(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			   struct error *err)
 {
 	if (!bpf->rodata->unwinder_settings.enabled)
@@ -155,19 +145,29 @@ bool kernel_unwinder_prove(struct profile_bpf *bpf, const struct collect_config 
 		}
 	}
 	bpf->bss->unwinder_state.phase = UNWINDER_DISAGREED;
-	return do_without(config, "it does not reproduce this kernel's own stacks", err);
+	return do_without(unwinder, "it does not reproduce this kernel's own stacks", err);
 }
 
-void kernel_unwinder_review(const struct collect_config *config,
-			    const struct hit_counters *counters, bool *has_warned)
+bool kernel_unwinder_give_up(struct kernel_unwinder *unwinder, struct error *err)
 {
-	if (!counters->unwound_mismatched || *has_warned)
+	if (!is_tried(unwinder) ||
+	    !do_without(unwinder, "the kernel refused its code (--verbose shows why)", err))
+		return false;
+	unwinder->mode = KERNEL_UNWINDER_KERNEL;
+	return true;
+}
+
+void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct hit_counters *counters)
+{
+	const char *outcome =
+		", and is now off; earlier stacks may be wrong, so on this kernel use "
+		"--kernel-unwinder kernel";
+
+	if (!counters->unwound_mismatched || unwinder->has_warned)
 		return;
-	*has_warned = true;
-	warnings_add(
-		config->warnings, "the cached unwinder disagreed with the kernel's%s",
-		config->kernel_unwinder == KERNEL_UNWINDER_VERIFY
-			? "; the profile has the kernel's stacks, and --stats the count"
-			: ", and is now off; earlier stacks may be wrong, so on this kernel use "
-			  "--kernel-unwinder kernel");
+	if (unwinder->mode == KERNEL_UNWINDER_VERIFY)
+		outcome = "; the profile has the kernel's stacks, and --stats the count";
+	warnings_add(unwinder->config->warnings,
+		     "the cached unwinder disagreed with the kernel's%s", outcome);
+	unwinder->has_warned = true;
 }

@@ -10,6 +10,9 @@
 #ifdef __x86_64__
 #include "profile_direct.skel.h"
 #define DIRECT_OBJECT profile_direct_bpf__elf_bytes
+_Static_assert(sizeof(struct profile_direct_bpf__rodata) == sizeof(struct profile_bpf__rodata) &&
+		       sizeof(struct profile_direct_bpf__bss) == sizeof(struct profile_bpf__bss),
+	       "DIRECT_LOADS must not change the variables");
 #else
 #define DIRECT_OBJECT profile_bpf__elf_bytes
 #endif
