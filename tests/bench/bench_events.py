@@ -14,7 +14,7 @@ from support.program import PROGRAM, profile, workload
 ADDED = "added ns"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
 ITERATIONS = 30_000
-ROUNDS = 7
+ROUNDS = 5
 
 
 @dataclass
@@ -78,7 +78,11 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as folder:
         data = f"{folder}/perf.data"
-        results = shallow.compare("Shallow", counting_stacks(shallow.event, data))
+        results = shallow.compare("Shallow", {
+            **counting_stacks(shallow.event, data),
+            f"{OURS} --where": ours("-e", shallow.event, "--where", "bytes_req > 0"),
+            f"{OURS} as on Linux 6.1": ["setarch", "--uname-2.6", *ours("-e", shallow.event)],
+        })
         target("Of bpftrace's", results.ratio(OURS, "bpftrace", ADDED), at_most=0.25)
         deep.compare("Deep", counting_stacks(deep.event, data), rounds=3)
         switches.compare("Switches", counting_stacks(switches.event, data), rounds=3)
