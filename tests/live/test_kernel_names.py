@@ -73,6 +73,9 @@ def test_a_snapshot_resolves_like_the_running_kernel(tmp_path):
         addresses = [program.start, program[-1], program.stop, *range(text[0], text[1], 4099)]
         live = kernel_files.resolve(addresses)
         run("snapshot", tmp_path / "saved")
+        said = subprocess.check_output([workload("kernel_says")], input=f"{program.start:x}\n",
+                                       text=True)
+    assert live[0] == said.partition("/")[0] + " bpf"
     assert kernel_files.resolve(addresses, "--sysroot", tmp_path / "saved") == live
     assert live[1].endswith(f"_spin_0_longer_than_an_object_name+{len(program) - 1:#x} bpf")
     assert live[2] == kernel_files.UNKNOWN

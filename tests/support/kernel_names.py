@@ -96,14 +96,16 @@ class Churn:
                 continue
             number = int(stack[0].removeprefix("run_"))
             own = rf"bpf_prog_[0-9a-f]{{16}}_spin_{number}_longer_than_an_object_name"
-            program = next((frame for frame in stack
-                            if re.match(r"bpf_prog_[0-9a-f]{16}|\[unknown", frame)), "")
+            caller, program = next((pair for pair in zip(stack, stack[1:])
+                                    if re.match(r"bpf_prog_[0-9a-f]{16}|\[unknown", pair[1])),
+                                   ("", ""))
             if re.fullmatch(own, program):
                 churn.programs.add(number)
                 churn.right += count
             elif program.startswith("[unknown"):
                 churn.unknown += count
-            elif program:
+            # Another tracer's program may run in this thread too, but the test run never calls it.
+            elif "_spin_" in program or "test_run" in caller:
                 churn.wrong.append(stack)
         return churn
 

@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #define SPINS 500
+#define SECOND_FUNCTION 5
 #define RUNS_PER_CALL 200
 
 static long now_ms(void)
@@ -41,7 +42,11 @@ static int load_program(int number)
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_1, .imm = SPINS},
 		{BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_1, .imm = 1},
 		{BPF_JMP | BPF_JNE | BPF_K, BPF_REG_1, .off = -2},
-		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = number},
+		{BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_CALL, .imm = 1},
+		{BPF_JMP | BPF_EXIT},
+		/* A second function of the same name: with one, the first's tag is not the
+		   program's. */
+		[SECOND_FUNCTION] = {BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = number},
 		{BPF_JMP | BPF_EXIT},
 	};
 	struct btf *btf = btf__new_empty();
@@ -49,14 +54,15 @@ static int load_program(int number)
 	if (!btf)
 		err(1, "cannot make BTF");
 
-	struct bpf_func_info function = {.type_id = (uint32_t)describe_function(btf, number)};
+	uint32_t type = (uint32_t)describe_function(btf, number);
+	struct bpf_func_info functions[] = {{0, type}, {SECOND_FUNCTION, type}};
 
 	if (btf__load_into_kernel(btf))
 		err(1, "cannot load BTF");
 
 	LIBBPF_OPTS(bpf_prog_load_opts, options, .prog_btf_fd = (uint32_t)btf__fd(btf),
-		    .func_info = &function, .func_info_cnt = 1,
-		    .func_info_rec_size = sizeof(function));
+		    .func_info = functions, .func_info_cnt = 2,
+		    .func_info_rec_size = sizeof(functions[0]));
 	int fd = bpf_prog_load(BPF_PROG_TYPE_SOCKET_FILTER, "spin", "Dual BSD/GPL", code,
 			       sizeof(code) / sizeof(code[0]), &options);
 
@@ -69,12 +75,16 @@ static int load_program(int number)
 static void print_range(int fd)
 {
 	uint64_t address = 0;
-	struct bpf_prog_info info = {.nr_jited_ksyms = 1, .jited_ksyms = (uintptr_t)&address};
+	uint32_t length = 0;
+	struct bpf_prog_info info = {.nr_jited_func_lens = 1,
+				     .jited_func_lens = (uintptr_t)&length,
+				     .nr_jited_ksyms = 1,
+				     .jited_ksyms = (uintptr_t)&address};
 	uint32_t size = sizeof(info);
 
 	if (bpf_obj_get_info_by_fd(fd, &info, &size))
 		err(1, "cannot ask about the program");
-	printf("loaded %jx %u\n", (uintmax_t)address, info.jited_prog_len);
+	printf("loaded %jx %u\n", (uintmax_t)address, length);
 	fflush(stdout);
 }
 

@@ -81,8 +81,10 @@ static void name_function(struct program *program, uint32_t index, const struct 
 	size_t at = listed ? symbol_list_search(listed, address) : 0;
 	const struct symbol *symbol =
 		listed && at < listed->symbols.count ? &listed->symbols.items[at] : NULL;
-	int length = snprintf(name, NAME_SIZE, "bpf_prog_%s",
-			      build_id_of_bytes(program->functions->tags[index], BPF_TAG_SIZE).hex);
+	/* The main function goes by the tag of the whole program. */
+	const unsigned char *tag = index ? program->functions->tags[index] : program->info.tag;
+	int length =
+		snprintf(name, NAME_SIZE, "bpf_prog_%s", build_id_of_bytes(tag, BPF_TAG_SIZE).hex);
 
 	if (symbol && symbol->address == address && symbol_names_code(symbol->role) &&
 	    starts_with(symbol_name(listed, symbol), name)) {
