@@ -35,7 +35,7 @@ def test_8000000_calls_add_up_across_windows(tmp_path):
 def test_windows_that_share_a_name_all_survive(tmp_path):
     run(*GETPPID, "--interval", "100ms", "-o", "%Y.folded", "--stats", "run.json", "--",
         workload("getppid"), 1_000_000, cwd=tmp_path)
-    assert len(list(tmp_path.glob("*-2.folded"))) == 1
+    assert len(list(tmp_path.glob("*~2.folded"))) == 1
     assert total_of(tmp_path.glob("*.folded")) == 1_000_000
     assert json.loads((tmp_path / "run.json").read_text())["recorded"] == 1_000_000
 
@@ -48,8 +48,9 @@ def test_a_long_sleep_is_shared_out_between_windows(tmp_path):
 
 
 def test_keep_removes_only_the_oldest_of_its_own_kind(tmp_path):
-    strangers = ["cpu-notes.folded", "cpu-2001.folded", "cpu-20010101-000000.folded.bak"]
-    for name in [*strangers, "cpu-20010101-000000.folded", "cpu-20010101-000000-2.folded"]:
+    strangers = ["cpu-notes.folded", "cpu-2001.folded", "cpu-20010101-060000-070000.folded",
+                 "cpu-20010101-000000.folded.bak"]
+    for name in [*strangers, "cpu-20010101-000000.folded", "cpu-20010101-000000~2.folded"]:
         (tmp_path / name).write_text("a 1\n")
     run("-K", "-d", 1, "--interval", "100ms", "--keep", 2, "-o", "cpu-%Y%m%d-%H%M%S.folded",
         cwd=tmp_path)

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from support.program import profile, workload
+from support.program import profile, run, workload
 
 GETPPID = "syscalls:sys_enter_getppid"
 TRACER = re.compile(r"bpf_|perf_trace|perf_syscall|perf_call|__traceiter|trace_call|\[unknown")
@@ -48,3 +48,13 @@ def test_a_stack_past_the_limit_is_marked_and_counted():
     assert 70 < result.under("[truncated]") == result.stats["truncated"] < 80
     assert all(stack[1] == "[truncated]" for stack in result.stacks if "[truncated]" in stack)
     assert "outermost frames" in result.stderr
+
+
+def test_a_field_named_count_does_not_merge_with_hits(tmp_path):
+    writes = ["-K", "-e", "syscalls:sys_enter_write"]
+    run(*writes, "-o", "hits.pb.gz", "--", "echo", cwd=tmp_path)
+    mixed = run(*writes, "--weight", "count", "-e", "cpu", "--", "echo")
+    assert "different units" in mixed.stderr
+    run(*writes, "--weight", "count", "-o", "bytes.pb.gz", "--", "echo", cwd=tmp_path)
+    refused = run("report", "hits.pb.gz", "bytes.pb.gz", status=1, cwd=tmp_path)
+    assert "sum_of_count" in refused.stderr

@@ -103,6 +103,13 @@ static bool parse_states(void *field, const char *value, struct error *err)
 	return parse_list(field, value, parse_state, err);
 }
 
+static bool parse_where(void *field, const char *value, struct error *err)
+{
+	if (*(const char **)field)
+		return error_usage(err, "given twice; join the conditions with &&");
+	return option_text(field, value, err);
+}
+
 static bool parse_kernel_unwinder(void *field, const char *value, struct error *err)
 {
 	int mode = option_choice(value,
@@ -131,7 +138,7 @@ const struct option_spec event_option_specs[] = {
 	 "samples a second on each CPU (default 99)"},
 	{"period", 'c', "N", option_positive, FIELD(config.period),
 	 "sample one in N of perf's events instead"},
-	{"where", 0, "EXPR", option_text, FIELD(request.where),
+	{"where", 0, "EXPR", parse_where, FIELD(request.where),
 	 "keep the tracepoint hits whose fields match"},
 	{"weight", 0, "FIELD", option_text, FIELD(request.weight),
 	 "add up a tracepoint's field instead of counting"},
@@ -183,18 +190,43 @@ static bool has_counter(const struct collect_config *config, uint32_t perf_type)
 	return false;
 }
 
+static bool is_time(const struct event *event)
+{
+	return event->kind == EVENT_OFF_CPU || event_is_clock(event);
+}
+
+static bool is_tracepoint(const struct event *event)
+{
+	return event->kind == EVENT_TRACEPOINT;
+}
+
+static bool only_has(const struct collect_config *config, bool (*is)(const struct event *))
+{
+	VEC_FOR_EACH(event, &config->events)
+		if (!is(event))
+			return false;
+	return true;
+}
+
+static void warn_of_mixed_units(const struct collect_config *config)
+{
+	if ((config->weight_field && !only_has(config, is_tracepoint)) ||
+	    (config_has_event(config, EVENT_OFF_CPU) && !only_has(config, is_time)))
+		warnings_add(config->warnings,
+			     "these events count in different units, so their widths do not "
+			     "compare; save a .pb.gz, and view each with 'report -e'");
+}
+
 static bool finish_rates(struct collect_config *config, struct error *err)
 {
 	bool software = has_counter(config, PERF_TYPE_SOFTWARE);
 	bool hardware = has_counter(config, PERF_TYPE_HARDWARE);
-	bool sampled =
-		config_has_event(config, EVENT_CPU) || config_has_event(config, EVENT_COUNTER);
 
 	if (config->period && !software && !hardware)
 		return error_usage(err,
 				   "--period is for perf's events, such as -e page-faults; the "
 				   "CPU clock takes --frequency, and probes take every hit");
-	if (config->frequency && !sampled)
+	if (config->frequency && !config_has_sampled_event(config))
 		warnings_add(config->warnings, "--frequency has no effect: every hit is counted");
 	/* Software events are rare enough to take every one. */
 	if (!config->period && !config->frequency && !hardware)
@@ -224,9 +256,12 @@ static bool finish_stacks(struct collect_options *options, struct error *err)
 	if (options->kernel_only)
 		return error_usage(err,
 				   "-K takes no user frames; drop it or --user-unwinder dwarf");
-	if (!config_has_event(config, EVENT_CPU) && !config_has_event(config, EVENT_COUNTER))
+	if (!config_has_sampled_event(config))
 		return error_usage(err, "--user-unwinder dwarf is for sampled events, such as cpu; "
 					"probes and off-cpu use frame pointers");
+	if (!only_has(config, event_is_sampled))
+		warnings_add(config->warnings, "--user-unwinder dwarf serves the sampled events; "
+					       "probes and off-cpu use frame pointers");
 	if (!config->user_stack_bytes)
 		config->user_stack_bytes = DEFAULT_USER_STACK;
 	return true;
@@ -258,9 +293,12 @@ bool collect_options_finish(struct collect_options *options, struct error *err)
 	struct collect_config *config = &options->config;
 
 	config->weight_field = options->request.weight;
-	return events_find(&options->request, config->warnings, &config->events, err) &&
-	       finish_rates(config, err) && finish_stacks(options, err) &&
-	       finish_sleeps(config, err) && check_cpus(config, err);
+	if (!events_find(&options->request, config->warnings, &config->events, err) ||
+	    !finish_rates(config, err) || !finish_stacks(options, err) ||
+	    !finish_sleeps(config, err) || !check_cpus(config, err))
+		return false;
+	warn_of_mixed_units(config);
+	return true;
 }
 
 void collect_options_clear(struct collect_options *options)

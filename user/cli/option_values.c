@@ -23,13 +23,18 @@ bool option_flag(void *field, const char *value, struct error *err)
 
 bool option_text(void *field, const char *value, struct error *err)
 {
-	*(const char **)field = value;
+	const char **text = field;
+
+	if (*text && *text != value)
+		return error_usage(err, "given twice, as '%s' and '%s'; it takes one value", *text,
+				   value);
+	*text = value;
 	return *value || error_usage(err, "the value is empty");
 }
 
 bool option_repeated(void *field, const char *value, struct error *err)
 {
-	const char *item;
+	const char *item = NULL;
 
 	return option_text(&item, value, err) &&
 	       (VEC_PUSH((string_list *)field, item) || error_no_memory(err));

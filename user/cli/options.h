@@ -40,7 +40,7 @@ struct command_syntax {
 int options_parse(const struct command_syntax *syntax, int argc, char **argv);
 
 option_parser option_flag; /* bool */
-option_parser option_text; /* const char * */
+option_parser option_text; /* const char *, which starts NULL: a second value is refused */
 option_parser option_repeated; /* string_list: one item each time it is given */
 option_parser option_positive; /* uint64_t, above 0 */
 option_parser option_duration; /* uint64_t nanoseconds, above 0: 10, 2.5, 500ms, 2m */

@@ -191,8 +191,8 @@ int record_main(int argc, char **argv)
 	/* Otherwise a misspelt subcommand would be run, as root. */
 	if (first < argc && !equals(argv[first - 1], "--")) {
 		error_usage(&err,
-			    "no command '%s' (see 'kprobe-prof --help'); to profile a "
-			    "program, put -- before it",
+			    "unexpected '%s': a subcommand goes first (see 'kprobe-prof --help'), "
+			    "and a program to profile goes after --",
 			    argv[first]);
 		return report_error(&err);
 	}

@@ -6,6 +6,9 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
+/* Not a dash: a name that someone gave to a range of times must not look like ours. */
+#define REPEAT_MARK '~'
+
 DEFINE_AUTO(DIR *, closedir)
 
 bool rotation_has_fields(const char *pattern)
@@ -29,7 +32,7 @@ static bool format_time(char *path, size_t size, const char *pattern, const stru
 
 static bool is_repeat_number(const char *text, size_t length)
 {
-	return length > 1 && *text == '-' && strspn(text + 1, "0123456789") == length - 1;
+	return length > 1 && *text == REPEAT_MARK && strspn(text + 1, "0123456789") == length - 1;
 }
 
 /* Strict, because the answer gets a file removed: writing its time again must give its name. */
@@ -126,20 +129,25 @@ static bool exists(const char *path)
 bool rotation_name(struct rotation *rotation, time_t start, struct error *err)
 {
 	const char *pattern = rotation->pattern;
-	char plain[PATH_MAX - sizeof("-4294967295")];
+	char plain[sizeof(rotation->plain)];
 	struct tm local;
 
 	if (!localtime_r(&start, &local) || !format_time(plain, sizeof(plain), pattern, &local))
 		return error_usage(err, "%s gives a name that is empty or too long", pattern);
-	snprintf(rotation->path, sizeof(rotation->path), "%s", plain);
+	/* Otherwise the numbers go on from the last, so that they stay in the order of time. */
+	if (!equals(plain, rotation->plain)) {
+		memcpy(rotation->plain, plain, sizeof(plain));
+		memcpy(rotation->path, plain, sizeof(plain));
+		rotation->repeat = 1;
+	}
 	if (!rotation_has_fields(pattern))
 		return true;
 
 	int stem = (int)(strlen(plain) - ending_length(pattern));
 
-	for (unsigned repeat = 2; exists(rotation->path); repeat++)
-		snprintf(rotation->path, sizeof(rotation->path), "%.*s-%u%s", stem, plain, repeat,
-			 plain + stem);
+	while (exists(rotation->path))
+		snprintf(rotation->path, sizeof(rotation->path), "%.*s%c%u%s", stem, plain,
+			 REPEAT_MARK, ++rotation->repeat, plain + stem);
 	return true;
 }
 

@@ -12,6 +12,8 @@ struct rotation {
 	size_t keep; /* 0 keeps all */
 	VEC(char *) kept; /* oldest first */
 	char path[PATH_MAX];
+	char plain[PATH_MAX - sizeof("~4294967295")]; /* `path` without its repeat number */
+	unsigned repeat;
 };
 
 /* Whether each window gets a file of its own, rather than going to one stream. */
@@ -21,7 +23,7 @@ bool rotation_has_fields(const char *pattern);
 bool rotation_open(struct rotation *rotation, const char *pattern, size_t keep, struct error *err);
 void rotation_close(struct rotation *rotation);
 
-/* Sets `path`, to one that no file has yet: "-2", "-3" and so on go before the ending. */
+/* Sets `path`, to one that no file has yet: "~2", "~3" and so on go before the ending. */
 bool rotation_name(struct rotation *rotation, time_t start, struct error *err);
 /* If `path` has been written, removes the oldest files over the limit. */
 bool rotation_prune(struct rotation *rotation, struct error *err);

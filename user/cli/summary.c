@@ -59,10 +59,8 @@ void summary_warn(const struct profile *profile)
 void summary_suggest_dwarf(const struct window *window)
 {
 	const struct user_stack_quality *stacks = &window->user_stacks;
-	bool is_sampled = config_has_event(window->config, EVENT_CPU) ||
-			  config_has_event(window->config, EVENT_COUNTER);
 
-	if (is_sampled && !window->config->user_stack_bytes &&
+	if (config_has_sampled_event(window->config) && !window->config->user_stack_bytes &&
 	    stacks->taken >= FEWEST_STACKS_TO_JUDGE && stacks->cut_short * 2 > stacks->taken)
 		say("%.0f%% of user stacks look cut short, as in code without frame pointers; try "
 		    "--user-unwinder dwarf",

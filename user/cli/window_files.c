@@ -78,6 +78,11 @@ bool window_files_open(struct window_files *files, struct error *err)
 
 	if (files->keep && !(files->interval_ns && files->options.paths.count))
 		return error_usage(err, "--keep needs --interval and -o");
+	VEC_FOR_EACH(path, &files->options.paths)
+		if (!files->interval_ns && rotation_has_fields(*path))
+			warnings_add(&stderr_warnings,
+				     "%s is taken as it stands; time fields need --interval",
+				     *path);
 	if ((files->interval_ns && !open_rotations(files, err)) ||
 	    !choose_names(files, clock_ns(CLOCK_REALTIME), err))
 		return false;

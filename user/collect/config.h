@@ -56,6 +56,16 @@ static inline bool config_has_event(const struct collect_config *config, enum ev
 	return false;
 }
 
+static inline bool event_is_sampled(const struct event *event)
+{
+	return event->kind == EVENT_CPU || event->kind == EVENT_COUNTER;
+}
+
+static inline bool config_has_sampled_event(const struct collect_config *config)
+{
+	return config_has_event(config, EVENT_CPU) || config_has_event(config, EVENT_COUNTER);
+}
+
 static inline uint32_t config_event_index(const struct collect_config *config,
 					  const struct event *event)
 {

@@ -114,8 +114,7 @@ bool samplers_add_cpu(struct samplers *samplers, int cpu, struct error *err)
 	if (wanted->count && !id_list_has(wanted, cpu))
 		return true;
 	VEC_FOR_EACH(event, &samplers->config->events)
-		if ((event->kind == EVENT_CPU || event->kind == EVENT_COUNTER) &&
-		    !open_sampler(samplers, event, cpu, err))
+		if (event_is_sampled(event) && !open_sampler(samplers, event, cpu, err))
 			return false;
 	return true;
 }

@@ -33,14 +33,20 @@ static bool counts_microseconds(const struct collect_config *config, const struc
 	       (event_is_clock(event) && config_has_event(config, EVENT_OFF_CPU));
 }
 
-static const char *unit_of(const struct collect_config *config, const struct event *event)
+static string_id add_unit(const struct window *window, const struct event *event)
 {
-	if (counts_microseconds(config, event))
-		return "microseconds";
-	if (event_is_clock(event))
-		return "samples";
-	return event->kind == EVENT_TRACEPOINT && config->weight_field ? config->weight_field
-								       : "count";
+	const struct collect_config *config = window->config;
+	const char *unit = event_is_clock(event) ? "samples" : "count";
+	char sum[128];
+
+	if (counts_microseconds(config, event)) {
+		unit = "microseconds";
+	} else if (event->kind == EVENT_TRACEPOINT && config->weight_field) {
+		/* Not the bare name: a field called "count" must not merge with hits. */
+		snprintf(sum, sizeof(sum), "sum_of_%s", config->weight_field);
+		unit = sum;
+	}
+	return profile_add_string(window->profile, unit);
 }
 
 static void add_event(struct window *window, const struct event *event)
@@ -48,7 +54,7 @@ static void add_event(struct window *window, const struct event *event)
 	const struct collect_config *config = window->config;
 	struct profile *profile = window->profile;
 	struct profile_event described = {profile_add_string(profile, event->name),
-					  profile_add_string(profile, unit_of(config, event))};
+					  add_unit(window, event)};
 
 	if (event_is_clock(event)) {
 		described.period_unit = profile_add_string(profile, "nanoseconds");

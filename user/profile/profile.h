@@ -63,7 +63,7 @@ struct profile_line {
 
 struct profile_event {
 	string_id name; /* "cpu", "off-cpu", "sched:sched_switch" */
-	string_id unit; /* "samples", "microseconds", "count", or a --weight field */
+	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
 };
