@@ -77,6 +77,7 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 	__u64 first = 0;
 
 	if (cache_serves(trigger) && start_walk(ctx, trigger, &walk)) {
+		/* A probe's walk starts one byte on, as if it were returned to. */
 		first = walk.ip - (trigger == TRIGGER_KPROBE);
 		outcome = walk_stack(&walk, sample);
 	}
