@@ -3,16 +3,20 @@
 PYTEST = BUILD=$(BUILD) $(PYTHON) -B -m pytest $(PYTEST_OPTIONS)
 HOST_SUITES := test-cli test-live test-packaging
 
-.PHONY: test test-programs test-guest test-vmlinux test-fuzz $(HOST_SUITES)
+.PHONY: test test-programs test-this-kernel test-guest test-vmlinux test-fuzz $(HOST_SUITES)
 test:
 	$(RETURN_BUILD_ON_EXIT) $(MAKE) $(PARALLEL) test-programs && \
-		$(MAKE) $(PARALLEL) --keep-going --output-sync=target test-guest $(HOST_SUITES) \
-			test-unit test-fuzz lint-all
+		$(MAKE) $(PARALLEL) --keep-going --output-sync=target test-guest test-this-kernel \
+			test-cli test-unit test-fuzz lint-all
 
 test-programs: all workloads $(GUEST_TARGETS)
 
 $(HOST_SUITES): test-%: all workloads
 	$(PYTEST) tests/$*
+
+# One after the other: the kernel drops a sample that lands in another profiler's BPF program.
+test-this-kernel: all workloads
+	$(PYTEST) tests/live tests/packaging
 
 test-guest: all
 	$(PYTEST) tests/guest
