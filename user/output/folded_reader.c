@@ -159,6 +159,23 @@ static bool is_prose(const char *text, const char *number)
 	return words >= PROSE_WORDS && (ids == text || ids[-1] != '-');
 }
 
+static bool refuse_countless(const struct line *line, struct error *err)
+{
+	const char *word = line->text + line->length;
+
+	while (word > line->text && !isblank((unsigned char)word[-1]))
+		word--;
+	if (word > line->text && isdigit((unsigned char)word[strspn(word, "+-.")]) &&
+	    !strchr(word, ';'))
+		return error_set(err,
+				 "'%.40s' is not a count; write plain digits, as in "
+				 "'main;read;vfs_read 1200'",
+				 word);
+	return error_set(err, "no count at the end of the line; %s",
+			 line->unterminated ? "the file looks cut short"
+					    : "a folded stack reads 'main;read;vfs_read 12'");
+}
+
 static bool read_line(struct folded_reader *reader, const struct line *line, struct error *err)
 {
 	uint64_t count;
@@ -179,9 +196,7 @@ static bool read_line(struct folded_reader *reader, const struct line *line, str
 			reader->first_heading = line->number;
 		return true;
 	}
-	return error_set(err, "no count at the end of the line; %s",
-			 line->unterminated ? "the file looks cut short"
-					    : "a folded stack reads 'main;read;vfs_read 12'");
+	return refuse_countless(line, err);
 }
 
 static bool finish(const struct folded_reader *reader, const struct warnings *warnings,
@@ -206,38 +221,11 @@ static bool finish(const struct folded_reader *reader, const struct warnings *wa
 	return true;
 }
 
-static bool read_numbered(struct folded_reader *reader, const struct line *line, struct error *err)
-{
-	return read_line(reader, line, err) ||
-	       error_prefix(err, "%s:%zu", reader->name, line->number);
-}
-
-/* A file whose lines end in CR alone arrives as one line. */
-static bool read_cr_lines(struct folded_reader *reader, char *text, struct error *err)
-{
-	for (size_t number = 1; text; number++) {
-		struct line line = {strsep(&text, "\r"), .number = number};
-
-		line.length = strlen(line.text);
-		while (line.length && isblank((unsigned char)line.text[line.length - 1]))
-			line.text[--line.length] = '\0';
-		if (line.length && !read_numbered(reader, &line, err))
-			return false;
-	}
-	return true;
-}
-
 static bool read_lines(struct folded_reader *reader, struct lines *lines, struct error *err)
 {
-	for (struct line line; lines_next(lines, &line);) {
-		bool is_whole_file = line.number == 1 && line.unterminated;
-		bool has_cr_lines = is_whole_file && strchr(line.text, '\r') &&
-				    strlen(line.text) == line.length;
-
-		if (!(has_cr_lines ? read_cr_lines(reader, line.text, err)
-				   : read_numbered(reader, &line, err)))
-			return false;
-	}
+	for (struct line line; lines_next(lines, &line);)
+		if (!read_line(reader, &line, err))
+			return error_prefix(err, "%s:%zu", reader->name, line.number);
 	return lines_finish(lines, err);
 }
 

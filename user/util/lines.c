@@ -11,7 +11,7 @@ struct lines {
 	lines_read_fn *read_source;
 	void *source;
 	int fd;
-	bool owns_fd, at_end, failed;
+	bool owns_fd, at_end, failed, ends_lines_with_cr;
 	const char *name;
 	struct lines_limits limits;
 	VEC(char) buffer;
@@ -81,6 +81,13 @@ void lines_close(struct lines *lines)
 	free(lines);
 }
 
+static void turn_cr_into_lf(char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (text[i] == '\r')
+			text[i] = '\n';
+}
+
 static bool refill(struct lines *lines)
 {
 	size_t kept = lines->buffer.count - lines->start;
@@ -95,12 +102,29 @@ static bool refill(struct lines *lines)
 
 	if (got < 0)
 		return false;
+	if (lines->ends_lines_with_cr)
+		turn_cr_into_lf(lines->buffer.items + kept, (size_t)got);
 	lines->buffer.count = kept + (size_t)got;
 	lines->total += (size_t)got;
 	lines->at_end = got == 0;
 	if (lines->total > lines->limits.total_bytes)
 		return error_set(&lines->error, "%s is larger than the limit of %zu MiB",
 				 lines->name, lines->limits.total_bytes / MIB);
+	return true;
+}
+
+/* A CR can be part of a name, so it ends lines only where the first line finds no LF to end it. */
+static bool switch_to_cr(struct lines *lines)
+{
+	char *text = lines->buffer.items;
+	size_t held = lines->buffer.count;
+
+	if (lines->number || !held || (!lines->at_end && held <= lines->limits.line_bytes) ||
+	    memchr(text, '\n', MIN(held, lines->limits.line_bytes + 1)) ||
+	    !memchr(text, '\r', held))
+		return false;
+	lines->ends_lines_with_cr = true;
+	turn_cr_into_lf(text, held);
 	return true;
 }
 
@@ -123,6 +147,8 @@ static bool buffer_line(struct lines *lines, size_t *length)
 		searched = held;
 		if (!refill(lines))
 			return false;
+		if (switch_to_cr(lines))
+			searched = 0;
 	}
 }
 

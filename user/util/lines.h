@@ -34,6 +34,7 @@ struct line {
 
 /*
  * The next line that is not blank, without a byte order mark, line ending or trailing blanks.
+ * Lines end in LF, CRLF or, throughout the input, CR.
  * False at the end, and on an error, which lines_finish() then reports.
  */
 bool lines_next(struct lines *lines, struct line *line);
