@@ -105,7 +105,7 @@ def test_a_stripped_program_is_read_from_its_debug_file(program):
 
 
 def claim_huge_section(path):
-    compile_to(path, "-gz")
+    call("objcopy", "--compress-debug-sections", path)
     start = re.search(r"\.debug_info +PROGBITS +\w+ (\w+)", call("readelf", "-SW", path))[1]
     with open(path, "r+b") as file:
         file.seek(int(start, 16) + 8)
@@ -119,16 +119,24 @@ def link_to_a_fifo(path):
 
 
 @pytest.mark.parametrize("spoil", [
-    lambda path: compile_to(path, "-O1"), lambda path: path.unlink(),
+    lambda path: path.unlink(),
     lambda path: (path.unlink(), os.mkfifo(path)), lambda path: os.truncate(path, 2000),
     lambda path: call("strip", "-g", path), claim_huge_section, link_to_a_fifo],
-    ids="rebuilt deleted fifo truncated stripped huge altlink".split())
+    ids="deleted fifo truncated stripped huge altlink".split())
 def test_a_file_that_will_not_do_gives_a_warning_and_no_lines(program, spoil):
     instructions, code = own_code(program), mapped(program)
     spoil(program)
     lines, said = report(saved_profile(code, instructions), "--lines")
     assert lines == without_lines(instructions)
     assert "found no usable DWARF for program, whose frames have no lines" in said
+
+
+def test_a_rebuilt_file_is_called_another_build(program):
+    instructions, code = own_code(program), mapped(program)
+    compile_to(program, "-O1")
+    lines, said = report(saved_profile(code, instructions), "--show-lines")
+    assert lines == without_lines(instructions)
+    assert "another build ID than was recorded for program" in said and "with -g" not in said
 
 
 def test_a_file_without_a_build_id_is_not_trusted_later(program):

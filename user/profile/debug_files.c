@@ -66,6 +66,17 @@ static struct debug_info *open_user(struct debug_files *files, const struct mapp
 		&(struct debug_wanted){DEBUG_FILE_USER, build_id_of(code), files->servers});
 }
 
+static void note_missed(struct debug_files *files, const struct mapped_code *code, int binary)
+{
+	bool was_replaced = code->kind == CODE_USER && binary < 0 &&
+			    user_files_was_replaced(name_of(code), build_id_of(code));
+	struct missed_files *missed = was_replaced ? &files->replaced : &files->without_dwarf;
+
+	if (missed->count < ARRAY_SIZE(missed->names))
+		missed->names[missed->count] = basename(name_of(code));
+	missed->count++;
+}
+
 static bool open_anew(struct debug_files *files, const struct mapped_code *code, int binary,
 		      struct debug_info **info, struct error *err)
 {
@@ -80,8 +91,8 @@ static bool open_anew(struct debug_files *files, const struct mapped_code *code,
 	/* Probe pages, the vDSO and anonymous memory have no file that anyone could supply. */
 	bool is_file = code->kind == CODE_USER ? *name_of(code) == '/' : *build_id_of(code);
 
-	if (!*info && is_file && files->missing_count++ < ARRAY_SIZE(files->missing))
-		files->missing[files->missing_count - 1] = basename(name_of(code));
+	if (!*info && is_file)
+		note_missed(files, code, binary);
 	return true;
 }
 
@@ -122,22 +133,29 @@ bool debug_files_get(struct debug_files *files, const struct mapped_code *code,
 	       (debug_cache_add(&files->cache, key, *info) || error_no_memory(err));
 }
 
-void debug_files_end_profile(struct debug_files *files)
+static void warn_of_missed(const struct warnings *warnings, struct missed_files *missed,
+			   const char *finding, const char *advice)
 {
-	size_t named = MIN(files->missing_count, ARRAY_SIZE(files->missing));
+	size_t named = MIN(missed->count, ARRAY_SIZE(missed->names));
 	char list[KEY_SIZE] = "", more[KEY_SIZE] = "";
 
 	for (size_t i = 0; i < named; i++)
 		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", i ? ", " : "",
-			 files->missing[i]);
-	if (files->missing_count > named)
-		snprintf(more, sizeof(more), " and %zu more", files->missing_count - named);
+			 missed->names[i]);
+	if (missed->count > named)
+		snprintf(more, sizeof(more), " and %zu more", missed->count - named);
 	if (named)
-		warnings_add(files->warnings,
-			     "found no usable DWARF for %s%s, whose frames have no lines; build "
-			     "with -g, "
-			     "install debug packages, or use --debuginfod",
-			     list, more);
-	files->missing_count = 0;
+		warnings_add(warnings, "%s %s%s, whose frames have no lines; %s", finding, list,
+			     more, advice);
+	missed->count = 0;
+}
+
+void debug_files_end_profile(struct debug_files *files)
+{
+	warn_of_missed(files->warnings, &files->without_dwarf, "found no usable DWARF for",
+		       "build with -g, install debug packages, or use --debuginfod");
+	warn_of_missed(files->warnings, &files->replaced,
+		       "found another build ID than was recorded for",
+		       "put the recorded build back, use --debuginfod, or record with --lines");
 	debug_cache_end_round(&files->cache);
 }

@@ -13,6 +13,11 @@ struct live_files {
 
 #define DEBUG_FILES_NAMED_IN_WARNING 3
 
+struct missed_files {
+	size_t count;
+	const char *names[DEBUG_FILES_NAMED_IN_WARNING];
+};
+
 /* Set the first three, and zero the rest. */
 struct debug_files {
 	const char *vmlinux; /* the one that the user named, or NULL */
@@ -21,8 +26,7 @@ struct debug_files {
 
 	struct debug_cache cache;
 	/* The modules and user files that this profile was the first to miss. */
-	size_t missing_count;
-	const char *missing[DEBUG_FILES_NAMED_IN_WARNING];
+	struct missed_files without_dwarf, replaced;
 };
 
 void debug_files_clear(struct debug_files *files);

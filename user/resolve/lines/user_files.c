@@ -10,16 +10,36 @@ static int open_root(void)
 	return open("/", O_PATH | O_CLOEXEC);
 }
 
-int user_files_open_path(const char *path, const char *build_id)
+/* An ELF file to hold against `wanted`, and its build ID; or -1. */
+static int open_candidate(const char *path, const char *wanted, struct build_id *found)
 {
-	if (*path != '/' || !*build_id)
+	if (*path != '/' || !*wanted)
 		return -1;
 
 	AUTO_CLOSE int root = open_root();
 	AUTO_CLOSE int fd = untrusted_open(root, path, true);
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
 
-	return elf && equals(build_id_of_elf(elf).hex, build_id) ? take_fd(&fd) : -1;
+	if (!elf)
+		return -1;
+	*found = build_id_of_elf(elf);
+	return take_fd(&fd);
+}
+
+int user_files_open_path(const char *path, const char *build_id)
+{
+	struct build_id found = {0};
+	AUTO_CLOSE int fd = open_candidate(path, build_id, &found);
+
+	return fd >= 0 && equals(found.hex, build_id) ? take_fd(&fd) : -1;
+}
+
+bool user_files_was_replaced(const char *path, const char *build_id)
+{
+	struct build_id found = {0};
+	AUTO_CLOSE int fd = open_candidate(path, build_id, &found);
+
+	return fd >= 0 && !equals(found.hex, build_id);
 }
 
 static struct debug_info *open_copy(int fd, const struct debug_wanted *wanted)

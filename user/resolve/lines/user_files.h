@@ -5,6 +5,8 @@
 
 /* The file at an untrusted path, if it is a regular one of that build; or -1. */
 int user_files_open_path(const char *path, const char *build_id);
+/* Whether the file there is now of another build. */
+bool user_files_was_replaced(const char *path, const char *build_id);
 
 /* Descriptors that stay the caller's. Either may be -1. */
 struct user_files {
