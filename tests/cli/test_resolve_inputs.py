@@ -32,6 +32,8 @@ KCORE = Layout().kcore((0x1000, 0x8000), (0x2000, 0x1000))
 
 UNTIDY = {
     "CRLF": lambda text: text.replace("\n", "\r\n"),
+    "CR": lambda text: text.replace("\n", "\r"),
+    "long with CR": lambda text: text.replace("\n", "\r" * 40_000),
     "BOM": lambda text: "\ufeff" + text,
     "spaces for tabs": lambda text: text.replace("\t", "    "),
     "indented": lambda text: "  " + text.replace("\n", "\n  "),
@@ -68,6 +70,7 @@ def test_addresses_are_read_in_any_spelling_and_echoed(tmp_path):
     assert run("resolve", "--sysroot", ".", *spellings).stdout == expected
     assert run("resolve", "--sysroot", ".",
                input="\ufeffStack:\r\n\r\n {} {}\r\n{}".format(*spellings)).stdout == expected
+    assert run("resolve", "--sysroot", ".", input="\r".join(spellings)).stdout == expected
 
 
 @pytest.mark.parametrize("bad", ["alpha", "0x", "1ffffffffffffffff", "12g"])
@@ -105,6 +108,56 @@ def test_a_module_that_kallsyms_lacks_is_reported(tmp_path):
     assert "no symbol of the module 'wren'" in ask(tmp_path, files, "--sysroot", ".").stderr
 
 
+def test_the_last_module_of_a_kallsyms_cut_at_a_line_end_swallows_nothing(tmp_path):
+    files = {"proc/kallsyms": KALLSYMS[:KALLSYMS.index("ffffffffc0400080")],
+             "proc/modules": MODULES + "lark 4096 0 - Live 0xffffffffc0500000\n"}
+    done = ask(tmp_path, files, "--sysroot", ".", ALPHA, WREN)
+    assert parse_answers(done.stdout) == [ANSWERS[ALPHA], UNKNOWN]
+    assert "may end in the middle of 'wren'" in done.stderr
+    files["proc/kallsyms"] = KALLSYMS + "ffffffffc0100040 t bpf_prog_1\t[bpf]\n"
+    assert parse_answers(ask(tmp_path, files, "--sysroot", ".", WREN).stdout) == [ANSWERS[WREN]]
+
+
+def test_a_filtered_kallsyms_is_reported(tmp_path):
+    many = KALLSYMS + "".join(f"{GAMMA + i:x} T global_{i}\n" for i in range(1000))
+    for text, sign in ((KALLSYMS.partition("\n")[2], "no _stext"), (many, "no static function")):
+        said = ask(tmp_path, {"k": text}, "--kallsyms", "k").stderr
+        assert sign in said and "looks filtered" in said
+    assert not ask(tmp_path, {"k": f"{many}{BETA:x} t local\n"}, "--kallsyms", "k").stderr
+
+
+@pytest.mark.parametrize("whole, damaged, lost", [
+    ("ffffffff9a000200", "ffffffff9a00", BETA), ("ffffffff9a000200", "9a000200", BETA),
+    ("ffffffffc0400000", "ffffffffc04", WREN), ("ffffffffc0400080", "ffffffffc04", WREN),
+    ("ffffffffc0400000 t", "[  3.1] eth0: up", WREN)])
+def test_a_damaged_address_is_reported_and_gives_no_wrong_name(tmp_path, whole, damaged, lost):
+    done = ask(tmp_path, {"k": KALLSYMS.replace(whole, damaged)}, "--kallsyms", "k", lost, GAMMA)
+    assert parse_answers(done.stdout) == [UNKNOWN, "gamma+0x10 kernel"]
+    assert "unknown" in done.stderr
+
+
+@pytest.mark.parametrize("addresses", [
+    "0000000000000f00 1000 0000000000002000", "f00 1000 2000", "00000f00 1000 00002000"])
+def test_an_address_may_lack_its_leading_zeros(tmp_path, addresses):
+    text = "{} T _stext\n{} T alpha\n{} T _etext\n".format(*addresses.split())
+    done = ask(tmp_path, {"k": text}, "--kallsyms", "k", 0x1010)
+    assert (parse_answers(done.stdout), done.stderr) == (["alpha+0x10 kernel"], "")
+
+
+@pytest.mark.parametrize("modules, said", [
+    (MODULES.replace("ffffffffc04", "00000000000"), "are hidden"),
+    (MODULES.replace("c04", "c07"), "puts 'wren' at ffffffffc0700000"),
+    (MODULES[:-4], "puts 'wren' at"), ("", "does not list the module 'wren'")])
+def test_a_list_of_modules_that_does_not_fit_is_reported(tmp_path, modules, said):
+    done = ask(tmp_path, {**FILES, "proc/modules": modules}, "--sysroot", ".", WREN)
+    assert parse_answers(done.stdout) == [ANSWERS[WREN]] and said in done.stderr
+
+
+def test_modules_alone_say_why_nothing_has_a_name(tmp_path):
+    done = ask(tmp_path, FILES, "--modules", "proc/modules", WREN)
+    assert parse_answers(done.stdout) == [UNKNOWN] and "add --kallsyms or --vmlinux" in done.stderr
+
+
 def test_the_function_before_a_damaged_line_does_not_swallow_it(tmp_path):
     done = ask(tmp_path, {"k": KALLSYMS.replace("0200 T beta", "02[  3.1] eth0: up")},
                "--kallsyms", "k", BETA, GAMMA)
@@ -116,7 +169,6 @@ def test_the_function_before_a_damaged_line_does_not_swallow_it(tmp_path):
     ("--kallsyms", "0000000000000000 T _stext\n0000000000000000 T alpha\n", "hidden"),
     ("--kallsyms", "", "is empty"),
     ("--kallsyms", MODULES, "has no line of the form"),
-    ("--kallsyms", KALLSYMS.replace("\n", "\r"), "has no line of the form"),
     ("--kallsyms", "x" * 70_000, "longer than the limit"),
     ("--kallsyms", "2000 T _stext\n1000 T _etext\n", "is damaged"),
     ("--modules", "wren 4096 0 - Live 0x0000000000000000\n", "hidden"),

@@ -101,6 +101,12 @@ static bool answer_input(const struct job *job, struct error *err)
 	return lines_finish(lines, err) && !in_title;
 }
 
+static bool names_no_symbols(const struct kpr_options *files)
+{
+	return (files->modules || files->kcore) && !files->sysroot && !files->kallsyms &&
+	       !files->vmlinux;
+}
+
 static bool resolve(const struct kernel_options *kernel, unsigned int flags, char **operands,
 		    struct error *err)
 {
@@ -115,6 +121,9 @@ static bool resolve(const struct kernel_options *kernel, unsigned int flags, cha
 
 	if (!resolver)
 		return false;
+	if (names_no_symbols(&kernel->library))
+		say("warning: --modules and --kcore hold no function names, so every address is "
+		    "unknown; add --kallsyms or --vmlinux");
 	for (char **operand = operands; *operand; operand++)
 		answer(&job, *operand);
 	return *operands || answer_input(&job, err);

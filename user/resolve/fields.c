@@ -2,6 +2,7 @@
 
 #define HEX_DIGIT_BITS 4
 #define ADDRESS_DIGITS 16
+#define ADDRESS_DIGITS_32_BIT 8
 
 static bool is_blank(char c)
 {
@@ -42,7 +43,7 @@ static const unsigned char hex_digits[256] = {
 };
 
 /* Gives the number of bytes read, or 0. */
-static size_t read_hex(const char *text, uint64_t *number)
+static size_t read_hex(const char *text, struct written_address *number)
 {
 	size_t first = text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? strlen("0x") : 0,
 	       at = first;
@@ -52,21 +53,24 @@ static size_t read_hex(const char *text, uint64_t *number)
 		value = value << HEX_DIGIT_BITS | (digit - 1);
 	if (at == first || at - first > ADDRESS_DIGITS)
 		return 0;
-	*number = value;
+	*number = (struct written_address){value, at - first};
 	return at;
 }
 
 bool field_to_address(const char *field, uint64_t *address)
 {
-	size_t length = read_hex(field, address);
+	struct written_address written;
+	size_t length = read_hex(field, &written);
 
+	if (length)
+		*address = written.value;
 	return length && !field[length];
 }
 
-bool field_next_address(char **cursor, uint64_t *address)
+bool field_next_address(char **cursor, struct written_address *address)
 {
 	char *field = skip_blanks(*cursor);
-	uint64_t value;
+	struct written_address value;
 	size_t length = read_hex(field, &value);
 
 	if (!length || (field[length] && !is_blank(field[length])))
@@ -74,6 +78,23 @@ bool field_next_address(char **cursor, uint64_t *address)
 	*cursor = field + length;
 	*address = value;
 	return true;
+}
+
+bool address_is_misshapen(struct written_address address, struct written_address before)
+{
+	/* A file without padding has addresses of any width, so it gives nothing to judge by. */
+	if (address.digits == before.digits ||
+	    (before.digits != ADDRESS_DIGITS && before.digits != ADDRESS_DIGITS_32_BIT))
+		return false;
+	/* One stray digit makes it 16 times as large. With more, it is another region's. */
+	if (address.digits > before.digits)
+		return address.digits == before.digits + 1 && address.value / 2 > before.value;
+
+	bool is_padded = !(address.value >> (address.digits - 1) * HEX_DIGIT_BITS);
+	bool is_plain_zero = !address.value && address.digits == 1;
+
+	/* Without its leading zeros, an address is still near its neighbour. */
+	return !is_plain_zero && (is_padded || address.value < before.value / 2);
 }
 
 bool field_to_decimal(const char *field, uint64_t *number)

@@ -11,8 +11,16 @@
 /* The next run of characters without a blank, terminated in place; "" at the end of the line. */
 char *field_next(char **cursor);
 
+struct written_address {
+	uint64_t value;
+	size_t digits;
+};
+
+/* Whether `address` has gained or lost digits, to judge by the one on the line before. */
+bool address_is_misshapen(struct written_address address, struct written_address before);
+
 /* These two spare kallsyms a second pass over each field. The letter must not end the line. */
-bool field_next_address(char **cursor, uint64_t *address);
+bool field_next_address(char **cursor, struct written_address *address);
 char field_next_letter(char **cursor);
 
 /* The whole field as up to 16 hex digits, in either case, with or without 0x. */

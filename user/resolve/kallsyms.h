@@ -13,6 +13,7 @@ struct kallsyms {
 	/* Modules, "bpf" and pseudo-modules such as "__builtin__ftrace", with a list for each. */
 	struct intern owners;
 	VEC(struct symbol_list) owned;
+	const char *last_module; /* the one whose line ends the file, or NULL */
 };
 
 /* `owner` is NULL in the core. False means out of memory. */
@@ -35,6 +36,9 @@ struct kallsyms_request {
 bool kallsyms_read(const struct kallsyms_request *request, struct kallsyms *kallsyms,
 		   struct error *err);
 void kallsyms_clear(struct kallsyms *kallsyms);
+
+/* A module's lines come in no order, so with one missing, any function could swallow it. */
+void kallsyms_drop(struct kallsyms *kallsyms, const char *owner);
 
 /* An owner's symbols, or NULL. */
 const struct symbol_list *kallsyms_of(const struct kallsyms *kallsyms, const char *owner);

@@ -3,6 +3,7 @@
 #include "resolve/bpf_functions.h"
 #include "resolve/bpf_programs.h"
 #include "resolve/core_text.h"
+#include "resolve/cross_check.h"
 #include "resolve/generated_code.h"
 #include "resolve/module_text.h"
 #include "resolve/vmlinux.h"
@@ -59,31 +60,6 @@ static bool read_kcore(struct surveyor *surveyor, struct error *err)
 	return true;
 }
 
-static bool check_listing(const struct surveyor *surveyor, struct error *err)
-{
-	const struct survey_request *request = surveyor->request;
-	const struct listed_module *missing = NULL;
-	bool any_base = false;
-
-	VEC_FOR_EACH(module, &surveyor->survey->modules) {
-		any_base |= module->base != 0;
-		if (module->base && !kallsyms_of(&surveyor->kallsyms, module->name))
-			missing = module;
-	}
-	if (surveyor->survey->modules.count && !any_base && !request->kallsyms)
-		return error_set(err,
-				 "the addresses in %s are hidden (all are 0); save it again as "
-				 "root, with kernel.kptr_restrict below 2",
-				 request->modules);
-	if (missing && request->kallsyms && !request->is_live)
-		warnings_add(
-			request->warnings,
-			"%s has no symbol of the module '%s'; it is truncated, or was saved at "
-			"another time than %s",
-			request->kallsyms, missing->name, request->modules);
-	return true;
-}
-
 /*
  * The kernel finds its place in kallsyms by counting lines, so a module that comes, goes or drops
  * its init symbols between two reads makes it skip lines of any other.
@@ -115,7 +91,8 @@ static bool add_modules(struct surveyor *surveyor, struct error *err)
 		.parts_adjoin = kernel_is_older_than(&survey->kernel, 6, 4),
 	};
 
-	return check_listing(surveyor, err) && module_text_add(&sources, &survey->segments, err) &&
+	return cross_check_modules(request, &surveyor->kallsyms, &survey->modules, err) &&
+	       module_text_add(&sources, &survey->segments, err) &&
 	       (!request->is_live || !request->modules ||
 		drop_modules_if_changed(surveyor, segments_before, err));
 }
