@@ -52,6 +52,12 @@ def test_focus_applies_to_both_sides(pair):
         "app;hash 233 500\napp;same 467 200\n"
 
 
+def test_help_offers_only_what_works():
+    text = run("diff", "--help").stdout
+    assert "--show-lines" in text and "html|svg|folded|table" in text
+    assert "--stats" not in text and "(pprof)" not in text
+
+
 def test_bad_usage(pair, tmp_path):
     assert "two profiles" in run("diff", pair[0], status=2).stderr
     assert "standard input" in run("diff", "-", "-", status=2).stderr

@@ -1,6 +1,7 @@
 """report: reading folded stacks, merging, and choosing stacks."""
 import gzip
 import json
+import os
 
 import pytest
 
@@ -45,7 +46,8 @@ def test_reads_like_the_clean_file(saved, content):
     (CLEAN + b"cat;main;re", ":4: no count at the end of the line; the file looks cut short"),
     (b"a;b 1\n\na;c\na;d 1\n", ":3: no count"),
     (b"a;b\na;c 1\n", ":1: no count"),
-    (b"a;b 1\na;c -3\n", ":2: no count"),
+    (b"a;b 1\na;c -3\n", ":2: '-3' is not a count"),
+    (b"a;b 1\na;c 1,200\n", ":2: '1,200' is not a count"),
     (b"a;b 1\na\0c 1\n", ":2: a NUL byte"),
     (b"a;b 99999999999999999999999\n", ":1: the counts add up to more than"),
     (b"Dear reader,\nhello\n", ":1: not a profile"),
@@ -149,6 +151,49 @@ def test_focus_sees_threads_inlined_frames_and_events(pattern, total):
 def test_a_bad_pattern_is_bad_usage():
     assert "'(' is not a regular expression" in run("report", VERSION_1, "--focus=(",
                                                     status=2).stderr
+
+
+@pytest.mark.parametrize("options", [["-e", "cpu", "-e", "off-cpu"], ["-e", "cpu,off-cpu"],
+                                     ["-e", "*cpu"]])
+def test_several_events_can_be_taken(options):
+    assert run("report", VERSION_1, *options).stdout == run("report", VERSION_1).stdout
+    assert "no event 'disk'" in run("report", VERSION_1, *options, "-e", "disk", status=1).stderr
+
+
+@pytest.mark.parametrize("options", [["-e", "off-cpu"], ["--focus", "^off-cpu$"],
+                                     ["--ignore", "^cpu$"]])
+def test_the_header_says_how_much_was_kept(tmp_path, options):
+    kept = "filtered to 93.69% of the weight (900,000 of 960,606)"
+    outputs = [tmp_path / name for name in ("a.txt", "a.svg", "a.html", "a.pb.gz")]
+    run("report", VERSION_1, *options, *(f"--output={path}" for path in outputs))
+    assert all(kept in path.read_text() for path in outputs[:-1])
+    assert kept in run("report", outputs[-1], "--format=table").stdout
+    assert run("diff", VERSION_1, VERSION_1, *options, "--format=table").stdout.count(kept) == 2
+    assert "filtered" not in run("report", VERSION_1, "--format=table").stdout
+
+
+@pytest.mark.parametrize("place", range(3))
+def test_a_merger_with_folded_stacks_claims_no_origin_or_accounts(saved, place):
+    # The same recording, as if it counted its events.
+    raw = gzip.decompress(VERSION_1.read_bytes())
+    paths = [saved(raw.replace(b"\x32\x0cmicroseconds", b"\x32\x07samples"), "a.pb")] * 2
+    paths.insert(place, saved(CLEAN))
+    done = run("report", *paths, "--format=table")
+    assert "in.folded has no accounts" in done.stderr and "where or when" in done.stderr
+    assert "folded stacks" in done.stdout
+    assert "pid 7" not in done.stdout and "22 events" not in done.stdout
+
+
+def test_stats_without_accounts_are_warned_of(saved):
+    assert "every count is 0" in run("report", saved(CLEAN), "--stats=/dev/null").stderr
+    assert not run("report", VERSION_1, "--stats=/dev/null").stderr
+
+
+def test_pprof_for_a_terminal_is_refused_before_any_work():
+    ours, theirs = os.openpty()
+    with open(ours, "rb"), open(theirs, "wb"):
+        done = run("report", "absent", "--format=pprof", "-o", os.ttyname(theirs), status=1)
+    assert "pprof is not for a terminal" in done.stderr
 
 
 def test_one_event_can_be_taken():

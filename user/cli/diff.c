@@ -45,7 +45,7 @@ int diff_main(int argc, char **argv)
 	const struct option_group groups[] = {
 		{"Choosing stacks", input_option_specs, &inputs},
 		{"Source lines", source_option_specs, &inputs.sources},
-		{"Output", output_option_specs, &outputs},
+		{"Output", comparison_option_specs, &outputs},
 	};
 	struct command_syntax syntax = {"diff", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);

@@ -1,23 +1,47 @@
 #include "cli/inputs.h"
 
 #include "cli/diagnostics.h"
-#include "output/reader.h"
 #include "profile/merge.h"
 
 #include <fcntl.h>
 
 #define STANDARD_INPUT "-"
 
+/* Of the profiles read so far, the last that says too little about itself; or NULL. */
+struct omissions {
+	const char *without_accounts, *without_origin;
+};
+
 static bool option_pattern(void *field, const char *value, struct error *err)
 {
-	return option_text(&value, value, err) && pattern_list_add(field, value, err);
+	const char *pattern = NULL;
+
+	return option_text(&pattern, value, err) && pattern_list_add(field, pattern, err);
+}
+
+static bool option_events(void *field, const char *value, struct error *err)
+{
+	for (const char *end;; value = end + 1) {
+		end = strchrnul(value, ',');
+		if (end == value)
+			return error_usage(err, "an event's name is empty");
+
+		char *name = strndup(value, (size_t)(end - value));
+
+		if (!name || !VEC_PUSH((event_names *)field, name)) {
+			free(name);
+			return error_no_memory(err);
+		}
+		if (!*end)
+			return true;
+	}
 }
 
 #define FIELD(name) offsetof(struct input_options, name)
 
 const struct option_spec input_option_specs[] = {
-	{"event", 'e', "NAME", option_text, FIELD(event),
-	 "take only this event, or this sample type of another program's pprof file"},
+	{"event", 'e', "NAME", option_events, FIELD(events),
+	 "take only this event; repeatable. In another program's pprof file, one sample type"},
 	{"focus", 0, "REGEX", option_pattern, FIELD(filter.focus),
 	 "keep only the stacks with a matching function or thread; repeatable"},
 	{"ignore", 0, "REGEX", option_pattern, FIELD(filter.ignore),
@@ -35,6 +59,9 @@ void input_options_clear(struct input_options *options)
 {
 	line_finder_free(options->line_finder);
 	filter_clear(&options->filter);
+	VEC_FOR_EACH(name, &options->events)
+		free(*name);
+	VEC_FREE(&options->events);
 }
 
 const char *input_path_name(const char *path)
@@ -43,9 +70,9 @@ const char *input_path_name(const char *path)
 }
 
 static struct profile *read_path(const struct input_options *options, const char *path,
-				 struct error *err)
+				 struct omissions *omissions, struct error *err)
 {
-	struct read_options reading = {options->event, &stderr_warnings};
+	struct read_options reading = {options->events, &stderr_warnings};
 	AUTO_CLOSE int fd = equals(path, STANDARD_INPUT) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 							 : open(path, O_RDONLY | O_CLOEXEC);
 
@@ -60,15 +87,20 @@ static struct profile *read_path(const struct input_options *options, const char
 	if (!profile ||
 	    !line_finder_apply(options->line_finder, profile, input_path_name(path), err))
 		return NULL;
+	if (profile_lacks_accounts(profile))
+		omissions->without_accounts = input_path_name(path);
+	if (profile_lacks_origin(profile))
+		omissions->without_origin = input_path_name(path);
 	if (!profile_sample_count(profile))
 		warnings_add(&stderr_warnings, "%s has no stacks", input_path_name(path));
 	return TAKE(profile);
 }
 
 static bool merge_path(const struct input_options *options, struct profile *merged,
-		       const char *path, const char *first_path, struct error *err)
+		       const char *path, const char *first_path, struct omissions *omissions,
+		       struct error *err)
 {
-	AUTO(profile_free) struct profile *profile = read_path(options, path, err);
+	AUTO(profile_free) struct profile *profile = read_path(options, path, omissions, err);
 	const char *name = input_path_name(path), *first = input_path_name(first_path);
 
 	if (!profile || !profile_units_agree(merged, first, profile, name, err))
@@ -80,6 +112,21 @@ static bool merge_path(const struct input_options *options, struct profile *merg
 	return profile_merge(merged, profile, NULL, err);
 }
 
+static void forget_what_covers_a_part(struct profile *merged, const struct omissions *omissions)
+{
+	if (omissions->without_accounts && profile_forget_accounts(merged))
+		warnings_add(
+			&stderr_warnings,
+			"%s has no accounts of events seen and lost, so the merged profile has "
+			"none; report the others alone to see theirs",
+			omissions->without_accounts);
+	if (omissions->without_origin && profile_forget_origin(merged))
+		warnings_add(&stderr_warnings,
+			     "%s does not say where or when it was recorded, so the merged profile "
+			     "does not either",
+			     omissions->without_origin);
+}
+
 static struct profile *filtered(const struct profile *whole, const struct filter *filter,
 				struct error *err)
 {
@@ -88,6 +135,8 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 
 	if (!part || !profile_merge(part, whole, chosen, err))
 		return NULL;
+	part->accounts.filtered_weight = add_saturating(
+		part->accounts.filtered_weight, profile_weight(whole) - profile_weight(part));
 	if (profile_sample_count(whole) && !profile_sample_count(part))
 		warnings_add(&stderr_warnings, "no stack is left after --focus and --ignore");
 	return TAKE(part);
@@ -96,13 +145,16 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 struct profile *inputs_read(const struct input_options *options, char *const *paths, size_t count,
 			    struct error *err)
 {
-	AUTO(profile_free) struct profile *merged = read_path(options, paths[0], err);
+	struct omissions omissions = {0};
+	AUTO(profile_free) struct profile *merged = read_path(options, paths[0], &omissions, err);
 
 	if (!merged)
 		return NULL;
 	for (size_t i = 1; i < count; i++)
-		if (!merge_path(options, merged, paths[i], paths[0], err))
+		if (!merge_path(options, merged, paths[i], paths[0], &omissions, err))
 			return NULL;
+	if (count > 1)
+		forget_what_covers_a_part(merged, &omissions);
 	if (filter_is_empty(&options->filter))
 		return TAKE(merged);
 	return filtered(merged, &options->filter, err);

@@ -3,10 +3,11 @@
 
 #include "cli/options.h"
 #include "cli/source_options.h"
+#include "output/reader.h"
 #include "profile/filter.h"
 
 struct input_options {
-	const char *event;
+	event_names events;
 	struct filter filter;
 	struct source_options sources;
 	struct line_finder *line_finder;

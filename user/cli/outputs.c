@@ -9,10 +9,13 @@
 #include "util/atomic_file.h"
 #include "util/basics.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 
 #define STANDARD_OUTPUT "-"
 #define TERMINAL_ROWS 30
+#define NOT_FOR_A_TERMINAL "pprof is not for a terminal; redirect it, or give -o FILE.pb.gz"
 
 enum format {
 	FORMAT_HTML,
@@ -41,6 +44,30 @@ static bool option_format(void *field, const char *value, struct error *err)
 
 #define FIELD(name) offsetof(struct output_options, name)
 
+#define NAMING_OPTION_SPECS \
+	{"annotate", \
+	 'a', \
+	 NULL, \
+	 option_flag, \
+	 FIELD(naming.annotate), \
+	 "mark kernel frames _[k], JIT frames _[j] and inlined ones _[i]"}, \
+		{"show-module", \
+		 0, \
+		 NULL, \
+		 option_flag, \
+		 FIELD(naming.show_module), \
+		 "name frames module`function"}, \
+		{"show-offset", \
+		 0, \
+		 NULL, \
+		 option_flag, \
+		 FIELD(naming.show_offset), \
+		 "name frames function+0x1f"}, \
+	{ \
+		"show-lines", 0, NULL, option_flag, FIELD(naming.show_lines), \
+			"name frames function (file.c:12), where the profile has lines" \
+	}
+
 const struct option_spec output_option_specs[] = {
 	{"output", 'o', "FILE", option_repeated, FIELD(paths),
 	 "write here; repeatable. The ending gives the format: .html, .svg, .pb.gz (pprof), "
@@ -49,14 +76,17 @@ const struct option_spec output_option_specs[] = {
 	 "write this format, whatever the ending"},
 	{"stats", 0, "FILE", option_text, FIELD(stats_path),
 	 "write the counts of events seen, recorded and lost, as JSON"},
-	{"annotate", 'a', NULL, option_flag, FIELD(naming.annotate),
-	 "mark kernel frames _[k], JIT frames _[j] and inlined ones _[i]"},
-	{"show-module", 0, NULL, option_flag, FIELD(naming.show_module),
-	 "name frames module`function"},
-	{"show-offset", 0, NULL, option_flag, FIELD(naming.show_offset),
-	 "name frames function+0x1f"},
-	{"show-lines", 0, NULL, option_flag, FIELD(naming.show_lines),
-	 "name frames function (file.c:12), where the profile has lines"},
+	NAMING_OPTION_SPECS,
+	{0},
+};
+
+const struct option_spec comparison_option_specs[] = {
+	{"output", 'o', "FILE", option_repeated, FIELD(paths),
+	 "write here; repeatable. The ending gives the format: .html, .svg, .folded or .txt "
+	 "(table). Default: a table on a terminal, else folded stacks"},
+	{"format", 0, "html|svg|folded|table", option_format, FIELD(format),
+	 "write this format, whatever the ending"},
+	NAMING_OPTION_SPECS,
 	{0},
 };
 
@@ -86,6 +116,20 @@ static const char *path_at(const struct output_options *options, size_t index)
 	return options->paths.count ? options->paths.items[index] : STANDARD_OUTPUT;
 }
 
+static bool is_terminal(const char *path)
+{
+	struct stat file;
+
+	if (equals(path, STANDARD_OUTPUT))
+		return isatty(STDOUT_FILENO);
+	if (stat(path, &file) != 0 || !S_ISCHR(file.st_mode))
+		return false;
+
+	AUTO_CLOSE int fd = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+
+	return isatty(fd);
+}
+
 bool outputs_check(const struct output_options *options, struct error *err)
 {
 	const char *stats = options->stats_path;
@@ -100,14 +144,14 @@ bool outputs_check(const struct output_options *options, struct error *err)
 				err, "--stats and --output both name %s; give each its own", path);
 		if (!choose_format(options, path, &format, err) || !atomic_file_check(path, err))
 			return false;
+		if (format == FORMAT_PPROF && is_terminal(path))
+			return error_set(err, NOT_FOR_A_TERMINAL);
 	}
 	return !stats || atomic_file_check(stats, err);
 }
 
 bool outputs_check_comparison(const struct output_options *options, struct error *err)
 {
-	if (options->stats_path)
-		return error_usage(err, "--stats describes one profile; use it with 'report'");
 	for (size_t i = 0; i < path_count(options); i++) {
 		enum format format;
 
@@ -128,8 +172,7 @@ static bool render(struct atomic_file *file, enum format format, struct subject 
 	if (format == FORMAT_STATS)
 		return stats_write(out, subject->profile, err);
 	if (format == FORMAT_PPROF && on_terminal)
-		return error_set(err,
-				 "pprof is not for a terminal; redirect it, or give -o FILE.pb.gz");
+		return error_set(err, NOT_FOR_A_TERMINAL);
 	if (format == FORMAT_PPROF)
 		return pprof_write(out, subject->profile, err);
 	if (!subject->named)

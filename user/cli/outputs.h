@@ -13,6 +13,8 @@ struct output_options {
 
 /* -o, --format, --stats, -a, --show-module, --show-offset, --show-lines */
 extern const struct option_spec output_option_specs[];
+/* The same without --stats and pprof, which describe one profile. */
+extern const struct option_spec comparison_option_specs[];
 
 /* Finds an unknown format or an unwritable file before any work is done. Leaves nothing behind. */
 bool outputs_check(const struct output_options *options, struct error *err);

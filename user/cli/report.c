@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/inputs.h"
 #include "cli/outputs.h"
+#include "profile/merge.h"
 #include "util/basics.h"
 
 static const char usage[] =
@@ -29,6 +30,11 @@ static bool report(const struct input_options *inputs, const struct output_optio
 	AUTO(profile_free) struct profile *profile = NULL;
 
 	profile = inputs_read(inputs, count ? paths : standard_input, MAX(count, 1), err);
+	if (profile && outputs->stats_path && profile_lacks_accounts(profile))
+		warnings_add(
+			&stderr_warnings,
+			"--stats: every count is 0, since only the pprof files that kprobe-prof "
+			"records keep accounts");
 	return profile && outputs_write(outputs, profile, NULL, err);
 }
 

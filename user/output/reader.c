@@ -47,7 +47,7 @@ static bool read_into(struct profile *profile, struct input *input,
 				 input_name(input));
 	if (!is_text(start, size))
 		return pprof_read(input, options, profile, err);
-	if (options->event)
+	if (options->events.count)
 		return error_set(err, "%s is folded stacks, which name no event; try --focus",
 				 input_name(input));
 	return folded_read(input, options->warnings, profile, err);

@@ -15,8 +15,10 @@
 /* A pprof file's stacks, spelt out, may take so many times input_allowance(). */
 #define READER_TEXT_ALLOWANCES 4
 
+typedef VEC(char *) event_names;
+
 struct read_options {
-	const char *event; /* the one event or pprof sample type to take, or NULL */
+	event_names events; /* the events or the pprof sample type to take; none means all */
 	const struct warnings *warnings;
 };
 

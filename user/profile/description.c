@@ -1,5 +1,6 @@
 #include "profile/description.h"
 
+#include "profile/named.h"
 #include "util/basics.h"
 #include "util/text.h"
 
@@ -42,8 +43,11 @@ static void describe_event(const struct profile *profile, const struct profile_e
 {
 	bool is_timed = equals(profile_string(profile, event->period_unit), "nanoseconds");
 
-	if (!event->name)
+	if (!event->name) {
+		if (profile->events.count > 1)
+			append(line, ", ", "folded stacks");
 		return;
+	}
 	append(line, ", ", "%s", profile_string(profile, event->name));
 	if (event->period && is_timed)
 		append(line, " ", "at %.5g Hz", (double)NS_PER_SECOND / (double)event->period);
@@ -114,8 +118,20 @@ static void describe_accounts(const struct profile *profile, char *line)
 		append(line, "; ", "%s clock tick%s never fired",
 		       grouped(accounts->late_ticks).text, accounts->late_ticks == 1 ? "" : "s");
 	if (accounts->unknown_frames)
-		append(line, "; ", "%s of %s frames unknown",
+		append(line, "; ", "%s of %s frames unnamed",
 		       grouped(accounts->unknown_frames).text, grouped(accounts->frames).text);
+}
+
+static void describe_filtering(const struct profile *profile, char *line)
+{
+	if (!profile->accounts.filtered_weight)
+		return;
+
+	uint64_t kept = profile_weight(profile);
+	uint64_t whole = add_saturating(kept, profile->accounts.filtered_weight);
+
+	append(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
+	       grouped(kept).text, grouped(whole).text);
 }
 
 struct description profile_describe(const struct profile *profile)
@@ -129,6 +145,7 @@ struct description profile_describe(const struct profile *profile)
 	describe_subject(profile, description.subject);
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
+	describe_filtering(profile, description.accounts);
 	text_make_printable(description.subject);
 	text_make_printable(description.origin);
 	text_make_printable(description.accounts);

@@ -9,7 +9,7 @@
 struct description {
 	char subject[DESCRIPTION_SIZE]; /* "cpu at 99 Hz on the whole machine for 10.00 s" */
 	char origin[DESCRIPTION_SIZE]; /* "db1, Linux 6.1.0, 2026-01-31 12:00:00 UTC" */
-	/* "1,980 events, 3 lost (map full: 3); 2 of 24,100 frames unknown" */
+	/* "1,980 events, 3 lost (map full: 3); 2 of 24,100 frames unnamed" */
 	char accounts[DESCRIPTION_SIZE];
 	bool has_gaps; /* the accounts show something lost, truncated, late or unknown */
 };

@@ -150,6 +150,7 @@ static void add_accounts(struct profile *into, const struct profile *from)
 	add_to(&sum->unwound_cached, more->unwound_cached);
 	add_to(&sum->unwound_kernel, more->unwound_kernel);
 	add_to(&sum->unwound_mismatched, more->unwound_mismatched);
+	add_to(&sum->filtered_weight, more->filtered_weight);
 	VEC_FOR_EACH(loss, &more->losses)
 		profile_add_loss(into, profile_string(from, loss->reason), loss->events);
 }
@@ -211,6 +212,39 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 	VEC_FREE(&merger.frames);
 	VEC_FREE(&merger.lines);
 	return copied ? profile_check(into, err) : error_no_memory(err);
+}
+
+static bool had_stacks(const struct profile *profile)
+{
+	return profile_sample_count(profile) || profile->accounts.filtered_weight;
+}
+
+bool profile_lacks_accounts(const struct profile *profile)
+{
+	return had_stacks(profile) && !profile->accounts.seen;
+}
+
+bool profile_lacks_origin(const struct profile *profile)
+{
+	return had_stacks(profile) && is_blank(&profile->origin);
+}
+
+bool profile_forget_accounts(struct profile *profile)
+{
+	struct profile_accounts *accounts = &profile->accounts;
+	bool had_any = accounts->seen;
+
+	VEC_FREE(&accounts->losses);
+	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight};
+	return had_any;
+}
+
+bool profile_forget_origin(struct profile *profile)
+{
+	bool had_any = !is_blank(&profile->origin);
+
+	profile->origin = (struct profile_origin){0};
+	return had_any;
 }
 
 static bool is_tally(const char *unit)

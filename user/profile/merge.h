@@ -14,6 +14,13 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 location_id profile_merge_location(struct profile *profile, struct profile_location location,
 				   const struct profile_line *lines, size_t count);
 
+/* Whether it has stacks, but does not say how, or where and when, they were recorded. */
+bool profile_lacks_accounts(const struct profile *profile);
+bool profile_lacks_origin(const struct profile *profile);
+/* For a merger with such a part, of which the rest's would be untrue. False if there was none. */
+bool profile_forget_accounts(struct profile *profile);
+bool profile_forget_origin(struct profile *profile);
+
 /* Whether the two count the same things. If not, `err` names both, and their units. */
 bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
 			 const char *b_name, struct error *err);

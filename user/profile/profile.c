@@ -203,3 +203,12 @@ uint64_t profile_lost_events(const struct profile *profile)
 		total += loss->events;
 	return total;
 }
+
+uint64_t profile_weight(const struct profile *profile)
+{
+	uint64_t weight = 0;
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		weight = add_saturating(weight, profile_value(profile, i));
+	return weight;
+}

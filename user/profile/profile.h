@@ -95,6 +95,7 @@ struct profile_accounts {
 	uint64_t late_ticks; /* clock ticks that never fired, because the CPU was held up */
 	uint64_t frames, unknown_frames;
 	uint64_t unwound_cached, unwound_kernel, unwound_mismatched;
+	uint64_t filtered_weight; /* not in events: what --event, --focus and --ignore left out */
 };
 
 struct profile_origin {
@@ -155,3 +156,5 @@ uint32_t profile_mapping_count(const struct profile *profile);
 uint32_t profile_location_count(const struct profile *profile);
 uint32_t profile_sample_count(const struct profile *profile);
 uint64_t profile_lost_events(const struct profile *profile);
+/* The sum of the samples' values, stopping at UINT64_MAX. */
+uint64_t profile_weight(const struct profile *profile);

@@ -1,5 +1,7 @@
 #include "output/pprof/header_reader.h"
 
+#include <fnmatch.h>
+
 #define LISTED_SIZE 256
 
 static void list_name(char *listed, const char *name)
@@ -15,7 +17,28 @@ static bool refuse_event(struct decoder *decoder, const char *wanted, const char
 			      *listed ? listed : "none with a name");
 }
 
-static bool read_our_events(struct decoder *decoder, const char *wanted,
+static bool matches(const char *pattern, const char *name)
+{
+	return equals(pattern, name) || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool is_wanted(const event_names *wanted, const char *name)
+{
+	VEC_FOR_EACH(pattern, wanted)
+		if (matches(*pattern, name))
+			return true;
+	return !wanted->count;
+}
+
+static bool has_event(const struct profile *profile, const char *pattern)
+{
+	VEC_FOR_EACH(event, &profile->events)
+		if (matches(pattern, profile_string(profile, event->name)))
+			return true;
+	return false;
+}
+
+static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 			    struct event_choice *choice)
 {
 	const Pprof__Recording *recording = decoder->file->recording;
@@ -29,7 +52,7 @@ static bool read_our_events(struct decoder *decoder, const char *wanted,
 					      decoder_string(decoder, stored->period_unit),
 					      stored->period};
 		const char *name = profile_string(decoder->profile, event.name);
-		bool is_taken = !wanted || equals(name, wanted);
+		bool is_taken = is_wanted(wanted, name);
 
 		list_name(listed, name);
 		if (!VEC_PUSH(&choice->events, is_taken
@@ -37,7 +60,10 @@ static bool read_our_events(struct decoder *decoder, const char *wanted,
 						       : EVENT_LEFT_OUT))
 			return decoder_no_memory(decoder);
 	}
-	return !wanted || decoder->profile->events.count || refuse_event(decoder, wanted, listed);
+	VEC_FOR_EACH(pattern, wanted)
+		if (!has_event(decoder->profile, *pattern))
+			return refuse_event(decoder, *pattern, listed);
+	return true;
 }
 
 /* The one that is wanted; else, as pprof does, the file's default or its last. */
@@ -58,12 +84,16 @@ static bool choose_sample_type(struct decoder *decoder, const char *wanted, size
 	return !wanted || refuse_event(decoder, wanted, listed);
 }
 
-static bool read_foreign_event(struct decoder *decoder, const char *wanted,
+static bool read_foreign_event(struct decoder *decoder, const event_names *wanted,
 			       struct event_choice *choice)
 {
 	const Pprof__Profile *file = decoder->file;
 
-	if (!choose_sample_type(decoder, wanted, &choice->value))
+	if (wanted->count > 1)
+		return decoder_refuse(decoder,
+				      "is another program's, whose sample types do not add "
+				      "up; give one --event");
+	if (!choose_sample_type(decoder, wanted->count ? wanted->items[0] : NULL, &choice->value))
 		return false;
 
 	const Pprof__ValueType *type = file->sample_type[choice->value];
@@ -104,7 +134,8 @@ static void read_recording(struct decoder *decoder, const Pprof__Recording *reco
 				 recording->loss[i]->events);
 }
 
-bool pprof_read_header(struct decoder *decoder, const char *wanted, struct event_choice *choice)
+bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
+		       struct event_choice *choice)
 {
 	const Pprof__Profile *file = decoder->file;
 	const Pprof__Recording *recording = decoder->is_ours ? file->recording : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "output/pprof/decoder.h"
+#include "output/reader.h"
 
 #define EVENT_LEFT_OUT UINT32_MAX
 
@@ -11,5 +12,5 @@ struct event_choice {
 	VEC(uint32_t) events;
 };
 
-/* `wanted` names the one event or sample type to take, or is NULL. */
-bool pprof_read_header(struct decoder *decoder, const char *wanted, struct event_choice *choice);
+bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
+		       struct event_choice *choice);

@@ -65,8 +65,12 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 		return decoder_refuse(decoder, "has negative values, so it is a comparison; "
 					       "give the profiles that it was made from");
 	sample.event = reader->choice.events.items[event];
-	if (sample.event == EVENT_LEFT_OUT)
+	if (sample.event == EVENT_LEFT_OUT) {
+		profile->accounts.filtered_weight =
+			add_saturating(profile->accounts.filtered_weight,
+				       (uint64_t)stored->value[reader->choice.value]);
 		return true;
+	}
 	for (size_t i = 0; decoder->is_ours && i < stored->n_label; i++)
 		read_label(decoder, stored->label[i], &sample);
 	if (!read_stack(reader, stored) ||
@@ -98,7 +102,7 @@ bool pprof_read(struct input *input, const struct read_options *options, struct 
 {
 	struct reader reader = {.decoder = {.profile = profile, .err = err}};
 	bool read = decoder_start(&reader.decoder, input) &&
-		    pprof_read_header(&reader.decoder, options->event, &reader.choice) &&
+		    pprof_read_header(&reader.decoder, &options->events, &reader.choice) &&
 		    profile_check(profile, err) &&
 		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
 

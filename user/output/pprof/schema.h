@@ -33,4 +33,5 @@ _Static_assert(PPROF_SAME_KIND(NONE) && PPROF_SAME_KIND(CORE) && PPROF_SAME_KIND
 	each(unknown_frames); \
 	each(unwound_cached); \
 	each(unwound_kernel); \
-	each(unwound_mismatched)
+	each(unwound_mismatched); \
+	each(filtered_weight)
