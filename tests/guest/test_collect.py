@@ -13,7 +13,7 @@ def test_cpu_and_tracepoints(guest):
                            "getppid 2000; read_urandom 0.5")
     assert result.under(GETPPID[2], "getppid") == 2000
     assert result.under("cpu", "read_urandom", "vfs_read") > 10
-    assert result.under("kmem:kmem_cache_alloc", "mmap_region") > 0
+    assert result.under("kmem:kmem_cache_alloc", "vm_mmap_pgoff") > 0
     for stack in result.stacks:
         assert stack[0] == "cpu" or not any(frame.startswith(TRACER) for frame in stack), stack
 

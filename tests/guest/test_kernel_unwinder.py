@@ -37,7 +37,7 @@ def test_return_trampolines_are_left_to_the_kernel(guest):
     finally:
         guest.run("cd /tmp/tracing; echo nop >current_tracer; echo >set_ftrace_filter;"
                   "echo 0 >events/kprobes/returns/enable; echo >kprobe_events;"
-                  "cd /; umount /tmp/tracing")
+                  "cd /; umount /tmp/tracing; rmdir /tmp/tracing")
     check_exact(profile)
     assert profile.under("do_sys_openat2", "path_openat", "alloc_empty_file") >= 200
     assert profile.under("do_syscall_64", "do_sys_openat2") >= 400

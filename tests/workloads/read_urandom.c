@@ -14,8 +14,10 @@ int main(int argc, char **argv)
 		return 2;
 
 	uint64_t wanted_ns = (uint64_t)(strtod(argv[1], NULL) * (double)NS_PER_SECOND);
+	/* The clock has run since the fork, through whatever was executed before this. */
+	uint64_t start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
-	while (clock_ns(CLOCK_PROCESS_CPUTIME_ID) < wanted_ns)
+	while (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns < wanted_ns)
 		if (read(fd, buffer, sizeof(buffer)) < 0)
 			return 1;
 	return 0;
