@@ -47,6 +47,7 @@ def test_completion_offers_every_option(prefix, command):
     ("", sorted(COMMANDS)),
     ("--event=off", ["off-cpu"]),
     ("-e sched:sched_swit", ["sched_switch"]),
+    ("--user-unwinder ", ["dwarf", "fp"]),
     ("-d ", []),
     ("-o inc", ["include"]),
     ("report inc", ["include"]),
