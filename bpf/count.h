@@ -104,9 +104,10 @@ static __always_inline bool add_to_table(const struct tally *tally)
 static __always_inline void count_sample(const struct context *context, const struct sample *sample,
 					 __u64 weight, __u64 time_ns)
 {
+	__u32 count = settings.table_count;
 	/* A CPU that came online later shares a table, which the atomics make safe. */
-	struct tally tally = {sample, weight, time_ns, context->cpu % settings.table_count,
-			      context->half};
+	__u32 table = context->cpu < count || !count ? context->cpu : context->cpu % count;
+	struct tally tally = {sample, weight, time_ns, table, context->half};
 
 	context->counters->seen++;
 	if (!add_to_table(&tally))

@@ -10,7 +10,7 @@
 
 struct sampler_state {
 	__u64 expected; /* the next tick's time, or the counter's last value; 0 if not known */
-	__u64 was_wanted;
+	bool was_wanted, was_idle;
 };
 
 /* By event. */
@@ -25,13 +25,22 @@ static __always_inline struct sampler_state *sampler_of(__u32 event)
 	return bpf_map_lookup_elem(&samplers, &event);
 }
 
-/* Nothing says whose the dropped samples were, so they count if a target was next to them. */
+/* Nothing says whose the dropped samples were, so they are a loss if a target was next to them. */
 static __always_inline void note_dropped(struct sampler_state *sampler, __u32 event, bool wanted,
 					 __u64 samples, __u64 weight_of_each)
 {
-	if (samples && sampler->expected && running && (wanted || sampler->was_wanted))
-		lose(event, LOSS_DROPPED, samples, samples * weight_of_each);
+	bool beside_target = wanted || sampler->was_wanted;
+
 	sampler->was_wanted = wanted;
+	if (!samples || !sampler->expected || !running)
+		return;
+
+	struct cpu_state *cpu = state_of_cpu(bpf_get_smp_processor_id());
+
+	if (beside_target)
+		lose(event, LOSS_DROPPED, samples, samples * weight_of_each);
+	else if (cpu)
+		__sync_fetch_and_add(&cpu->unowned_drops, samples);
 }
 
 /* The event's own count starts again when its CPU has been offline, and tells us so. */
@@ -51,10 +60,10 @@ static __noinline void check_clock(void *ctx, __u32 event, bool wanted)
 {
 	struct sampler_state *sampler = sampler_of(event);
 	struct cpu_state *cpu = state_of_cpu(bpf_get_smp_processor_id());
-	bool counts_this_task = settings.idle || TID_OF(global_ids(NULL));
+	bool is_idle = !settings.idle && !TID_OF(global_ids(NULL));
 	__u64 period = settings.clock_period_ns, due = 0;
 
-	if (!sampler || !cpu)
+	if (!sampler || !cpu || !period)
 		return;
 	if (kernel_has_btf)
 		due = BPF_CORE_READ((struct bpf_perf_event_data_kern *)ctx, event,
@@ -68,10 +77,15 @@ static __noinline void check_clock(void *ctx, __u32 event, bool wanted)
 	__u64 late = (now - due) / period;
 	__u64 gap = due > sampler->expected ? due - sampler->expected : 0;
 
-	note_dropped(sampler, event, wanted, gap < ran_for ? (gap + period / 2) / period : 0, 1);
-	/* A tickless idle CPU gets throttled until it has work again: that gap is idle time. */
-	sampler->expected = counts_this_task ? due + (late + 1) * period : 0;
-	if (late && wanted && counts_this_task)
+	/* A tickless idle CPU gets throttled, and the timer starts again out of step. */
+	bool was_throttled_in_idle = sampler->was_idle && gap % period;
+
+	if (gap >= ran_for || was_throttled_in_idle)
+		gap = 0;
+	note_dropped(sampler, event, wanted, (gap + period / 2) / period, 1);
+	sampler->expected = due + (late + 1) * period;
+	sampler->was_idle = is_idle;
+	if (late && wanted && !is_idle)
 		__sync_fetch_and_add(&cpu->late_ticks, late);
 }
 

@@ -128,7 +128,8 @@ static __always_inline void find_early_sleep(struct task_struct *task)
 		walk_user_frames(task, registers.word[REG_IP], registers.word[REG_FRAME], sample);
 	}
 	identify_sample(task, sample);
-	sleep->began_ns = run_start_ns;
+	/* Its length is not known, so no minimum leaves it out. */
+	sleep->began_ns = 0;
 	/* A thread that woke meanwhile gave a torn stack, and is not asleep. */
 	if (!is_on_cpu(task))
 		__sync_lock_test_and_set(&sleep->counted_until_ns, run_start_ns);

@@ -54,3 +54,10 @@ def test_page_faults_are_exact_by_default_and_weighted_by_their_period():
     some = profile("-e", "page-faults", "--period", 7, "-K", "--", *touch)
     assert every.total == every.stats["seen"] > 30
     assert some.total == 7 * some.stats["seen"] > 0
+
+
+def test_ticks_dropped_in_short_bursts_are_not_silent():
+    targeted = profile("-K", "-F", 999, "--", workload("map_updates"), 400)
+    assert targeted.stats["lost"].get("dropped by kernel") or "also dropped" in targeted.stderr
+    with background(workload("map_updates"), 10**6):
+        assert profile("-K", "-F", 999, "-d", 1).stats["lost"]["dropped by kernel"] > 0

@@ -1,6 +1,7 @@
 """How a run starts, ends and fails."""
 import os
 import pty
+import resource
 import signal
 import subprocess
 import time
@@ -84,6 +85,33 @@ def test_a_terminal_gets_progress_and_a_table():
     assert b"%" in shown and b"chacha" in shown and b";vfs_read" not in shown
 
 
+def test_a_failure_keeps_the_profile_and_counts_the_rest_as_lost():
+    name = f"calls-{os.getpid()}"
+    with recording(*GETPPID, "-K", "--comm", name) as running:
+        # Too little address space to map a table.
+        pages = int(Path(f"/proc/{running.process.pid}/statm").read_text().split()[0])
+        room = pages * resource.getpagesize() + (1 << 20)
+        resource.prlimit(running.process.pid, resource.RLIMIT_AS, (room, room))
+        running.process.send_signal(signal.SIGSTOP)
+        subprocess.run([workload("getppid"), "5000", name], check=True)
+        running.process.send_signal(signal.SIGCONT)
+        result = running.finish(signal.SIGINT, status=1)
+    assert result.stats["lost"]["profiler failed"] == 5000
+    assert "cannot map" in result.stderr
+
+
+def test_a_later_signal_ends_a_stuck_write(tmp_path):
+    os.mkfifo(tmp_path / "unread")
+    with background(PROGRAM, "-K", "-o", tmp_path / "unread", stderr=subprocess.PIPE) as profiler:
+        assert b"profiling" in profiler.stderr.readline()
+        for _ in range(600):
+            profiler.terminate()
+            time.sleep(0.1)
+            if profiler.poll() is not None:
+                break
+        assert profiler.returncode == -signal.SIGTERM
+
+
 def dead_pid():
     with subprocess.Popen(["true"]) as process:
         pass
@@ -118,6 +146,7 @@ def dead_pid():
     (["--", "/no/such/program"], 1, "no command '/no/such/program'"),
     (["--interval", "1", "-o", "x.folded"], 2, "each window would overwrite"),
     (["--interval", "1", "-o", "%Y/x.folded"], 2, "not in a folder's"),
+    (["--"], 2, "no command after --"),
     (["--keep", "3"], 2, "--keep needs --interval"),
 ])
 def test_an_error_is_one_line_before_any_profiling(arguments, status, message, tmp_path):

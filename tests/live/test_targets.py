@@ -72,8 +72,9 @@ def test_a_command_counts_from_its_exec():
     assert {stack[:2] for stack in result.stacks} == {("syscalls:sys_exit_execve", "true")}
 
 
-def test_the_run_ends_with_its_process():
-    with background("sleep", 60) as sleeper, recording("-p", sleeper.pid) as running:
+@pytest.mark.parametrize("option", ["-p", "-t"])
+def test_the_run_ends_with_its_target(option):
+    with background("sleep", 60) as sleeper, recording(option, sleeper.pid) as running:
         sleeper.kill()
         assert running.finish().lost == 0
 

@@ -58,14 +58,24 @@ bool child_release(struct child *child, struct error *err)
 	return !failure || error_errno(err, "cannot run '%s'", child->name);
 }
 
-static void terminate(pid_t pid)
+static int as_a_shell_would(int status)
+{
+	return WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int terminate(pid_t pid)
 {
 	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+	int signal_sent = SIGTERM, status = 0;
 
-	kill(pid, SIGTERM);
-	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, GRACE_MS)) != 1)
-		kill(pid, SIGKILL);
-	waitpid(pid, NULL, 0);
+	kill(pid, signal_sent);
+	if (TEMP_FAILURE_RETRY(poll(&(struct pollfd){fd, POLLIN}, 1, GRACE_MS)) != 1) {
+		signal_sent = SIGKILL;
+		kill(pid, signal_sent);
+	}
+	waitpid(pid, &status, 0);
+	status = as_a_shell_would(status);
+	return status == SIGNALLED_STATUS + signal_sent ? 0 : status;
 }
 
 int child_finish(struct child *child)
@@ -77,7 +87,5 @@ int child_finish(struct child *child)
 		return 0;
 	child->pid = 0;
 	close(child->channel);
-	if (waitpid(pid, &status, WNOHANG) == 0)
-		terminate(pid);
-	return WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+	return waitpid(pid, &status, WNOHANG) ? as_a_shell_would(status) : terminate(pid);
 }

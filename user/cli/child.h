@@ -15,5 +15,5 @@ struct child {
 bool child_fork(struct child *child, char **command, struct error *err);
 /* Returns once the exec has succeeded or failed. */
 bool child_release(struct child *child, struct error *err);
-/* Ends it if it still runs. Gives its exit status as a shell would, or 0 if it had to be ended. */
+/* Ends it if it still runs. Gives its exit status as a shell would, or 0 if it died of that. */
 int child_finish(struct child *child);

@@ -1,12 +1,21 @@
 #include "cli/endings.h"
 
+#include "util/basics.h"
+#include "util/files.h"
 #include "util/scope.h"
 
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/pidfd.h>
-#include <sys/signalfd.h>
+
+/* sudo and timeout(1) can deliver one signal twice. */
+#define REPEAT_IS_MEANT_NS (2 * NS_PER_SECOND)
+
+/* The eventfd that the handler wakes the run through, and when it first did. */
+static int signal_event_fd = -1;
+static _Atomic uint64_t signalled_ns;
 
 static bool is_readable(int fd)
 {
@@ -16,6 +25,19 @@ static bool is_readable(int fd)
 static bool task_exists(pid_t id)
 {
 	return kill(id, 0) == 0 || errno != ESRCH;
+}
+
+static bool thread_runs(pid_t tid)
+{
+	struct error ignored;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+
+	AUTO_FREE char *status = file_read(path, 4 * KIB, NULL, &ignored);
+	const char *after_name = status ? strrchr(status, ')') : NULL;
+
+	return after_name ? !starts_with(after_name, ") Z") : task_exists(tid);
 }
 
 static bool watch(struct endings *endings, int fd, struct error *err)
@@ -51,7 +73,7 @@ bool endings_watch_targets(struct endings *endings, const struct target_config *
 			   struct error *err)
 {
 	VEC_FOR_EACH(tid, &targets->tids)
-		if (!task_exists(*tid))
+		if (!thread_runs(*tid))
 			return error_set(err, "no thread %d; it may have exited (see 'ps -eL')",
 					 *tid);
 	VEC_FOR_EACH(pid, &targets->pids)
@@ -62,20 +84,36 @@ bool endings_watch_targets(struct endings *endings, const struct target_config *
 	return !targets->command || watch_process(endings, targets->command, true, err);
 }
 
+/* The first signal ends the run. A later one ends the process, in case an output is stuck. */
+static void on_signal(int number)
+{
+	int saved_errno = errno;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!signalled_ns) {
+		signalled_ns = now;
+		eventfd_write(signal_event_fd, 1);
+	} else if (now - signalled_ns > REPEAT_IS_MEANT_NS) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	errno = saved_errno;
+}
+
 bool endings_watch_signals(struct endings *endings, struct error *err)
 {
-	struct sigaction hangup;
-	sigset_t signals;
+	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
 
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	/* A blocked signal arrives even if it is ignored, which would defeat nohup. */
+	if (signal_event_fd < 0)
+		signal_event_fd = eventfd(0, EFD_CLOEXEC);
+	if (!watch(endings, signal_event_fd, err))
+		return false;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* Not under nohup. */
 	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
-		sigaddset(&signals, SIGHUP);
-	sigprocmask(SIG_BLOCK, &signals, NULL);
-	endings->signal_fd = signalfd(-1, &signals, SFD_CLOEXEC);
-	return watch(endings, endings->signal_fd, err);
+		sigaction(SIGHUP, &action, NULL);
+	return true;
 }
 
 void endings_close(struct endings *endings)
@@ -83,14 +121,13 @@ void endings_close(struct endings *endings)
 	VEC_FOR_EACH(fd, &endings->process_fds)
 		close(*fd);
 	VEC_FREE(&endings->process_fds);
-	close_at_exit(&endings->signal_fd);
 	close_at_exit(&endings->epoll_fd);
 }
 
-static bool any_thread_exists(const id_list *threads)
+static bool any_thread_runs(const id_list *threads)
 {
 	VEC_FOR_EACH(tid, threads)
-		if (task_exists(*tid))
+		if (thread_runs(*tid))
 			return true;
 	return false;
 }
@@ -106,7 +143,6 @@ bool endings_reached(struct endings *endings)
 			endings->process_fds.items[running++] = *fd;
 	}
 	endings->process_fds.count = running;
-	return is_readable(endings->signal_fd) ||
-	       (endings->has_targets && !running &&
-		!(endings->threads && any_thread_exists(endings->threads)));
+	return signalled_ns || (endings->has_targets && !running &&
+				!(endings->threads && any_thread_runs(endings->threads)));
 }

@@ -5,7 +5,6 @@
 
 struct endings {
 	int epoll_fd; /* readable when endings_reached() may have changed */
-	int signal_fd;
 	VEC(int) process_fds; /* of the command alone, if there is one */
 	const id_list *threads;
 	bool has_targets;
@@ -13,7 +12,7 @@ struct endings {
 
 #define ENDINGS_INIT \
 	{ \
-		.epoll_fd = -1, .signal_fd = -1 \
+		.epoll_fd = -1 \
 	}
 
 /* Fails if a target is not there. */

@@ -129,22 +129,19 @@ static bool deliver_window(struct recording *recording, struct error *err)
 static bool run(struct recording *recording, bool shows_progress, struct error *err)
 {
 	enum session_state state;
+	struct error failure;
 
 	recording->start_ns = clock_ns(CLOCK_MONOTONIC);
 	do {
-		struct error cause;
-
-		state = collect(recording, shows_progress, &cause);
-		if (state == SESSION_FAILED)
-			say("%s; keeping what was collected", cause.message);
+		state = collect(recording, shows_progress, &failure);
 		if (!deliver_window(recording, err))
 			return false;
 	} while (state == SESSION_RUNNING);
 	summary_suggest_dwarf(session_window(recording->session));
-	if (recording->unwritten)
-		return error_set(err, "%zu of %zu windows could not be written",
-				 recording->unwritten, recording->windows);
-	return state == SESSION_ENDED || error_set(err, "the run ended early");
+	if (state == SESSION_FAILED || !session_check(recording->session, &failure))
+		return error_set(err, "%s; the profile holds what came before", failure.message);
+	return !recording->unwritten || error_set(err, "%zu of %zu windows could not be written",
+						  recording->unwritten, recording->windows);
 }
 
 static bool prepare(struct recording *recording, struct error *err)
@@ -194,6 +191,11 @@ int record_main(int argc, char **argv)
 			    "unexpected '%s': a subcommand goes first (see 'kprobe-prof --help'), "
 			    "and a program to profile goes after --",
 			    argv[first]);
+		return report_error(&err);
+	}
+	/* As when a script's variable is empty. */
+	if (first == argc && equals(argv[argc - 1], "--")) {
+		error_usage(&err, "no command after --; leave it out to profile the whole machine");
 		return report_error(&err);
 	}
 	return record(&recording, first < argc ? argv + first : NULL);

@@ -93,8 +93,9 @@ bool session_start(struct session *session, char **command, const struct warning
 		return false;
 	options->config.targets.command = session->child.pid;
 	allow_many_descriptors();
-	/* A closed pipe is then an error that we can report. */
+	/* A closed pipe or a file size limit is then an error that we can report. */
 	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
 	if (!collect_options_finish(options, err) ||
 	    !endings_watch_targets(&session->endings, &options->config.targets, err))
 		return false;
@@ -157,7 +158,8 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 				     (may_have_ended && endings_reached(&session->endings));
 		if (session->has_ended)
 			break;
-		if (!collector_service(session->collector, err))
+		session->has_ended = !collector_service(session->collector, err);
+		if (session->has_ended)
 			return SESSION_FAILED;
 		if (now >= until_ns || waits[WAIT_FOR_WAKE].revents)
 			return SESSION_RUNNING;
@@ -178,6 +180,11 @@ struct profile *session_take(struct session *session, struct error *err)
 		profile->origin.kernel_release = profile_add_string(profile, system.release);
 	}
 	return profile;
+}
+
+bool session_check(const struct session *session, struct error *err)
+{
+	return collector_check(session->collector, err);
 }
 
 int session_finish(struct session *session)

@@ -40,8 +40,11 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 /* All that was counted since the last call, with no gap and no overlap. The caller frees it. */
 struct profile *session_take(struct session *session, struct error *err);
 
+/* False if collecting has failed, even if only while the last profile was being taken. */
+bool session_check(const struct session *session, struct error *err);
+
 /* The window that is being collected, and the code that names it. */
 const struct window *session_window(const struct session *session);
 
-/* Detaches, and ends the command if it still runs. Gives its status, or 0 if it had to be ended. */
+/* Detaches, and ends the command if it still runs. Gives its status, or 0 if it died of that. */
 int session_finish(struct session *session);

@@ -20,6 +20,7 @@ static const struct {
 	{LOST_DROPPED, "the kernel skips samples inside BPF programs and when it throttles; lower "
 		       "--frequency, or stop other tracers"},
 	{LOST_NO_MEMORY, "the kernel had no memory for a sleeping thread's stack; name a target"},
+	{LOST_FAILURE, "they could not be read from the kernel; the error says why"},
 	{LOST_UNREADABLE, "the kernel gave no stack for them; trace fewer events at once"},
 };
 

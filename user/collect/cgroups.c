@@ -61,13 +61,13 @@ void cgroup_names_clear(struct cgroup_names *names)
 {
 	intern_clear(&names->ids);
 	intern_clear(&names->paths);
+	VEC_FREE(&names->path_of_id);
 }
 
 static void read_hierarchy(struct cgroup_names *names)
 {
 	char root[PATH_MAX];
 
-	cgroup_names_clear(names);
 	names->is_fresh = true;
 	if (!find_root(root))
 		return;
@@ -83,11 +83,12 @@ static void read_hierarchy(struct cgroup_names *names)
 		    intern_find(&names->ids, &id, sizeof(id)) != INTERN_NONE)
 			continue;
 
-		uint32_t next = intern_count(&names->ids);
+		uint32_t path_id = intern_add(&names->paths, path, strlen(path));
 
-		if (intern_add(&names->paths, path, strlen(path)) != next ||
-		    intern_add(&names->ids, &id, sizeof(id)) != next)
+		if (path_id == INTERN_NONE || !VEC_PUSH(&names->path_of_id, path_id))
 			return;
+		if (intern_add(&names->ids, &id, sizeof(id)) == INTERN_NONE)
+			names->path_of_id.count--;
 	}
 }
 
@@ -98,5 +99,6 @@ const char *cgroup_name(struct cgroup_names *names, uint64_t id)
 
 	uint32_t index = intern_find(&names->ids, &id, sizeof(id));
 
-	return index == INTERN_NONE ? NULL : intern_key(&names->paths, index);
+	return index == INTERN_NONE ? NULL
+				    : intern_key(&names->paths, names->path_of_id.items[index]);
 }

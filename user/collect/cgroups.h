@@ -9,13 +9,14 @@ bool cgroup_find_id(const char *path, uint64_t *id, struct error *err);
 
 /* All zeroes is an empty one. */
 struct cgroup_names {
-	struct intern ids, paths; /* numbered alike */
+	struct intern ids, paths;
+	VEC(uint32_t) path_of_id;
 	bool is_fresh;
 };
 
 void cgroup_names_clear(struct cgroup_names *names);
 /*
- * The path below the root, or NULL for one that is gone or not visible. A miss reads the hierarchy
+ * The path below the root, or NULL for one that was never seen. A miss reads the hierarchy
  * again, but only once until `is_fresh` is cleared.
  */
 const char *cgroup_name(struct cgroup_names *names, uint64_t id);

@@ -11,7 +11,10 @@
 #include "util/basics.h"
 #include "util/files.h"
 
+#include <inttypes.h>
+
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define NOTABLE_DROPS 10
 #define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 
 struct collector {
@@ -26,6 +29,8 @@ struct collector {
 	struct window window;
 	uint64_t window_start_ns, drained_ns;
 	struct kernel_unwinder unwinder;
+	bool has_failed; /* from then on, what BPF counted can only be added to the losses */
+	struct error failure;
 };
 
 static void set_options(struct collector *collector)
@@ -235,7 +240,25 @@ static void add_losses(struct collector *collector)
 	window->profile->accounts.late_ticks += tables_take_late_ticks(&collector->tables);
 }
 
-static bool drain(struct collector *collector, struct error *err)
+static bool catch_up(struct collector *collector)
+{
+	struct error *err = &collector->failure;
+
+	collector->has_failed = collector->has_failed ||
+				!watchers_update(&collector->window.watchers, err) ||
+				!snapshots_read(&collector->snapshots, err);
+	return !collector->has_failed;
+}
+
+static void lose_what_was_not_read(struct profile *profile)
+{
+	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
+
+	if (profile->accounts.seen > accounted)
+		profile_add_loss(profile, LOST_FAILURE, profile->accounts.seen - accounted);
+}
+
+static void drain(struct collector *collector)
 {
 	struct window *window = &collector->window;
 	uint64_t previous_ns = collector->drained_ns;
@@ -243,18 +266,27 @@ static bool drain(struct collector *collector, struct error *err)
 	collector->drained_ns = clock_ns(CLOCK_MONOTONIC);
 	tables_switch(&collector->tables);
 	/* After the switch, so that every change before the last sample is known. */
-	if (!watchers_update(&collector->window.watchers, err) ||
-	    !snapshots_read(&collector->snapshots, err) ||
-	    !tables_take_records(&collector->tables, add_record, window, err))
-		return false;
+	collector->has_failed =
+		!catch_up(collector) ||
+		!tables_take_records(&collector->tables, add_record, window, &collector->failure) ||
+		!profile_check(window->profile, &collector->failure);
 
 	struct hit_counters counters = tables_take_counters(&collector->tables);
 
 	kernel_unwinder_review(&collector->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(collector);
-	watchers_forget_before(&window->watchers, previous_ns);
-	return profile_check(window->profile, err);
+	if (collector->has_failed)
+		lose_what_was_not_read(window->profile);
+	else
+		watchers_forget_before(&window->watchers, previous_ns);
+}
+
+bool collector_check(const struct collector *collector, struct error *err)
+{
+	if (collector->has_failed)
+		*err = collector->failure;
+	return !collector->has_failed;
 }
 
 bool collector_service(struct collector *collector, struct error *err)
@@ -264,9 +296,10 @@ bool collector_service(struct collector *collector, struct error *err)
 	if (was_woken)
 		follow_hotplug(collector);
 	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= collector_due_ns(collector))
-		return drain(collector, err);
-	return watchers_update(&collector->window.watchers, err) &&
-	       snapshots_read(&collector->snapshots, err);
+		drain(collector);
+	else
+		catch_up(collector);
+	return collector_check(collector, err);
 }
 
 const struct window *collector_window(const struct collector *collector)
@@ -287,18 +320,32 @@ static void add_misses(void *context, uint32_t event, uint64_t hits)
 	window_add_loss(window, event, LOST_NESTING, (struct loss){hits, weighs_one ? hits : 0});
 }
 
+static void warn_of_unowned_drops(struct collector *collector)
+{
+	uint64_t drops = tables_take_unowned_drops(&collector->tables);
+
+	if (drops >= NOTABLE_DROPS && drops * 100 > collector->window.profile->accounts.seen)
+		warnings_add(
+			collector->config->warnings,
+			"the kernel also dropped %" PRIu64 " samples inside BPF programs or map "
+			"calls, which may have been the target's; profile the whole machine to "
+			"count them",
+			drops);
+}
+
 struct profile *collector_take(struct collector *collector, bool is_last, struct error *err)
 {
 	const struct window_observer *observer = &collector->config->observer;
 	struct window *window = &collector->window;
 
 	if (!sleepers_count(collector->bpf, err))
-		return NULL;
+		warnings_add(collector->config->warnings,
+			     "%s; waits that are still going on are missing", err->message);
 	if (is_last)
 		__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);
 	triggers_take_misses(collector->triggers, add_misses, window);
-	if (!drain(collector, err))
-		return NULL;
+	drain(collector);
+	warn_of_unowned_drops(collector);
 	if (is_last)
 		events_warn_of_unreadable(&collector->config->events,
 					  bpf_map__fd(collector->bpf->maps.field_programs),

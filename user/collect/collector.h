@@ -18,6 +18,9 @@ void collector_fds(const struct collector *collector, int fds[COLLECTOR_FDS]);
 uint64_t collector_due_ns(const struct collector *collector);
 bool collector_service(struct collector *collector, struct error *err);
 
+/* False once a drain has failed. A profile can still be taken, with the rest counted as lost. */
+bool collector_check(const struct collector *collector, struct error *err);
+
 /* The profile that is being built, as of the last drain. */
 const struct window *collector_window(const struct collector *collector);
 /* All that was counted since the last call. The caller frees it. `is_last` ends the counting. */

@@ -33,7 +33,7 @@ void tables_prepare(struct profile_bpf *bpf, const struct collect_config *config
 	settings->table_count = count;
 	settings->table_size = size;
 	settings->index_slots = 1;
-	while (settings->index_slots * 2 <= size / TABLE_BYTES_PER_SLOT)
+	while ((size_t)settings->index_slots * 2 <= size / TABLE_BYTES_PER_SLOT)
 		settings->index_slots *= 2;
 	bpf_map__set_value_size(bpf->maps.tables, size);
 	bpf_map__set_max_entries(bpf->maps.tables, 2 * count);
@@ -142,13 +142,23 @@ struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_re
 	return (struct loss){.hits = TAKE_COUNT(&loss->hits), .weight = TAKE_COUNT(&loss->weight)};
 }
 
-uint64_t tables_take_late_ticks(struct tables *tables)
+static uint64_t take_from_every_cpu(struct tables *tables, size_t field)
 {
 	uint64_t total = 0;
 
 	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++)
-		total += TAKE_COUNT(&state_of(tables, cpu)->late_ticks);
+		total += TAKE_COUNT((__u64 *)((char *)state_of(tables, cpu) + field));
 	return total;
+}
+
+uint64_t tables_take_late_ticks(struct tables *tables)
+{
+	return take_from_every_cpu(tables, offsetof(struct cpu_state, late_ticks));
+}
+
+uint64_t tables_take_unowned_drops(struct tables *tables)
+{
+	return take_from_every_cpu(tables, offsetof(struct cpu_state, unowned_drops));
 }
 
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu)

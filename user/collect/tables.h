@@ -36,5 +36,6 @@ struct hit_counters tables_take_counters(struct tables *tables);
 struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
 
 uint64_t tables_take_late_ticks(struct tables *tables);
+uint64_t tables_take_unowned_drops(struct tables *tables);
 /* When the CPU came up, if it has since the last call; else 0. */
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu);

@@ -73,6 +73,7 @@ bool window_begin(struct window *window, struct error *err)
 		return false;
 	VEC_FOR_EACH(event, &window->config->events)
 		add_event(window, event);
+	cgroup_names_clear(&window->cgroups);
 	watchers_use_profile(&window->watchers, window->profile);
 	return profile_check(window->profile, err);
 }
