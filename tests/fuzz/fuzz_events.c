@@ -1,11 +1,11 @@
 /* The value of -e; and after a newline, a --where. fuzz.mk puts a made-up kernel behind it. */
 #include "fuzz.h"
 
-#include "collect/counters.h"
-#include "collect/diagnosis.h"
-#include "collect/events.h"
-#include "collect/kprobes.h"
-#include "collect/tracefs.h"
+#include "collect/diagnosis/diagnosis.h"
+#include "collect/events/counters.h"
+#include "collect/events/events.h"
+#include "collect/events/kprobes.h"
+#include "collect/events/tracefs.h"
 #include "resolve/kallsyms.h"
 
 #include <fcntl.h>

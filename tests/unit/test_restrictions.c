@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/restrictions.h"
+#include "collect/diagnosis/restrictions.h"
 #include "util/basics.h"
 
 #include <linux/capability.h>

@@ -3,7 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/options.h"
 #include "cli/rehearsal.h"
-#include "collect/diagnosis.h"
+#include "collect/diagnosis/diagnosis.h"
 #include "util/basics.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/session.h"
 #include "collect/config.h"
-#include "collect/user_code.h"
+#include "collect/user/user_code.h"
 #include "profile/source_lines.h"
 #include "resolve/lines/kernel_files.h"
 #include "resolve/sysroot.h"

@@ -1,7 +1,7 @@
 #include "collect/collector.h"
 
 #include "collect/cpus.h"
-#include "collect/diagnosis.h"
+#include "collect/diagnosis/diagnosis.h"
 #include "collect/kernel_unwinder.h"
 #include "collect/sleepers.h"
 #include "collect/snapshots.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/config.h"
-#include "collect/kernel_code.h"
+#include "collect/kernel/kernel_code.h"
 #include "collect/programs.h"
 
 struct kernel_unwinder {

@@ -1,7 +1,7 @@
 #include "collect/triggers.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/kprobes.h"
+#include "collect/events/kprobes.h"
 #include "collect/perf_open.h"
 #include "collect/samplers.h"
 #include "util/basics.h"

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "collect/config.h"
-#include "collect/kernel_code.h"
+#include "collect/kernel/kernel_code.h"
 #include "collect/programs.h"
-#include "collect/user_code.h"
+#include "collect/user/user_code.h"
 
 struct watchers {
 	struct kernel_code *kernel; /* each is NULL if its half of the stack is not taken */

@@ -1,6 +1,6 @@
-#include "collect/event_format.h"
+#include "collect/events/event_format.h"
 
-#include "collect/wording.h"
+#include "collect/events/wording.h"
 #include "util/basics.h"
 
 #include <traceevent/event-parse.h>

@@ -1,7 +1,7 @@
 /* Attaches to the functions that a kprobe event matched. */
 #pragma once
 
-#include "collect/events.h"
+#include "collect/events/events.h"
 
 struct kprobe_links;
 

@@ -1,11 +1,11 @@
-#include "collect/diagnosis.h"
+#include "collect/diagnosis/diagnosis.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/bpf_trials.h"
-#include "collect/kprobes.h"
+#include "collect/diagnosis/bpf_trials.h"
+#include "collect/diagnosis/restrictions.h"
+#include "collect/events/kprobes.h"
+#include "collect/events/tracefs.h"
 #include "collect/perf_open.h"
-#include "collect/restrictions.h"
-#include "collect/tracefs.h"
 #include "resolve/kallsyms.h"
 #include "util/scope.h"
 

@@ -1,4 +1,4 @@
-#include "collect/tracefs.h"
+#include "collect/events/tracefs.h"
 
 #include "util/basics.h"
 #include "util/files.h"

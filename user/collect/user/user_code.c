@@ -1,4 +1,4 @@
-#include "collect/user_code.h"
+#include "collect/user/user_code.h"
 
 #include "collect/bpf_loading.h"
 #include "collect/perf_rings.h"

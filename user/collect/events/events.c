@@ -1,12 +1,12 @@
-#include "collect/events.h"
+#include "collect/events/events.h"
 
-#include "collect/counters.h"
-#include "collect/diagnosis.h"
-#include "collect/kprobe_targets.h"
-#include "collect/kprobes.h"
-#include "collect/tracepoints.h"
-#include "collect/where.h"
-#include "collect/wording.h"
+#include "collect/diagnosis/diagnosis.h"
+#include "collect/events/counters.h"
+#include "collect/events/kprobe_targets.h"
+#include "collect/events/kprobes.h"
+#include "collect/events/tracepoints.h"
+#include "collect/events/where.h"
+#include "collect/events/wording.h"
 #include "util/basics.h"
 
 #include <bpf/bpf.h>

@@ -1,7 +1,7 @@
-#include "collect/kernel_watch.h"
+#include "collect/kernel/kernel_watch.h"
 
-#include "collect/module_walk.h"
-#include "collect/module_watch.h"
+#include "collect/kernel/module_walk.h"
+#include "collect/kernel/module_watch.h"
 #include "collect/perf_rings.h"
 #include "resolve/ksymbol.h"
 #include "resolve/module_history.h"

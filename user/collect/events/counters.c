@@ -1,6 +1,6 @@
-#include "collect/counters.h"
+#include "collect/events/counters.h"
 
-#include "collect/diagnosis.h"
+#include "collect/diagnosis/diagnosis.h"
 #include "collect/perf_open.h"
 #include "util/basics.h"
 #include "util/scope.h"

@@ -1,10 +1,10 @@
-#include "collect/kprobes.h"
+#include "collect/events/kprobes.h"
 
-#include "collect/bpf_trials.h"
-#include "collect/diagnosis.h"
-#include "collect/kprobe_targets.h"
+#include "collect/diagnosis/bpf_trials.h"
+#include "collect/diagnosis/diagnosis.h"
+#include "collect/events/kprobe_targets.h"
+#include "collect/events/wording.h"
 #include "collect/perf_open.h"
-#include "collect/wording.h"
 #include "util/basics.h"
 #include "util/files.h"
 

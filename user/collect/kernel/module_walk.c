@@ -1,4 +1,4 @@
-#include "collect/module_walk.h"
+#include "collect/kernel/module_walk.h"
 
 #include "util/basics.h"
 

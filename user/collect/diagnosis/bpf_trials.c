@@ -1,4 +1,4 @@
-#include "collect/bpf_trials.h"
+#include "collect/diagnosis/bpf_trials.h"
 
 #include "collect/bpf_loading.h"
 #include "util/basics.h"

@@ -1,4 +1,4 @@
-#include "collect/where_tokens.h"
+#include "collect/events/where_tokens.h"
 
 #include "util/basics.h"
 

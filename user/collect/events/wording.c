@@ -1,4 +1,4 @@
-#include "collect/wording.h"
+#include "collect/events/wording.h"
 
 #include "util/basics.h"
 #include "util/text.h"

@@ -1,9 +1,9 @@
-#include "collect/kprobe_targets.h"
+#include "collect/events/kprobe_targets.h"
 
-#include "collect/globs.h"
-#include "collect/kprobe_names.h"
-#include "collect/tracefs.h"
-#include "collect/wording.h"
+#include "collect/events/globs.h"
+#include "collect/events/kprobe_names.h"
+#include "collect/events/tracefs.h"
+#include "collect/events/wording.h"
 #include "resolve/kallsyms.h"
 #include "util/basics.h"
 

@@ -1,4 +1,4 @@
-#include "collect/describer.h"
+#include "collect/kernel/describer.h"
 
 #include "collect/bpf_loading.h"
 

@@ -6,9 +6,9 @@
  *
  * Tests are emitted in order, and the operators only decide where each one leads.
  */
-#include "collect/where.h"
+#include "collect/events/where.h"
 
-#include "collect/where_values.h"
+#include "collect/events/where_values.h"
 #include "util/basics.h"
 
 struct compiler {

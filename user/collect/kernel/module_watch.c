@@ -1,4 +1,4 @@
-#include "collect/module_watch.h"
+#include "collect/kernel/module_watch.h"
 
 #include "collect/bpf_loading.h"
 #include "util/basics.h"

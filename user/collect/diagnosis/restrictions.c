@@ -1,4 +1,4 @@
-#include "collect/restrictions.h"
+#include "collect/diagnosis/restrictions.h"
 
 #include "util/basics.h"
 #include "util/files.h"

@@ -1,6 +1,6 @@
-#include "collect/kprobe_names.h"
+#include "collect/events/kprobe_names.h"
 
-#include "collect/globs.h"
+#include "collect/events/globs.h"
 #include "util/basics.h"
 
 #include <stdio.h>

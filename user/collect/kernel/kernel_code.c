@@ -1,6 +1,6 @@
-#include "collect/kernel_code.h"
+#include "collect/kernel/kernel_code.h"
 
-#include "collect/kernel_watch.h"
+#include "collect/kernel/kernel_watch.h"
 #include "resolve/bpf_programs.h"
 #include "resolve/user/demangle.h"
 #include "util/basics.h"

@@ -1,8 +1,8 @@
 /* Turns one comparison of a --where expression into a field_test. */
 #pragma once
 
-#include "collect/event_format.h"
-#include "collect/where_tokens.h"
+#include "collect/events/event_format.h"
+#include "collect/events/where_tokens.h"
 
 /* The bits of a number, or of one of the field's named constants, extended as the field is. */
 bool where_bits(const struct event_field *field, const struct token *value, uint64_t *bits,

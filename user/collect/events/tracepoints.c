@@ -1,11 +1,11 @@
-#include "collect/tracepoints.h"
+#include "collect/events/tracepoints.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/bpf_trials.h"
-#include "collect/diagnosis.h"
-#include "collect/globs.h"
-#include "collect/tracefs.h"
-#include "collect/wording.h"
+#include "collect/diagnosis/bpf_trials.h"
+#include "collect/diagnosis/diagnosis.h"
+#include "collect/events/globs.h"
+#include "collect/events/tracefs.h"
+#include "collect/events/wording.h"
 #include "util/basics.h"
 
 #include <bpf/btf.h>

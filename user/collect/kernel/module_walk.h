@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "collect/describer.h"
+#include "collect/kernel/describer.h"
 #include "resolve/module_history.h"
 
 /*

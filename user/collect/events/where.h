@@ -1,7 +1,7 @@
 /* Compiles --where and --weight for one tracepoint. docs/events.md has the language. */
 #pragma once
 
-#include "collect/event_format.h"
+#include "collect/events/event_format.h"
 
 #define WHERE_MAX_LENGTH 4096
 #define WHERE_MAX_NESTING 32

@@ -1,6 +1,6 @@
-#include "collect/where_values.h"
+#include "collect/events/where_values.h"
 
-#include "collect/wording.h"
+#include "collect/events/wording.h"
 #include "util/basics.h"
 
 #include <ctype.h>

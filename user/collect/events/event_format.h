@@ -1,7 +1,7 @@
 /* A tracepoint's fields, as BPF sees them, from the text of its format file. */
 #pragma once
 
-#include "collect/tracepoints.h"
+#include "collect/events/tracepoints.h"
 #include "field_program.h"
 #include "util/error.h"
 #include "util/scope.h"
