@@ -46,8 +46,8 @@ def test_a_bad_tenant(server, tenant):
 
 @pytest.mark.parametrize("content, message", [
     ("\n", "holds no credentials"), (f"user\n{SECRET}\n", "more than one line"),
-    (f"user {SECRET}", "stray space"), (f"user:\r{SECRET}", "control character"),
-    (SECRET * 4000, "limit")])
+    (f"user:\r{SECRET}", "more than one line"), (f"user {SECRET}", "stray space"),
+    (f"user:\x1b{SECRET}", "control character"), (SECRET * 4000, "limit")])
 def test_a_bad_credentials_file_is_named_but_not_quoted(server, tmp_path, content, message):
     (tmp_path / "auth").write_text(content)
     said = refusal("--push", server.url, "--push-auth", tmp_path / "auth", status=1)

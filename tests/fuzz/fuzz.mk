@@ -11,8 +11,7 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) \
 	$(filter-out user/cli/% user/collect/% user/output/push/%,$(SOURCES)) \
 	$(patsubst %,user/%.c,cli/option_values output/push/credentials output/push/labels) \
-	$(wildcard user/collect/event*.c user/collect/where*.c user/collect/kprobe_*.c) \
-	$(patsubst %,user/collect/%.c,counters cpus tracepoints wording) $(GEN)/pprof.pb-c.c
+	$(filter user/collect/events/%,$(SOURCES)) user/collect/cpus.c $(GEN)/pprof.pb-c.c
 
 .PHONY: fuzz fuzz-smoke $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=fuzz-smoke-%)
 fuzz:

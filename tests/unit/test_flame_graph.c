@@ -46,7 +46,7 @@ TEST(the_image_wraps_long_accounts_rather_than_cut_them)
 	AUTO_FREE char *svg = drawn(flame_svg_write, profile);
 
 	assert_contains(svg, " </text>\n<text");
-	assert_contains(svg, "unknown</text>");
+	assert_contains(svg, "9 of 9 frames unnamed</text>");
 }
 
 RUN_TESTS(cmocka_unit_test(a_profile_without_samples_is_still_drawn),
