@@ -1,5 +1,6 @@
 #include "resolve/user/cfi.h"
 
+#include "resolve/user/cfi_image.h"
 #include "resolve/user/elf_file.h"
 #include "util/intern.h"
 
@@ -35,45 +36,24 @@ struct row_buffer {
 
 struct cfi {
 	const struct machine *machine;
+	char *image;
 	Elf *elf;
 	Dwarf_CFI *tables;
 	struct intern addresses, rows;
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
 
-/* libdw reads .eh_frame and its index whole; or, without that section, the whole file. */
-static Elf *open_within_limits(int fd)
-{
-	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
-	Elf_Scn *frames = elf_file_section(elf, ".eh_frame");
-	Elf_Scn *index = elf_file_section(elf, ".eh_frame_hdr");
-
-	if (frames)
-		return elf_file_data(frames) && (!index || elf_file_data(index)) ? TAKE(elf) : NULL;
-	if ((uint64_t)lseek(fd, 0, SEEK_END) > ELF_MAX_SECTION_SIZE)
-		return NULL;
-
-	/* Once libelf holds a whole file, it never frees the sections that it read before. */
-	AUTO(elf_end) Elf *whole = elf_file_from_fd(fd);
-
-	return elf_rawfile(whole, NULL) ? TAKE(whole) : NULL;
-}
-
 struct cfi *cfi_new(int fd, const struct machine *machine)
 {
-	AUTO(elf_end) Elf *elf = open_within_limits(fd);
-	GElf_Ehdr header;
-
-	if (!gelf_getehdr(elf, &header) || header.e_machine != machine->elf_machine ||
-	    header.e_ident[EI_CLASS] != ELFCLASS64)
-		return NULL;
-
-	AUTO_FREE struct cfi *cfi = calloc(1, sizeof(*cfi));
+	size_t size;
+	AUTO_FREE char *image = cfi_image_new(fd, machine->elf_machine, &size);
+	AUTO(elf_end) Elf *elf = image ? elf_file_from_memory(image, size) : NULL;
+	AUTO_FREE struct cfi *cfi = elf ? calloc(1, sizeof(*cfi)) : NULL;
 
 	if (!cfi || !(cfi->tables = dwarf_getcfi_elf(elf)))
 		return NULL;
-	elf_cntl(elf, ELF_C_FDDONE);
 	cfi->machine = machine;
+	cfi->image = TAKE(image);
 	cfi->elf = TAKE(elf);
 	return TAKE(cfi);
 }
@@ -92,6 +72,7 @@ void cfi_free(struct cfi *cfi)
 	clear_cache(cfi);
 	dwarf_cfi_end(cfi->tables);
 	elf_end(cfi->elf);
+	free(cfi->image);
 	free(cfi);
 }
 

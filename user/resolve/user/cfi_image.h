@@ -1,0 +1,10 @@
+/*
+ * An ELF file in memory that holds a program's .eh_frame and our own index of it, and nothing else.
+ * libdw reads this in place of the program, so it reaches only entries that were checked.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/* NULL if the file has no usable entry for that machine. The caller frees the result. */
+char *cfi_image_new(int fd, unsigned int elf_machine, size_t *size);
