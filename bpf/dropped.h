@@ -10,7 +10,8 @@
 
 struct sampler_state {
 	__u64 expected; /* the next tick's time, or the counter's last value; 0 if not known */
-	bool was_wanted, was_idle;
+	__u64 stint;
+	bool was_idle;
 };
 
 /* By event. */
@@ -25,21 +26,37 @@ static __always_inline struct sampler_state *sampler_of(__u32 event)
 	return bpf_map_lookup_elem(&samplers, &event);
 }
 
-/* Nothing says whose the dropped samples were, so they are a loss if a target was next to them. */
+/* The same at two samples if one thread held the CPU in between; without BTF, at both ends. */
+static __always_inline __u64 current_stint(void)
+{
+	struct task_struct *task = (void *)bpf_get_current_task();
+	__u64 switches = 0;
+
+	if (kernel_has_btf)
+		switches = BPF_CORE_READ(task, nvcsw) + BPF_CORE_READ(task, nivcsw);
+	return switches << 32 | TID_OF(global_ids(NULL));
+}
+
+/* Nothing says whose the dropped samples were. Across a context switch they may be anyone's. */
 static __always_inline void note_dropped(struct sampler_state *sampler, __u32 event, bool wanted,
 					 __u64 samples, __u64 weight_of_each)
 {
-	bool beside_target = wanted || sampler->was_wanted;
+	bool owner_is_known = true;
 
-	sampler->was_wanted = wanted;
+	if (settings.targets & ~BY(TARGET_CPU)) {
+		__u64 stint = current_stint();
+
+		owner_is_known = stint == sampler->stint;
+		sampler->stint = stint;
+	}
 	if (!samples || !sampler->expected || !running)
 		return;
 
 	struct cpu_state *cpu = state_of_cpu(bpf_get_smp_processor_id());
 
-	if (beside_target)
+	if (owner_is_known && wanted)
 		lose(event, LOSS_DROPPED, samples, samples * weight_of_each);
-	else if (cpu)
+	else if (!owner_is_known && cpu)
 		__sync_fetch_and_add(&cpu->unowned_drops, samples);
 }
 

@@ -140,7 +140,7 @@ struct cpu_state {
 	struct context_state contexts[CONTEXTS_PER_CPU];
 	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
 	__u64 late_ticks;
-	__u64 unowned_drops; /* samples that the kernel dropped with no target beside them */
+	__u64 unowned_drops; /* samples that the kernel dropped across a context switch */
 	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
 };
 

@@ -51,6 +51,7 @@ struct task_struct {
 	unsigned int flags;
 	int on_cpu;
 	int pid, tgid;
+	unsigned long nvcsw, nivcsw;
 	struct mm_struct *mm;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -1,7 +1,9 @@
 """Sampling by the CPU clock, and by perf's events."""
+import json
+import os
 import re
 
-from support.program import background, profile, workload
+from support.program import background, profile, run, workload
 
 STRESS_MIX = "stress-ng --dir 1 --mmap 1 --pipe 1 --fork 1 --hdd 1 --hdd-bytes 64M --quiet".split()
 INTERRUPT = re.compile("softirq|asm_sysvec|asm_common_interrupt|irq_e|smp_call_function")
@@ -58,6 +60,18 @@ def test_page_faults_are_exact_by_default_and_weighted_by_their_period():
 
 def test_ticks_dropped_in_short_bursts_are_not_silent():
     targeted = profile("-K", "-F", 999, "--", workload("map_updates"), 400)
-    assert targeted.stats["lost"].get("dropped by kernel") or "also dropped" in targeted.stderr
+    assert targeted.stats["unowned_drops"] >= 10
+    assert "may have been the target's" in targeted.stderr
     with background(workload("map_updates"), 10**6):
         assert profile("-K", "-F", 999, "-d", 1).stats["lost"]["dropped by kernel"] > 0
+
+
+def test_ticks_dropped_in_a_neighbour_are_not_charged_to_the_target(tmp_path):
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    with background(*one_cpu, workload("map_updates"), 10**6):
+        result = profile("-K", "-F", 999, "-o", tmp_path / "kept.pb.gz", "--",
+                         *one_cpu, workload("read_urandom"), 1)
+    assert result.lost == 0 and result.stats["unowned_drops"] > 0, result.stats
+    assert "of unknown threads dropped" in result.stderr
+    stored = run("report", tmp_path / "kept.pb.gz", "-o", "/dev/null", "--stats=-").stdout
+    assert json.loads(stored) == result.stats

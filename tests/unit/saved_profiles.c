@@ -190,7 +190,8 @@ static void print_header(FILE *out, const struct profile *profile)
 		origin->anchor_address,	  origin->start_unix_ns,    origin->duration_ns,
 		accounts->seen,		  accounts->recorded,	    accounts->truncated,
 		accounts->late_ticks,	  accounts->frames,	    accounts->unknown_frames,
-		accounts->unwound_cached, accounts->unwound_kernel, accounts->unwound_mismatched};
+		accounts->unwound_cached, accounts->unwound_kernel, accounts->unwound_mismatched,
+		accounts->unowned_drops};
 
 	fprintf(out, "%s|%s|%s|%s\n", NAME(origin->host), NAME(origin->kernel_release),
 		NAME(origin->target), NAME(origin->anchor_name));

@@ -7,6 +7,8 @@
 
 /* A few late ticks are usual in a virtual machine. */
 #define LATE_PERCENT_WORTH_A_WARNING 5
+/* Unowned drops are from the whole machine, so a few say little about the target. */
+#define FEWEST_UNOWNED_WORTH_A_WARNING 10
 #define FEWEST_STACKS_TO_JUDGE 20
 
 static const struct {
@@ -49,6 +51,12 @@ void summary_warn(const struct profile *profile)
 			     "; for deeper user stacks use --user-unwinder dwarf with a larger "
 			     "--user-stack-size",
 			     grouped(accounts->truncated).text);
+	if (accounts->unowned_drops >= FEWEST_UNOWNED_WORTH_A_WARNING &&
+	    accounts->unowned_drops > accounts->seen / 100)
+		warnings_add(&stderr_warnings,
+			     "the kernel dropped %s samples that may have been the target's; stop "
+			     "other tracers, or profile the whole machine to count them as lost",
+			     grouped(accounts->unowned_drops).text);
 	if (accounts->late_ticks * 100 >
 	    MAX(accounts->seen, FEWEST_STACKS_TO_JUDGE) * LATE_PERCENT_WORTH_A_WARNING)
 		warnings_add(&stderr_warnings,

@@ -14,7 +14,6 @@
 #include <inttypes.h>
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
-#define NOTABLE_DROPS 10
 #define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 
 struct collector {
@@ -238,6 +237,7 @@ static void add_losses(struct collector *collector)
 		}
 	}
 	window->profile->accounts.late_ticks += tables_take_late_ticks(&collector->tables);
+	window->profile->accounts.unowned_drops += tables_take_unowned_drops(&collector->tables);
 }
 
 static bool catch_up(struct collector *collector)
@@ -320,19 +320,6 @@ static void add_misses(void *context, uint32_t event, uint64_t hits)
 	window_add_loss(window, event, LOST_NESTING, (struct loss){hits, weighs_one ? hits : 0});
 }
 
-static void warn_of_unowned_drops(struct collector *collector)
-{
-	uint64_t drops = tables_take_unowned_drops(&collector->tables);
-
-	if (drops >= NOTABLE_DROPS && drops * 100 > collector->window.profile->accounts.seen)
-		warnings_add(
-			collector->config->warnings,
-			"the kernel also dropped %" PRIu64 " samples inside BPF programs or map "
-			"calls, which may have been the target's; profile the whole machine to "
-			"count them",
-			drops);
-}
-
 struct profile *collector_take(struct collector *collector, bool is_last, struct error *err)
 {
 	const struct window_observer *observer = &collector->config->observer;
@@ -345,7 +332,6 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 		__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);
 	triggers_take_misses(collector->triggers, add_misses, window);
 	drain(collector);
-	warn_of_unowned_drops(collector);
 	if (is_last)
 		events_warn_of_unreadable(&collector->config->events,
 					  bpf_map__fd(collector->bpf->maps.field_programs),

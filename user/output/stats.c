@@ -37,6 +37,7 @@ bool stats_write(FILE *out, const struct profile *profile, struct error *err)
 	}
 	fprintf(out, "},\n  \"truncated\": %" PRIu64 ",\n  \"late_ticks\": %" PRIu64 ",\n",
 		accounts->truncated, accounts->late_ticks);
+	fprintf(out, "  \"unowned_drops\": %" PRIu64 ",\n", accounts->unowned_drops);
 	fprintf(out, "  \"frames\": {\"total\": %" PRIu64 ", \"unknown\": %" PRIu64 "},\n",
 		accounts->frames, accounts->unknown_frames);
 	fprintf(out,

@@ -117,6 +117,10 @@ static void describe_accounts(const struct profile *profile, char *line)
 	if (accounts->late_ticks)
 		append(line, "; ", "%s clock tick%s never fired",
 		       grouped(accounts->late_ticks).text, accounts->late_ticks == 1 ? "" : "s");
+	if (accounts->unowned_drops)
+		append(line, "; ", "%s sample%s of unknown threads dropped",
+		       grouped(accounts->unowned_drops).text,
+		       accounts->unowned_drops == 1 ? "" : "s");
 	if (accounts->unknown_frames)
 		append(line, "; ", "%s of %s frames unnamed",
 		       grouped(accounts->unknown_frames).text, grouped(accounts->frames).text);
@@ -139,7 +143,8 @@ struct description profile_describe(const struct profile *profile)
 	const struct profile_accounts *accounts = &profile->accounts;
 	struct description description = {
 		.has_gaps = profile_lost_events(profile) || accounts->truncated ||
-			    accounts->late_ticks || accounts->unknown_frames,
+			    accounts->late_ticks || accounts->unowned_drops ||
+			    accounts->unknown_frames,
 	};
 
 	describe_subject(profile, description.subject);

@@ -145,6 +145,7 @@ static void add_accounts(struct profile *into, const struct profile *from)
 	add_to(&sum->recorded, more->recorded);
 	add_to(&sum->truncated, more->truncated);
 	add_to(&sum->late_ticks, more->late_ticks);
+	add_to(&sum->unowned_drops, more->unowned_drops);
 	add_to(&sum->frames, more->frames);
 	add_to(&sum->unknown_frames, more->unknown_frames);
 	add_to(&sum->unwound_cached, more->unwound_cached);

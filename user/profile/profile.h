@@ -93,6 +93,7 @@ struct profile_accounts {
 	VEC(struct profile_loss) losses;
 	uint64_t truncated;
 	uint64_t late_ticks; /* clock ticks that never fired, because the CPU was held up */
+	uint64_t unowned_drops; /* samples that the kernel dropped, which may be the target's */
 	uint64_t frames, unknown_frames;
 	uint64_t unwound_cached, unwound_kernel, unwound_mismatched;
 	uint64_t filtered_weight; /* not in events: what --event, --focus and --ignore left out */

@@ -29,6 +29,7 @@ _Static_assert(PPROF_SAME_KIND(NONE) && PPROF_SAME_KIND(CORE) && PPROF_SAME_KIND
 	each(recorded); \
 	each(truncated); \
 	each(late_ticks); \
+	each(unowned_drops); \
 	each(frames); \
 	each(unknown_frames); \
 	each(unwound_cached); \
