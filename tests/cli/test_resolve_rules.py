@@ -134,6 +134,7 @@ def test_what_is_and_is_not_a_function(kernel, line, answer):
     ("W beta", "T gamma"), ("T __beta", "T gamma"), ("t cleanup_module", "t wren_exit"),
     ("T __indirect_thunk_start", "T __x86_thunk"), ("T gamma", "T beta"),
     ("t end_real_vectors", "T system_reset"), ("T kvm_template_end", "T ucall_norets"),
+    ("T __pi___x86_return_thunk", "T __x86_return_thunk"),
 ])
 def test_the_choice_among_aliases_does_not_depend_on_their_order(kernel, worse, better):
     for first, second in ((worse, better), (better, worse)):

@@ -18,7 +18,10 @@ $(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
 		$(UNIT_HELPERS:%.c=$(BUILD)/obj/%.o)
 	$(call step,AR)rm -f $@ && $(AR) qcs $@ $^
 
+$(BUILD)/tests/unit/test_kernel_frames: UNIT_MOCKS := $(addprefix kernel_watch_,open close view)
+
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/tests/unit/product.a
-	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBS)
+	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(UNIT_MOCKS:%=-Wl,--wrap=%) -o $@ $^ \
+		-lcmocka $(LIBS)
 
 -include $(wildcard $(BUILD)/obj/tests/unit/*.d)

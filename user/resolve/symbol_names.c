@@ -25,8 +25,8 @@ static inline bool has_suffix(const char *name, size_t length, const char *suffi
 	return length >= strlen(suffix) && has_prefix(name + length - strlen(suffix), suffix);
 }
 
-/* arm64 links the hypervisor and the early boot code with a prefix on every symbol. */
-static const char *without_arm64_prefix(const char *name)
+/* Early boot code, and arm64's hypervisor, are linked with a prefix on every symbol. */
+static const char *without_link_prefix(const char *name)
 {
 	if (has_prefix(name, "__kvm_nvhe_"))
 		return name + strlen("__kvm_nvhe_");
@@ -74,7 +74,7 @@ bool symbol_may_be_marker(const char *name)
 
 enum symbol_role symbol_role_of(const char *name, enum symbol_role role)
 {
-	const char *bare = without_arm64_prefix(name);
+	const char *bare = without_link_prefix(name);
 
 	if (is_assembler_note(bare))
 		return SYMBOL_IGNORED;
@@ -100,6 +100,12 @@ int symbol_compare_aliases(const char *a, const char *b)
 {
 	if (sounds_like_edge(a) != sounds_like_edge(b))
 		return COMPARE(sounds_like_edge(a), sounds_like_edge(b));
+
+	bool a_is_prefixed = without_link_prefix(a) != a,
+	     b_is_prefixed = without_link_prefix(b) != b;
+
+	if (a_is_prefixed != b_is_prefixed)
+		return COMPARE(a_is_prefixed, b_is_prefixed);
 
 	size_t a_underscores = strspn(a, "_"), b_underscores = strspn(b, "_");
 

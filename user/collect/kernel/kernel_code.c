@@ -13,9 +13,16 @@ struct frame_key {
 	uint64_t is_return : 1;
 };
 
+/* What a frame says about the address that follows it in a stack. */
+enum next_address {
+	NEXT_IS_RETURN,
+	NEXT_IS_EXACT, /* the instruction that this frame stopped */
+	NEXT_MAY_BE_TARGET, /* a retpoline puts the function that it will enter there */
+};
+
 struct named_address {
 	location_id location;
-	bool interrupts; /* the next frame is the instruction that this one stopped */
+	enum next_address next;
 };
 
 struct kernel_code {
@@ -128,6 +135,13 @@ static bool is_interrupt_entry(const char *function)
 	return false;
 }
 
+static enum next_address next_after(const char *function)
+{
+	if (is_interrupt_entry(function))
+		return NEXT_IS_EXACT;
+	return starts_with(function, "__x86_indirect_") ? NEXT_MAY_BE_TARGET : NEXT_IS_RETURN;
+}
+
 static enum code_kind kind_of(const struct code_segment *segment)
 {
 	if (segment->kind == SEGMENT_GENERATED)
@@ -171,7 +185,7 @@ static struct named_address name_address(struct profile *profile, const struct f
 	}
 	return (struct named_address){
 		profile_add_location(profile, &location),
-		function && segment->kind == SEGMENT_CORE && is_interrupt_entry(function),
+		function && segment->kind == SEGMENT_CORE ? next_after(function) : NEXT_IS_RETURN,
 	};
 }
 
@@ -194,17 +208,30 @@ static struct named_address name_frame(struct kernel_code *code, const struct ra
 	return code->frames.items[id];
 }
 
+static bool starts_function(const struct kernel_code *code, const struct raw_stack *stack,
+			    uint64_t address)
+{
+	struct claim_match match =
+		segment_map_find(&code->view->map, address, stack->first_ns, stack->last_ns);
+	uint64_t start;
+
+	return match.claim && code_segment_find(match.claim->payload, address, &start) &&
+	       start == address;
+}
+
 void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 		      location_id *locations)
 {
-	bool is_exact = stack->leaf_is_exact;
+	enum next_address next = stack->leaf_is_exact ? NEXT_IS_EXACT : NEXT_IS_RETURN;
 
 	for (size_t i = 0; i < stack->depth; i++) {
-		struct named_address named =
-			name_frame(code, stack, stack->addresses[i], !is_exact);
+		uint64_t address = stack->addresses[i];
+		bool is_exact = next == NEXT_IS_EXACT || (next == NEXT_MAY_BE_TARGET &&
+							  starts_function(code, stack, address));
+		struct named_address named = name_frame(code, stack, address, !is_exact);
 
 		locations[i] = named.location;
-		is_exact = named.interrupts;
+		next = named.next;
 	}
 }
 

@@ -25,7 +25,8 @@ void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns);
 
 /*
  * One location per address, in the same order. A frame is a return address unless it is an exact
- * leaf, or the instruction that an interrupt or exception entry above it stopped.
+ * leaf, the instruction that an interrupt or exception entry above it stopped, or the target of a
+ * retpoline.
  */
 void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 		      location_id *locations);
