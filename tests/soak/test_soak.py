@@ -42,9 +42,11 @@ def soak(folder):
             PROGRAM, "-d", SECONDS, "-F", 499, "-e", "cpu", "-e", "sched:sched_process_fork",
             "--interval", WINDOW_SECONDS, "-o", "%s.folded", "--stats", "%s.json",
             "--keep", SECONDS, cwd=folder, stderr=running.enter_context(open(folder / "log", "w"))))
-        for _ in range(SECONDS - 1):
-            time.sleep(1)
+        last_reading = time.monotonic() + SECONDS - 1
+        while time.monotonic() < last_reading:
+            assert profiler.poll() is None, (folder / "log").read_text()
             readings.append(usage_of(profiler.pid))
+            time.sleep(1)
         assert profiler.wait() == 0, (folder / "log").read_text()
     return readings
 
