@@ -10,7 +10,9 @@ enum {
 	NEIGHBOUR = 0x1040,
 	TARGET = 0x1080,
 	THUNK = 0x10c0,
-	ENTRY = 0x1100
+	ENTRY = 0x1100,
+	RETURN_THUNK = 0x1140,
+	SAFE_RETURN = 0x1180,
 };
 #define FUNCTION_SIZE 0x40
 
@@ -24,9 +26,13 @@ __typeof__(kernel_watch_view) __wrap_kernel_watch_view;
 struct kernel_watch *__wrap_kernel_watch_open(const struct code_watch_setup *setup,
 					      struct error *err)
 {
-	static const char *const names[] = {"caller", "neighbour", "target",
+	static const char *const names[] = {"caller",
+					    "neighbour",
+					    "target",
 					    "__x86_indirect_thunk_r11",
-					    "asm_sysvec_apic_timer_interrupt"};
+					    "asm_sysvec_apic_timer_interrupt",
+					    "srso_return_thunk",
+					    "srso_safe_ret"};
 	code_segments segments = {0};
 
 	(void)setup;
@@ -86,6 +92,8 @@ TEST(the_address_that_a_retpoline_will_jump_to_names_its_target)
 {
 	assert_outermost("target", (uint64_t[]){THUNK + 10, TARGET}, 2);
 	assert_outermost("target", (uint64_t[]){ENTRY + 8, THUNK + 10, TARGET}, 3);
+	assert_outermost("target", (uint64_t[]){RETURN_THUNK, TARGET}, 2);
+	assert_outermost("target", (uint64_t[]){SAFE_RETURN, TARGET}, 2);
 }
 
 TEST(the_caller_of_a_retpoline_is_still_a_return_address)

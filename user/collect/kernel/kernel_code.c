@@ -139,7 +139,11 @@ static enum next_address next_after(const char *function)
 {
 	if (is_interrupt_entry(function))
 		return NEXT_IS_EXACT;
-	return starts_with(function, "__x86_indirect_") ? NEXT_MAY_BE_TARGET : NEXT_IS_RETURN;
+	/* A retpoline's last instruction is a return, which may go through a thunk of its own. */
+	if (starts_with(function, "__x86_indirect_") || ends_with(function, "_return_thunk") ||
+	    ends_with(function, "_safe_ret"))
+		return NEXT_MAY_BE_TARGET;
+	return NEXT_IS_RETURN;
 }
 
 static enum code_kind kind_of(const struct code_segment *segment)
