@@ -46,7 +46,7 @@ def main() -> None:
             "perf record, perf script": lambda: profile_with(
                 perf_record(data, "-e", "cpu-clock", "-F", FREQUENCY),
                 ["perf", "script", "-i", data, "-F", "comm,ip,sym"]),
-        }, rounds=3)
+        }, rounds=7)
     results.show("Clock")
     target("CPU time, of bpftrace's", results.ratio(OURS, "bpftrace", CPU), at_most=0.33)
     target(RSS, results.median(OURS, RSS), at_most=16)

@@ -16,9 +16,13 @@ static char *skip_blanks(char *text)
 	return text;
 }
 
+/* Two searches for one byte each take half the time of strcspn(). */
 char *field_next(char **cursor)
 {
-	char *field = skip_blanks(*cursor), *end = field + strcspn(field, " \t");
+	char *field = skip_blanks(*cursor), *end = strchrnul(field, ' ');
+	char *tab = memchr(field, '\t', (size_t)(end - field));
+
+	end = tab ? tab : end;
 
 	*cursor = *end ? end + 1 : end;
 	*end = '\0';
@@ -43,15 +47,22 @@ static const unsigned char hex_digits[256] = {
 };
 
 /* Gives the number of bytes read, or 0. */
-static size_t read_hex(const char *text, struct written_address *number)
+static inline __attribute__((always_inline)) size_t read_hex(const char *text,
+							     struct written_address *number)
 {
 	size_t first = text[0] == '0' && (text[1] == 'x' || text[1] == 'X') ? strlen("0x") : 0,
 	       at = first;
 	uint64_t value = 0;
 
-	for (unsigned int digit; (digit = hex_digits[(unsigned char)text[at]]); at++)
-		value = value << HEX_DIGIT_BITS | (digit - 1);
-	if (at == first || at - first > ADDRESS_DIGITS)
+#pragma GCC unroll 16
+	for (int count = 0; count < ADDRESS_DIGITS; count++, at++) {
+		uint64_t digit = hex_digits[(unsigned char)text[at]];
+
+		if (!digit)
+			break;
+		value = (value << HEX_DIGIT_BITS) + digit - 1;
+	}
+	if (at == first || hex_digits[(unsigned char)text[at]])
 		return 0;
 	*number = (struct written_address){value, at - first};
 	return at;

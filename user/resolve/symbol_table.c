@@ -38,16 +38,17 @@ static void fill_entries(struct symbol_table *table, const struct symbol_list *l
 	}
 }
 
+/* Two passes without a branch are faster than one that is mispredicted at every bucket. */
 static void fill_buckets(struct symbol_table *table, size_t bucket_count)
 {
-	uint32_t entry = 0;
+	uint64_t round_up = (UINT64_C(1) << table->bucket_shift) - 1;
+	uint32_t *buckets = table->buckets, latest = 0;
 
-	for (uint64_t bucket = 0; bucket < bucket_count; bucket++) {
-		while (entry + 1 < table->entry_count &&
-		       table->entries[entry + 1].offset <= bucket << table->bucket_shift)
-			entry++;
-		table->buckets[bucket] = entry;
-	}
+	memset(buckets, 0, bucket_count * sizeof(*buckets));
+	for (uint32_t entry = 0; entry < table->entry_count; entry++)
+		buckets[(table->entries[entry].offset + round_up) >> table->bucket_shift] = entry;
+	for (size_t bucket = 0; bucket < bucket_count; bucket++)
+		buckets[bucket] = latest = MAX(latest, buckets[bucket]);
 }
 
 struct symbol_table *symbol_table_new(const struct symbol_list *list, uint64_t start, uint64_t end)
