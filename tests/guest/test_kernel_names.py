@@ -37,10 +37,11 @@ def wait_until_idle(guest, running):
 
 @pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "s390x-6.1")
 def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
-    with guest.recording("-K", "-F", 499, "--comm", "dd") as running:
+    with guest.recording("-K", "-F", 499, "--comm", "dd", "-o", "removed.pb.gz") as running:
         with undoing(guest, LOAD_BRD, "rmmod brd"):
             wait_until_idle(guest, running)
             address = base_of(guest, "brd")
+            text = int(guest.get("/sys/module/brd/sections/.text"), 16)
             guest.run(f"{USE_BRD}; {USE_BRD}")
         # vmalloc hands out a freed range again only after a purge, which a load brings about.
         for _ in range(10):
@@ -52,8 +53,15 @@ def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
         else:
             pytest.fail("dummy never took brd's address")
     assert profile.under("brd_submit_bio")
-    assert not [stack for stack in profile.stacks
-                if any(frame.startswith(("dummy_", "[unknown")) for frame in stack)]
+    frames, stubs = frames_in(guest.get("removed.pb.gz")), range(0)
+    if guest.name.startswith("s390x"):
+        # s390 puts a module's call stubs before its text, and gives them no symbols.
+        stubs = range(address, text)
+        # Under QEMU, brd may now hang when it is loaded again, even with no profiler running.
+        guest.emulator.stop()
+    assert not [frame for frame in frames if frame.name.startswith("dummy_")]
+    assert not [frame for frame in frames
+                if frame.name.startswith("[unknown") and frame.address not in stubs]
 
 
 def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path):

@@ -14,6 +14,8 @@ from support.qemu import TIMEOUT, Emulator
 
 # A poll returns as soon as its job ends, so the long one delays nothing.
 LONG_POLL, SHORT_POLL = 10, 0.05
+BLOCKED_STACKS = ("for task in $(grep -l '^State:.D' /proc/[0-9]*/status); do "
+                  "cat ${task%/*}/comm ${task%/*}/stack; done")
 
 
 def as_text(data: bytes) -> str:
@@ -50,8 +52,9 @@ class Job:
         deadline = time.monotonic() + timeout
         while (ended := self.poll(min(LONG_POLL, timeout))) is None:
             if time.monotonic() >= deadline:
+                blocked = self.guest.run(BLOCKED_STACKS, status=None).stdout
                 self.kill()
-                raise TimeoutError(self.describe())
+                raise TimeoutError(f"{self.describe()}\nblocked in the kernel:\n{blocked}")
         assert status in (None, ended), self.describe()
         return ended
 
