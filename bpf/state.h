@@ -3,8 +3,7 @@
 
 #include "collector_abi.h"
 
-/* Userspace fills these in. The divisors start at 1, since static analysis takes them as final. */
-const volatile struct settings settings = {.table_count = 1, .clock_period_ns = 1};
+const volatile struct settings settings = {};
 
 /* Userspace writes these. Hits count only while `running`, and go to the tables of one half. */
 volatile __u32 running = 0;

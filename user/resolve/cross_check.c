@@ -1,9 +1,5 @@
 #include "resolve/cross_check.h"
 
-#define HIDDEN_ADDRESSES \
-	"the addresses in %s are hidden (all are 0); save it again as root, with " \
-	"kernel.kptr_restrict below 2"
-
 static bool is_hidden(const module_listing *listing)
 {
 	VEC_FOR_EACH(module, listing)

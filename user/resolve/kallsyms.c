@@ -197,10 +197,7 @@ static bool read_lines(struct reader *reader, struct error *err)
 static bool refuse_hidden(const struct kallsyms_request *request, struct error *err)
 {
 	if (!request->is_live)
-		return error_set(err,
-				 "the addresses in %s are hidden (all are 0); save it again as "
-				 "root, with kernel.kptr_restrict below 2",
-				 request->path);
+		return error_set(err, HIDDEN_ADDRESSES, request->path);
 
 	long restriction = file_read_number("/proc/sys/kernel/kptr_restrict", 0);
 

@@ -5,6 +5,11 @@
 #include "resolve/symbol_list.h"
 #include "util/error.h"
 
+/* For a saved kallsyms or list of modules, whose path it takes. */
+#define HIDDEN_ADDRESSES \
+	"the addresses in %s are hidden (all are 0); save it again as root, with " \
+	"kernel.kptr_restrict below 2"
+
 /* All lists are settled. All zeroes is an empty one. */
 struct kallsyms {
 	struct symbol_list core;
