@@ -13,19 +13,6 @@
 
 #define FIELD(name) offsetof(struct collect_options, name)
 
-/* Hands each item of a comma-separated list to `parse`. */
-static bool parse_list(void *field, const char *value, option_parser *parse, struct error *err)
-{
-	AUTO_FREE char *copy = strdup(value);
-
-	if (!copy)
-		return error_no_memory(err);
-	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
-		if (!parse(field, item, err))
-			return false;
-	return true;
-}
-
 static bool parse_id(void *field, const char *value, struct error *err)
 {
 	uint64_t id;
@@ -38,7 +25,7 @@ static bool parse_id(void *field, const char *value, struct error *err)
 
 static bool parse_ids(void *field, const char *value, struct error *err)
 {
-	return parse_list(field, value, parse_id, err);
+	return option_list(field, value, parse_id, err);
 }
 
 static bool parse_cpus(void *field, const char *value, struct error *err)
@@ -57,7 +44,7 @@ static bool parse_name(void *field, const char *value, struct error *err)
 
 static bool parse_names(void *field, const char *value, struct error *err)
 {
-	return parse_list(field, value, parse_name, err);
+	return option_list(field, value, parse_name, err);
 }
 
 static void free_names(string_list *names)
@@ -85,7 +72,7 @@ static bool parse_split(void *field, const char *value, struct error *err)
 
 static bool parse_splits(void *field, const char *value, struct error *err)
 {
-	return parse_list(field, value, parse_split, err);
+	return option_list(field, value, parse_split, err);
 }
 
 static bool parse_state(void *field, const char *value, struct error *err)
@@ -100,7 +87,7 @@ static bool parse_state(void *field, const char *value, struct error *err)
 
 static bool parse_states(void *field, const char *value, struct error *err)
 {
-	return parse_list(field, value, parse_state, err);
+	return option_list(field, value, parse_state, err);
 }
 
 static bool parse_where(void *field, const char *value, struct error *err)

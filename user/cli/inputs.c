@@ -19,22 +19,22 @@ static bool option_pattern(void *field, const char *value, struct error *err)
 	return option_text(&pattern, value, err) && pattern_list_add(field, pattern, err);
 }
 
+static bool option_event(void *field, const char *value, struct error *err)
+{
+	if (!*value)
+		return error_usage(err, "an event's name is empty");
+
+	char *name = strdup(value);
+
+	if (name && VEC_PUSH((event_names *)field, name))
+		return true;
+	free(name);
+	return error_no_memory(err);
+}
+
 static bool option_events(void *field, const char *value, struct error *err)
 {
-	for (const char *end;; value = end + 1) {
-		end = strchrnul(value, ',');
-		if (end == value)
-			return error_usage(err, "an event's name is empty");
-
-		char *name = strndup(value, (size_t)(end - value));
-
-		if (!name || !VEC_PUSH((event_names *)field, name)) {
-			free(name);
-			return error_no_memory(err);
-		}
-		if (!*end)
-			return true;
-	}
+	return option_list(field, value, option_event, err);
 }
 
 #define FIELD(name) offsetof(struct input_options, name)

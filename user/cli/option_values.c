@@ -2,6 +2,7 @@
 #include "cli/options.h"
 
 #include "util/basics.h"
+#include "util/scope.h"
 
 #include <stdio.h>
 
@@ -30,6 +31,18 @@ bool option_text(void *field, const char *value, struct error *err)
 				   value);
 	*text = value;
 	return *value || error_usage(err, "the value is empty");
+}
+
+bool option_list(void *field, const char *value, option_parser *parse, struct error *err)
+{
+	AUTO_FREE char *copy = strdup(value);
+
+	if (!copy)
+		return error_no_memory(err);
+	for (char *rest = copy, *item; (item = strsep(&rest, ","));)
+		if (!parse(field, item, err))
+			return false;
+	return true;
 }
 
 bool option_repeated(void *field, const char *value, struct error *err)

@@ -39,6 +39,9 @@ struct command_syntax {
  */
 int options_parse(const struct command_syntax *syntax, int argc, char **argv);
 
+/* Hands each item of a comma-separated list to `parse`, as text that does not last. */
+bool option_list(void *field, const char *value, option_parser *parse, struct error *err);
+
 option_parser option_flag; /* bool */
 option_parser option_text; /* const char *, which starts NULL: a second value is refused */
 option_parser option_repeated; /* string_list: one item each time it is given */
