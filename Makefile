@@ -41,7 +41,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # Files under $(GEN) that sources include; the .mk files add to this and to OBJECTS.
 GENERATED :=
 
-include $(wildcard bpf/*.mk user/*/*.mk)
+include $(wildcard bpf/*.mk user/*.mk user/*/*.mk)
 include $(filter-out %/packages.mk,$(wildcard packaging/*.mk)) $(wildcard tests/*/*.mk tests/*.mk)
 
 .PHONY: all clean help

@@ -9,9 +9,9 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # What no parser needs is left out, since compiling is most of the short pass.
 FUZZ_SOURCES := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) \
-	$(filter-out user/cli/% user/collect/% user/output/push/%,$(SOURCES)) \
-	$(patsubst %,user/%.c,cli/option_values output/push/credentials output/push/labels) \
-	$(filter user/collect/events/%,$(SOURCES)) user/collect/cpus.c $(GEN)/pprof.pb-c.c
+	$(filter-out user/cli/% user/collect/% user/track/% user/session/% user/deliver/%,$(SOURCES)) \
+	$(patsubst %,user/%.c,cli/option_values deliver/push/credentials deliver/push/labels) \
+	user/collect/cpus.c $(GEN)/pprof.pb-c.c
 
 .PHONY: fuzz fuzz-smoke $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=fuzz-smoke-%)
 fuzz:

@@ -1,7 +1,7 @@
 /* The DWARF in a user's program. */
 #include "fuzz.h"
 
-#include "resolve/lines/debug_info.h"
+#include "resolve/dwarf/debug_info.h"
 
 #define PROBES 64
 

@@ -2,11 +2,11 @@
 #include "fuzz.h"
 
 #include "collect/diagnosis/diagnosis.h"
-#include "collect/events/counters.h"
-#include "collect/events/events.h"
-#include "collect/events/kprobes.h"
-#include "collect/events/tracefs.h"
-#include "resolve/kallsyms.h"
+#include "events/counters.h"
+#include "events/events.h"
+#include "events/kprobes.h"
+#include "events/tracefs.h"
+#include "resolve/kernel/kallsyms.h"
 
 #include <fcntl.h>
 

@@ -1,7 +1,7 @@
 /* A symbol, on its way to the screen. */
 #include "fuzz.h"
 
-#include "resolve/user/demangle.h"
+#include "resolve/elf/demangle.h"
 #include "util/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -1,7 +1,7 @@
 /* A JIT's perf-PID.map, which must read the same however it is cut into pieces. */
 #include "fuzz.h"
 
-#include "resolve/user/perf_map.h"
+#include "resolve/process/perf_map.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

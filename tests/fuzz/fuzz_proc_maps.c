@@ -1,7 +1,7 @@
 /* A line of /proc/PID/maps. */
 #include "fuzz.h"
 
-#include "resolve/user/proc_maps.h"
+#include "resolve/process/proc_maps.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* A user's program: its symbols, debug link, MiniDebugInfo, instructions and CFI. */
 #include "fuzz.h"
 
-#include "resolve/user/binary.h"
+#include "resolve/process/binary.h"
 
 #include <fcntl.h>
 

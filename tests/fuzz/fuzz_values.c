@@ -3,8 +3,8 @@
 
 #include "cli/options.h"
 #include "collect/cpus.h"
-#include "output/push/credentials.h"
-#include "output/push/labels.h"
+#include "deliver/push/credentials.h"
+#include "deliver/push/labels.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,7 +1,7 @@
 /* A --where expression; and after a newline, if there is one, a --weight field. */
 #include "fuzz.h"
 
-#include "collect/events/where.h"
+#include "events/where.h"
 
 /* What the BPF code relies on: tests lead only forward, and strings lie inside the program. */
 static void check_test(const struct field_program *program, size_t index)

@@ -1,11 +1,11 @@
 #include "fuzz.h"
 
-#include "output/flame_graph.h"
-#include "output/folded.h"
-#include "output/pprof/writer.h"
-#include "output/reader.h"
-#include "output/stats.h"
-#include "output/table.h"
+#include "formats/flame/flame_graph.h"
+#include "formats/folded.h"
+#include "formats/pprof/writer.h"
+#include "formats/reader.h"
+#include "formats/stats.h"
+#include "formats/text_table.h"
 #include "profile/merge.h"
 
 #define TABLE_ROWS 20

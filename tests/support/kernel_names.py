@@ -7,7 +7,7 @@ from typing import Any, Iterator
 
 from support.program import Profile
 
-# Field numbers from user/output/pprof/pprof.proto.
+# Field numbers from user/formats/pprof/pprof.proto.
 MAPPINGS, LOCATIONS, STRINGS = 3, 4, 6
 ID, MAPPING_ID, ADDRESS, START, END, FILE_NAME, BUILD_ID = 1, 2, 3, 2, 3, 5, 6
 SYMBOL, OFFSET, IS_RETURN = 102, 103, 105

@@ -2,7 +2,7 @@
 
 #include "unit.h"
 
-#include "resolve/user/elf_file.h"
+#include "resolve/elf/elf_file.h"
 #include "util/files.h"
 
 #include <sys/mman.h>

@@ -1,7 +1,7 @@
 #include "saved_profiles.h"
 
-#include "output/folded.h"
-#include "output/reader.h"
+#include "formats/folded.h"
+#include "formats/reader.h"
 #include "unit.h"
 
 #include <inttypes.h>

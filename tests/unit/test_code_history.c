@@ -1,8 +1,8 @@
 /* The lifetimes of generated code and of modules, in the orders that a live kernel rarely shows. */
 #include "unit.h"
 
-#include "resolve/ksymbol.h"
-#include "resolve/module_history.h"
+#include "resolve/kernel/ksymbol.h"
+#include "resolve/kernel/module_history.h"
 #include "util/basics.h"
 
 #include <stdio.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "damaged_elf.h"
-#include "resolve/lines/debug_cache.h"
+#include "resolve/dwarf/debug_cache.h"
 
 #include <fcntl.h>
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "output/flame_graph.h"
+#include "formats/flame/flame_graph.h"
 
 typedef bool writer(FILE *out, const struct profile *profile, const struct named_profile *named,
 		    struct error *err);

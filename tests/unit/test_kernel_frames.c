@@ -1,8 +1,8 @@
 /* Which frames of a kernel stack are return addresses, on a kernel with no padding. */
 #include "unit.h"
 
-#include "collect/kernel/kernel_code.h"
-#include "collect/kernel/kernel_watch.h"
+#include "track/kernel/kernel_code.h"
+#include "track/kernel/kernel_watch.h"
 #include "util/basics.h"
 
 enum {

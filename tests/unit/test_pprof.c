@@ -1,4 +1,4 @@
-#include "output/pprof/writer.h"
+#include "formats/pprof/writer.h"
 #include "profile/merge.h"
 #include "saved_profiles.h"
 #include "unit.h"

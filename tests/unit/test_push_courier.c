@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "output/push/courier.h"
+#include "deliver/push/courier.h"
 
 #include <semaphore.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "output/push/requests.h"
-#include "output/reader.h"
+#include "deliver/push/requests.h"
+#include "formats/reader.h"
 
 #include <endian.h>
 #include <push.pb-c.h>

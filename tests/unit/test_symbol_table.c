@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "resolve/symbol_table.h"
+#include "resolve/kernel/symbol_table.h"
 
 #include <stdio.h>
 

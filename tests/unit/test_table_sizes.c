@@ -1,4 +1,4 @@
-#include "collect/tables.h"
+#include "collect/count_tables.h"
 #include "unit.h"
 #include "util/basics.h"
 

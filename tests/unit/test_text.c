@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "util/basics.h"
-#include "util/lines.h"
+#include "util/line_reader.h"
 #include "util/text.h"
 
 static void assert_shown_as(const char *name, const char *wanted)

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/user/address_space.h"
+#include "track/user/address_space.h"
 #include "util/basics.h"
 
 #define PAGES 12

@@ -1,9 +1,9 @@
 #include "unit.h"
 
 #include "damaged_elf.h"
-#include "resolve/user/cfi.h"
-#include "resolve/user/cfi_index.h"
-#include "resolve/user/elf_file.h"
+#include "resolve/elf/elf_file.h"
+#include "resolve/unwind/cfi.h"
+#include "resolve/unwind/cfi_index.h"
 
 #include <dlfcn.h>
 #include <dwarf.h>

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "resolve/user/demangle.h"
+#include "resolve/elf/demangle.h"
 
 #include <stdio.h>
 

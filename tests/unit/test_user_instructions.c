@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "resolve/user/instructions.h"
+#include "resolve/unwind/instructions.h"
 
 #include <elf.h>
 

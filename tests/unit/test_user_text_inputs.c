@@ -1,8 +1,8 @@
 /* perf-PID.map and /proc/PID/maps. */
 #include "unit.h"
 
-#include "resolve/user/perf_map.h"
-#include "resolve/user/proc_maps.h"
+#include "resolve/process/perf_map.h"
+#include "resolve/process/proc_maps.h"
 
 #include <sys/sysmacros.h>
 

@@ -1,7 +1,7 @@
 /* Compiles expressions, and runs them with the code that runs in the kernel. */
 #include "unit.h"
 
-#include "collect/events/where.h"
+#include "events/where.h"
 #include "util/basics.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
 #include "cli/options.h"
-#include "cli/rehearsal.h"
+#include "cli/trial_run.h"
 #include "collect/diagnosis/diagnosis.h"
 #include "util/basics.h"
 #include "util/text.h"

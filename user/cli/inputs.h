@@ -2,8 +2,8 @@
 #pragma once
 
 #include "cli/options.h"
-#include "cli/source_options.h"
-#include "output/reader.h"
+#include "cli/source_line_options.h"
+#include "formats/reader.h"
 #include "profile/filter.h"
 
 struct input_options {

@@ -1,7 +1,7 @@
 #include "cli/kernel_options.h"
 
 #include "cli/diagnostics.h"
-#include "resolve/fields.h"
+#include "resolve/kernel/columns.h"
 #include "util/text.h"
 
 #define FIELD(name) offsetof(struct kernel_options, library.name)

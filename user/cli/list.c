@@ -3,12 +3,12 @@
 #include "cli/diagnostics.h"
 #include "cli/options.h"
 #include "collect/diagnosis/diagnosis.h"
-#include "collect/events/counters.h"
-#include "collect/events/event_format.h"
-#include "collect/events/globs.h"
-#include "collect/events/kprobe_targets.h"
-#include "collect/events/kprobes.h"
-#include "collect/events/tracepoints.h"
+#include "events/counters.h"
+#include "events/event_format.h"
+#include "events/globs.h"
+#include "events/kprobe_targets.h"
+#include "events/kprobes.h"
+#include "events/tracepoints.h"
 #include "util/basics.h"
 
 #include <inttypes.h>

@@ -1,12 +1,12 @@
 #include "cli/outputs.h"
 
 #include "cli/diagnostics.h"
-#include "output/flame_graph.h"
-#include "output/folded.h"
-#include "output/pprof/writer.h"
-#include "output/stats.h"
-#include "output/table.h"
-#include "util/atomic_file.h"
+#include "deliver/atomic_file.h"
+#include "formats/flame/flame_graph.h"
+#include "formats/folded.h"
+#include "formats/pprof/writer.h"
+#include "formats/stats.h"
+#include "formats/text_table.h"
 #include "util/basics.h"
 
 #include <fcntl.h>

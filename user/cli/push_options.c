@@ -1,8 +1,8 @@
 #include "cli/push_options.h"
 
 #include "cli/diagnostics.h"
-#include "output/push/requests.h"
-#include "output/push/server.h"
+#include "deliver/push/requests.h"
+#include "deliver/push/server.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #include "cli/diagnostics.h"
 #include "cli/push_options.h"
 #include "cli/session.h"
-#include "cli/source_options.h"
+#include "cli/source_line_options.h"
 #include "cli/summary.h"
-#include "cli/window_files.h"
+#include "deliver/window_files.h"
 #include "profile/description.h"
 #include "util/basics.h"
 

@@ -3,7 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/kernel_options.h"
 #include "profile/profile.h"
-#include "resolve/fields.h"
+#include "resolve/kernel/columns.h"
 
 #include <inttypes.h>
 

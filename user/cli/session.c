@@ -1,11 +1,11 @@
 #include "cli/session.h"
 
-#include "cli/child.h"
 #include "cli/collect_options.h"
-#include "cli/endings.h"
-#include "cli/subject.h"
 #include "collect/bpf_loading.h"
 #include "collect/collector.h"
+#include "session/child.h"
+#include "session/stop_conditions.h"
+#include "session/title.h"
 #include "util/basics.h"
 
 #include <poll.h>

@@ -1,5 +1,5 @@
 /* kprobe-prof snapshot: saves what is needed to name this kernel's addresses elsewhere. */
-#include "resolve/snapshot.h"
+#include "resolve/kernel/snapshot.h"
 
 #include "cli/commands.h"
 #include "cli/diagnostics.h"

@@ -1,7 +1,7 @@
 /* Tells the user how a run went, and what to change if anything is missing. */
 #pragma once
 
-#include "collect/window.h"
+#include "track/window.h"
 
 /* A warning for each kind of loss, and for truncated stacks. */
 void summary_warn(const struct profile *profile);

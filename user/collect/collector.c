@@ -1,11 +1,11 @@
 #include "collect/collector.h"
 
+#include "collect/count_tables.h"
 #include "collect/cpus.h"
 #include "collect/diagnosis/diagnosis.h"
 #include "collect/kernel_unwinder.h"
 #include "collect/sleepers.h"
-#include "collect/snapshots.h"
-#include "collect/tables.h"
+#include "collect/stack_copies.h"
 #include "collect/targets.h"
 #include "collect/triggers.h"
 #include "util/basics.h"

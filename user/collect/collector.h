@@ -2,7 +2,7 @@
 #pragma once
 
 #include "collect/config.h"
-#include "collect/window.h"
+#include "track/window.h"
 
 struct collector;
 

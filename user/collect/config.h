@@ -1,7 +1,7 @@
 /* What to collect. */
 #pragma once
 
-#include "collect/events/events.h"
+#include "events/events.h"
 
 #include <sys/types.h>
 

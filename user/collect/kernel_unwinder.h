@@ -2,8 +2,8 @@
 #pragma once
 
 #include "collect/config.h"
-#include "collect/kernel/kernel_code.h"
 #include "collect/programs.h"
+#include "track/kernel/kernel_code.h"
 
 struct kernel_unwinder {
 	const struct collect_config *config;

@@ -1,9 +1,9 @@
 #include "collect/triggers.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/events/kprobes.h"
 #include "collect/perf_open.h"
 #include "collect/samplers.h"
+#include "events/kprobes.h"
 #include "util/basics.h"
 #include "util/scope.h"
 

@@ -1,7 +1,7 @@
 #include "profile/debug_files.h"
 
-#include "resolve/lines/kernel_files.h"
-#include "resolve/lines/user_files.h"
+#include "resolve/dwarf/kernel_files.h"
+#include "resolve/dwarf/user_files.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
-#include "resolve/lines/debug_cache.h"
+#include "resolve/dwarf/debug_cache.h"
 
 /* While recording: a new descriptor of the very file behind a user mapping, or -1. */
 struct live_files {

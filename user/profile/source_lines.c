@@ -1,7 +1,7 @@
 #include "profile/source_lines.h"
 
 #include "profile/named.h"
-#include "resolve/user/demangle.h"
+#include "resolve/elf/demangle.h"
 
 #include <limits.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "profile/debug_files.h"
-#include "resolve/lines/bpf_lines.h"
+#include "resolve/dwarf/bpf_lines.h"
 
 struct line_sources {
 	struct debug_files *files;

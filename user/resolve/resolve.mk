@@ -2,8 +2,8 @@
 
 LIBRARY := $(BUILD)/libkprobe-resolve
 LIBRARY_SONAME := libkprobe-resolve.so.1
-LIBRARY_SOURCES := $(filter-out %/snapshot.c,$(wildcard user/resolve/*.c)) \
-	$(patsubst %,user/util/%.c,error files intern lines vec)
+LIBRARY_SOURCES := $(filter-out %/snapshot.c,$(wildcard user/resolve/*.c user/resolve/kernel/*.c)) \
+	$(patsubst %,user/util/%.c,error files intern line_reader vec)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 .PHONY: library
@@ -19,6 +19,6 @@ $(BUILD)/obj/kprobe-resolve.o: $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
 $(LIBRARY).a: $(BUILD)/obj/kprobe-resolve.o
 	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $<
 
-$(LIBRARY).so.1: $(BUILD)/obj/kprobe-resolve.o user/resolve/library.map
+$(LIBRARY).so.1: $(BUILD)/obj/kprobe-resolve.o user/resolve/kernel/library.map
 	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) -shared -o $@ $< -lelf \
-		-Wl,-soname,$(LIBRARY_SONAME),--version-script,user/resolve/library.map,-z,defs
+		-Wl,-soname,$(LIBRARY_SONAME),--version-script,user/resolve/kernel/library.map,-z,defs

@@ -1,7 +1,7 @@
 #include "cli/top/panes.h"
 
 #include "cli/top/terminal.h"
-#include "output/flame_palette.h"
+#include "formats/flame/palette.h"
 #include "util/basics.h"
 
 #define SHARE_COLUMNS 9

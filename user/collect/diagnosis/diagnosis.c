@@ -3,10 +3,10 @@
 #include "collect/bpf_loading.h"
 #include "collect/diagnosis/bpf_trials.h"
 #include "collect/diagnosis/restrictions.h"
-#include "collect/events/kprobes.h"
-#include "collect/events/tracefs.h"
 #include "collect/perf_open.h"
-#include "resolve/kallsyms.h"
+#include "events/kprobes.h"
+#include "events/tracefs.h"
+#include "resolve/kernel/kallsyms.h"
 #include "util/scope.h"
 
 #include <linux/capability.h>

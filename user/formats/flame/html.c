@@ -1,0 +1,134 @@
+/* The interactive flame graph: the fixed page from page/, then the data that page/profile.js reads.
+ */
+#include "formats/flame/flame_graph.h"
+
+#include "formats/flame/caption.h"
+#include "formats/flame/palette.h"
+#include "util/basics.h"
+
+/* Numbers are written five bits a letter, lowest first, in the letters '?' to '~': never markup. */
+#define DIGIT_BITS 5
+#define DIGIT_BASE (1U << DIGIT_BITS)
+#define FIRST_DIGIT '?'
+
+static const unsigned char page[] = {
+#include "flame_page.inc"
+};
+
+/* A JSON string that cannot end the element around it. `text` is printable. */
+static void write_string(FILE *out, const char *text)
+{
+	putc_unlocked('"', out);
+	for (; *text; text++) {
+		if (strchr("\"\\<>&", *text))
+			fprintf(out, "\\u%04x", *text);
+		else
+			putc_unlocked(*text, out);
+	}
+	putc_unlocked('"', out);
+}
+
+static void write_member(FILE *out, const char *key, const char *text)
+{
+	fprintf(out, "\"%s\":", key);
+	write_string(out, text);
+	fputs(",\n", out);
+}
+
+static void write_caption(FILE *out, const struct caption *caption)
+{
+	write_member(out, "title", caption->title);
+	write_member(out, "facts", caption->facts);
+	write_member(out, "accounts", caption->accounts);
+	fprintf(out, "\"hasGaps\":%s,\n", caption->has_gaps ? "true" : "false");
+}
+
+static void write_swatches(FILE *out, const char *key, const struct flame_swatch *swatches,
+			   size_t count)
+{
+	fprintf(out, "\"%s\":[", key);
+	for (size_t i = 0; i < count; i++)
+		fprintf(out, "%s{\"label\":\"%s\",\"colour\":\"#%06x\"}", i ? "," : "",
+			swatches[i].label ? swatches[i].label : "", swatches[i].colour);
+	fputs("],\n", out);
+}
+
+static void write_frames(FILE *out, const struct named_profile *named)
+{
+	fputs("\"frames\":[", out);
+	VEC_FOR_EACH(frame, &named->frames) {
+		fputs(frame == named->frames.items ? "[" : ",\n[", out);
+		write_string(out, frame->name);
+		putc_unlocked(',', out);
+		write_string(out, frame->owner);
+		fprintf(out, ",%d,\"#%06x\"]", flame_class_of(frame), flame_colour_of(frame));
+	}
+	fputs("]", out);
+}
+
+static void write_description(FILE *out, const struct profile *profile,
+			      const struct named_profile *named)
+{
+	struct caption caption = caption_of(profile, named);
+	size_t stack_frames = 0;
+
+	VEC_FOR_EACH(stack, &named->stacks)
+		stack_frames += stack->depth;
+
+	fputs("<script type=\"application/json\" id=\"description\">{\n", out);
+	write_caption(out, &caption);
+	write_member(out, "unit", named->unit);
+	fprintf(out,
+		"\"isComparison\":%s,\"stackCount\":%zu,\"stackFrames\":%zu,\"labelClass\":%d,\n",
+		named->is_comparison ? "true" : "false", named->stacks.count, stack_frames,
+		FLAME_LABEL);
+	write_swatches(out, "classes", flame_classes, FLAME_CLASS_COUNT);
+	write_swatches(out, "changes", flame_changes, FLAME_CHANGE_STEPS);
+	write_frames(out, named);
+	fputs("}</script>\n", out);
+}
+
+static void write_number(FILE *out, uint64_t number)
+{
+	for (; number >= DIGIT_BASE; number >>= DIGIT_BITS)
+		putc_unlocked((int)(FIRST_DIGIT + DIGIT_BASE + number % DIGIT_BASE), out);
+	putc_unlocked((int)(FIRST_DIGIT + number), out);
+}
+
+static uint32_t shared_depth(const struct named_stack *a, const struct named_stack *b)
+{
+	uint32_t depth = 0;
+
+	while (depth < MIN(a->depth, b->depth) && a->frames[depth] == b->frames[depth])
+		depth++;
+	return depth;
+}
+
+/* Each stack: the frames kept from the one before, the number added, those, and its weights. */
+static void write_stacks(FILE *out, const struct named_profile *named)
+{
+	fputs("<script type=\"text/plain\" id=\"stacks\">", out);
+	VEC_FOR_EACH(stack, &named->stacks) {
+		uint32_t kept = stack == named->stacks.items ? 0 : shared_depth(stack - 1, stack);
+
+		write_number(out, kept);
+		write_number(out, stack->depth - kept);
+		for (uint32_t i = kept; i < stack->depth; i++)
+			write_number(out, stack->frames[i]);
+		write_number(out, stack->value);
+		if (named->is_comparison)
+			write_number(out, stack->baseline);
+	}
+	fputs("</script>\n", out);
+}
+
+bool flame_html_write(FILE *out, const struct profile *profile, const struct named_profile *named,
+		      struct error *err)
+{
+	(void)err;
+	fwrite(page, 1, sizeof(page), out);
+	write_description(out, profile, named);
+	write_stacks(out, named);
+	fputs("</body>\n</html>\n", out);
+	return true;
+}

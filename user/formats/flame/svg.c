@@ -1,0 +1,242 @@
+/* The static flame graph. It has no script, so that bug trackers and mail readers show it. */
+#include "formats/flame/flame_graph.h"
+
+#include "formats/flame/caption.h"
+#include "formats/flame/layout.h"
+#include "formats/flame/palette.h"
+#include "util/basics.h"
+
+/* In pixels. */
+#define IMAGE_WIDTH 1200
+#define MARGIN 16
+#define GRAPH_WIDTH (IMAGE_WIDTH - 2 * MARGIN)
+#define ROW_HEIGHT 17
+#define TEXT_BASELINE 12
+#define TEXT_PADDING 3
+#define BOX_GAP 0.6
+#define NARROWEST_BOX 0.5
+#define TITLE_BASELINE 32
+#define LINE_HEIGHT 19
+#define SWATCH_SIZE 11
+#define SWATCH_GAP 5
+#define LEGEND_GAP 16
+
+/* An SVG cannot measure its text, so these are the widths of a letter in each font. */
+#define FRAME_LETTER 6.65
+#define NOTE_LETTER 6.9
+#define TITLE_LETTER 10.5
+#define FEWEST_LETTERS 3
+
+#define NOTE_COLOUR 0x59636e
+#define CAVEAT_COLOUR 0xa3410a
+
+/* UTF-8 puts the scripts with double-width letters at and after this first byte. */
+#define FIRST_WIDE_LEAD 0xe3
+
+static void write_escaped(FILE *out, const char *text, size_t length)
+{
+	for (size_t i = 0; i < length; i++) {
+		if (strchr("<>&\"", text[i]))
+			fprintf(out, "&#%d;", text[i]);
+		else
+			putc_unlocked(text[i], out);
+	}
+}
+
+static void write_text(FILE *out, const char *text)
+{
+	write_escaped(out, text, strlen(text));
+}
+
+/* The length in bytes of as many whole letters as fit. */
+static size_t fitting_length(const char *text, size_t columns)
+{
+	size_t length = 0;
+
+	for (size_t used = 0; text[length]; length++) {
+		unsigned char byte = (unsigned char)text[length];
+		bool continues = (byte & 0xc0) == 0x80;
+
+		used += continues ? 0 : 1 + (byte >= FIRST_WIDE_LEAD);
+		if (used > columns)
+			break;
+	}
+	return length;
+}
+
+static void write_fitted(FILE *out, const char *text, size_t columns)
+{
+	bool is_cut = text[fitting_length(text, columns)] != '\0';
+
+	write_escaped(out, text, fitting_length(text, columns - is_cut));
+	fputs(is_cut ? "…" : "", out);
+}
+
+/* The length of as many whole words as fit on a line. */
+static size_t line_length(const char *text)
+{
+	size_t length = fitting_length(text, (size_t)(GRAPH_WIDTH / NOTE_LETTER));
+	const char *space = text[length] ? memrchr(text, ' ', length) : NULL;
+
+	return space ? (size_t)(space - text) + 1 : length;
+}
+
+static int line_count(const char *text)
+{
+	int count = 0;
+
+	for (; *text; text += line_length(text))
+		count++;
+	return count;
+}
+
+/* Writes below the line at `y`, and gives the place of its own last line. */
+static int write_note(FILE *out, int y, uint32_t colour, const char *text)
+{
+	for (; *text; text += line_length(text)) {
+		y += LINE_HEIGHT;
+		fprintf(out, "<text x=\"%d\" y=\"%d\" fill=\"#%06x\">", MARGIN, y, colour);
+		write_escaped(out, text, line_length(text));
+		fputs("</text>\n", out);
+	}
+	return y;
+}
+
+static void write_caption(FILE *out, const struct caption *caption)
+{
+	int y = TITLE_BASELINE;
+
+	fprintf(out, "<text x=\"%d\" y=\"%d\" font-size=\"18\" font-weight=\"bold\">", MARGIN, y);
+	write_fitted(out, caption->title, (size_t)(GRAPH_WIDTH / TITLE_LETTER));
+	fputs("</text>\n", out);
+	y = write_note(out, y, NOTE_COLOUR, caption->facts);
+	write_note(out, y, caption->has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR, caption->accounts);
+}
+
+/* Gives the place of the next one. */
+static double write_swatch(FILE *out, double x, int y, const struct flame_swatch *swatch)
+{
+	fprintf(out,
+		"<rect x=\"%.0f\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>", x,
+		y - SWATCH_SIZE + 1, SWATCH_SIZE, SWATCH_SIZE, swatch->colour);
+	x += SWATCH_SIZE + SWATCH_GAP;
+	fprintf(out, "<text x=\"%.0f\" y=\"%d\">%s</text>\n", x, y, swatch->label);
+	return x + (double)strlen(swatch->label) * NOTE_LETTER + LEGEND_GAP;
+}
+
+static void write_class_legend(FILE *out, int y, const flame_boxes *boxes,
+			       const struct named_profile *named)
+{
+	bool is_drawn[FLAME_CLASS_COUNT] = {0};
+	double x = MARGIN;
+
+	for (size_t i = 1; i < boxes->count; i++)
+		is_drawn[flame_class_of(flame_box_frame(&boxes->items[i], named))] = true;
+	for (size_t i = 0; i < FLAME_CLASS_COUNT; i++)
+		if (is_drawn[i])
+			x = write_swatch(out, x, y, &flame_classes[i]);
+}
+
+static void write_change_legend(FILE *out, int y)
+{
+	double x = MARGIN;
+
+	for (size_t i = 0; i < FLAME_CHANGE_STEPS; i++)
+		if (flame_changes[i].label)
+			x = write_swatch(out, x, y, &flame_changes[i]);
+	fprintf(out,
+		"<text x=\"%d\" y=\"%d\" text-anchor=\"end\">"
+		"Width is the mean of the shares before and after</text>\n",
+		IMAGE_WIDTH - MARGIN, y);
+}
+
+static void write_tooltip(FILE *out, const struct flame_box *box, const char *name,
+			  const struct named_profile *named)
+{
+	fputs("<title>", out);
+	write_text(out, name);
+	fprintf(out, " (%s ", grouped(box->value).text);
+	write_text(out, named->unit);
+	fprintf(out, ", %.2f%%", percent_of(box->value, named->total));
+	if (named->is_comparison)
+		fprintf(out, "; before: %s, %.2f%%", grouped(box->baseline).text,
+			percent_of(box->baseline, named->baseline_total));
+	fputs(")</title>", out);
+}
+
+static uint32_t colour_of(const struct flame_box *box, const struct named_profile *named)
+{
+	const struct named_frame *frame = flame_box_frame(box, named);
+
+	if (named->is_comparison)
+		return flame_change_colour(percent_of(box->baseline, named->baseline_total),
+					   percent_of(box->value, named->total));
+	return frame ? flame_colour_of(frame) : flame_classes[FLAME_LABEL].colour;
+}
+
+static void write_box(FILE *out, const struct flame_box *box, int bottom,
+		      const struct named_profile *named)
+{
+	const struct named_frame *frame = flame_box_frame(box, named);
+	const char *name = frame ? frame->name : "all";
+	double x = MARGIN + box->left * GRAPH_WIDTH, width = box->width * GRAPH_WIDTH;
+	double letters = (width - 2 * TEXT_PADDING) / FRAME_LETTER;
+	int y = bottom - (int)(box->depth + 1) * ROW_HEIGHT;
+
+	fputs("<g>", out);
+	write_tooltip(out, box, name, named);
+	fprintf(out,
+		"<rect x=\"%.1f\" y=\"%d\" width=\"%.1f\" height=\"%d\" rx=\"2\" fill=\"#%06x\"/>",
+		x, y, MAX(width - BOX_GAP, NARROWEST_BOX), ROW_HEIGHT - 1, colour_of(box, named));
+	if (letters >= FEWEST_LETTERS) {
+		fprintf(out, "<text x=\"%.1f\" y=\"%d\">", x + TEXT_PADDING, y + TEXT_BASELINE);
+		write_fitted(out, name, (size_t)letters);
+		fputs("</text>", out);
+	}
+	fputs("</g>\n", out);
+}
+
+static void write_opening(FILE *out, int height)
+{
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" "
+		"viewBox=\"0 0 %d %d\" fill=\"#1c2026\" font-size=\"12\" "
+		"font-family=\"Helvetica, Arial, sans-serif\">\n"
+		"<rect width=\"100%%\" height=\"100%%\" rx=\"6\" fill=\"#fff\"/>\n",
+		IMAGE_WIDTH, height, IMAGE_WIDTH, height);
+}
+
+static void write_image(FILE *out, const struct caption *caption, const flame_boxes *boxes,
+			const struct named_profile *named)
+{
+	int notes = line_count(caption->facts) + line_count(caption->accounts);
+	int rows = (int)boxes->items[boxes->count - 1].depth + 1;
+	int bottom = TITLE_BASELINE + notes * LINE_HEIGHT + MARGIN + rows * ROW_HEIGHT;
+	int legend = bottom + LINE_HEIGHT + SWATCH_GAP;
+
+	write_opening(out, legend + MARGIN);
+	write_caption(out, caption);
+	fputs("<g font-family=\"Menlo, Consolas, monospace\" font-size=\"11\">\n", out);
+	VEC_FOR_EACH(box, boxes)
+		write_box(out, box, bottom, named);
+	fprintf(out, "</g>\n<g fill=\"#%06x\">\n", NOTE_COLOUR);
+	if (named->is_comparison)
+		write_change_legend(out, legend);
+	else
+		write_class_legend(out, legend, boxes, named);
+	fputs("</g>\n</svg>\n", out);
+}
+
+bool flame_svg_write(FILE *out, const struct profile *profile, const struct named_profile *named,
+		     struct error *err)
+{
+	flame_boxes boxes = {0};
+	struct caption caption = caption_of(profile, named);
+	bool ok = flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err);
+
+	if (ok)
+		write_image(out, &caption, &boxes, named);
+	VEC_FREE(&boxes);
+	return ok;
+}

@@ -1,0 +1,16 @@
+/* Reads a pprof file's events, origin and accounts. */
+#pragma once
+
+#include "formats/pprof/decoder.h"
+#include "formats/reader.h"
+
+#define EVENT_LEFT_OUT UINT32_MAX
+
+struct event_choice {
+	size_t value; /* which of a sample's values is its weight */
+	/* For each event in the file, its number in the profile, or EVENT_LEFT_OUT. */
+	VEC(uint32_t) events;
+};
+
+bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
+		       struct event_choice *choice);

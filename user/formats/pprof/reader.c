@@ -1,0 +1,114 @@
+#include "formats/pprof/reader.h"
+
+#include "formats/pprof/header_reader.h"
+#include "formats/pprof/location_reader.h"
+
+struct reader {
+	struct decoder decoder;
+	struct event_choice choice;
+	struct location_table table;
+	VEC(location_id) stack;
+};
+
+static void read_label(struct decoder *decoder, const Pprof__Label *label,
+		       struct profile_sample *sample)
+{
+	const char *key = decoder_text(decoder, label->key);
+	string_id text = decoder_string(decoder, label->str);
+
+	decoder_spend(decoder, FRAME_COST + intern_size(&decoder->profile->strings, text));
+	if (equals(key, PPROF_LABEL_COMM))
+		sample->comm = text;
+	else if (equals(key, PPROF_LABEL_CGROUP))
+		sample->cgroup = text;
+	else if (equals(key, PPROF_LABEL_PID))
+		sample->pid = (int32_t)label->num;
+	else if (equals(key, PPROF_LABEL_TID))
+		sample->tid = (int32_t)label->num;
+	else if (equals(key, PPROF_LABEL_CPU))
+		sample->cpu = (int32_t)label->num;
+}
+
+static bool read_stack(struct reader *reader, const Pprof__Sample *stored)
+{
+	struct decoder *decoder = &reader->decoder;
+	size_t depth = 0;
+
+	reader->stack.count = 0;
+	for (size_t i = stored->n_location_id; i-- > 0;) {
+		const struct read_location *location =
+			location_table_find(decoder, &reader->table, stored->location_id[i]);
+
+		if (!location || !decoder_spend(decoder, location->cost))
+			return false;
+		depth += location->frames;
+		if (depth > READER_STACK_DEPTH)
+			return decoder_refuse(decoder,
+					      "has a stack deeper than the limit of %d frames",
+					      READER_STACK_DEPTH);
+		if (location->frames && !VEC_PUSH(&reader->stack, location->id))
+			return decoder_no_memory(decoder);
+	}
+	return true;
+}
+
+static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
+{
+	struct decoder *decoder = &reader->decoder;
+	struct profile *profile = decoder->profile;
+	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	uint32_t event = decoder->is_ours ? stored->event : 0;
+
+	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
+		return decoder_damaged(decoder, "a sample does not match the sample types");
+	if (stored->value[reader->choice.value] < 0)
+		return decoder_refuse(decoder, "has negative values, so it is a comparison; "
+					       "give the profiles that it was made from");
+	sample.event = reader->choice.events.items[event];
+	if (sample.event == EVENT_LEFT_OUT) {
+		profile->accounts.filtered_weight =
+			add_saturating(profile->accounts.filtered_weight,
+				       (uint64_t)stored->value[reader->choice.value]);
+		return true;
+	}
+	for (size_t i = 0; decoder->is_ours && i < stored->n_label; i++)
+		read_label(decoder, stored->label[i], &sample);
+	if (!read_stack(reader, stored) ||
+	    !decoder_spend(decoder, intern_size(&profile->strings,
+						profile->events.items[sample.event].name)))
+		return false;
+	sample.stack = profile_add_stack(profile, reader->stack.items, reader->stack.count);
+	profile_add_sample(profile, &sample, (uint64_t)stored->value[reader->choice.value]);
+	return true;
+}
+
+static bool read_samples(struct reader *reader)
+{
+	struct decoder *decoder = &reader->decoder;
+
+	for (size_t i = 0; i < decoder->file->n_sample && !decoder->failed; i++) {
+		Pprof__Sample *stored = decoder_sample(decoder, i);
+
+		if (!stored)
+			return false;
+		read_sample(reader, stored);
+		decoder_free_sample(decoder, stored);
+	}
+	return !decoder->failed;
+}
+
+bool pprof_read(struct input *input, const struct read_options *options, struct profile *profile,
+		struct error *err)
+{
+	struct reader reader = {.decoder = {.profile = profile, .err = err}};
+	bool read = decoder_start(&reader.decoder, input) &&
+		    pprof_read_header(&reader.decoder, &options->events, &reader.choice) &&
+		    profile_check(profile, err) &&
+		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
+
+	decoder_clear(&reader.decoder);
+	location_table_clear(&reader.table);
+	VEC_FREE(&reader.choice.events);
+	VEC_FREE(&reader.stack);
+	return read;
+}

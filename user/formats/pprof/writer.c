@@ -1,0 +1,263 @@
+#include "formats/pprof/writer.h"
+
+#include "formats/pprof/header_writer.h"
+#include "profile/frame_table.h"
+#include "util/basics.h"
+
+#define MOST_LABELS 6
+
+/* A pprof ID is never 0. The profile's locations come first, and the label frames after them. */
+#define LOCATION_ID(id) ((uint64_t)(id) + 1)
+
+struct label_list {
+	Pprof__Label labels[MOST_LABELS];
+	Pprof__Label *pointers[MOST_LABELS];
+	size_t count;
+};
+
+struct writer {
+	const struct profile *profile;
+	struct encoder *encoder;
+	bool with_event;
+	/* A profile also holds what its stacks were trimmed of, and the file leaves that out. */
+	bool *location_is_used, *mapping_is_used;
+	VEC(Pprof__Line) lines;
+	VEC(Pprof__Line *) line_pointers;
+	VEC(uint64_t) ids;
+
+	/* The root frames that stand for labels are named as in every other format. */
+	struct named_profile roots;
+	struct frame_table root_table;
+	/* Of the sample written last: the next one often has the same. */
+	struct profile_sample labelled;
+	frame_list root_frames;
+	struct label_list labels;
+};
+
+static void put_mappings(struct writer *writer)
+{
+	for (mapping_id id = 1; id < profile_mapping_count(writer->profile); id++) {
+		const struct profile_mapping *mapping = profile_mapping(writer->profile, id);
+		Pprof__Mapping message = PPROF__MAPPING__INIT;
+
+		if (!writer->mapping_is_used[id])
+			continue;
+		message.id = id;
+		message.memory_start = mapping->start;
+		message.memory_limit = mapping->end;
+		message.file_offset = mapping->file_offset;
+		message.filename = mapping->name;
+		message.build_id = mapping->build_id;
+		/* Or pprof would look for a binary by that name, and trust whichever it found. */
+		message.has_functions = true;
+		message.has_filenames = message.has_line_numbers = message.has_inline_frames =
+			writer->profile->line_list_of_location.count > 0;
+		ENCODER_PUT(writer->encoder, mapping, &message);
+	}
+}
+
+/* The last line's function becomes `shown`. */
+static bool put_with_lines(struct writer *writer, Pprof__Location *message,
+			   const struct profile_line *lines, size_t count, string_id shown)
+{
+	if (!VEC_RESERVE(&writer->lines, count) || !VEC_RESERVE(&writer->line_pointers, count))
+		return false;
+	for (size_t i = 0; i < count; i++) {
+		Pprof__Line *line = writer->line_pointers.items[i] = &writer->lines.items[i];
+		string_id name = i + 1 == count ? shown : lines[i].function;
+
+		pprof__line__init(line);
+		line->function_id = encoder_function(writer->encoder, name, lines[i].file);
+		line->line = lines[i].line;
+	}
+	message->n_line = count;
+	message->line = writer->line_pointers.items;
+	ENCODER_PUT(writer->encoder, location, message);
+	return true;
+}
+
+static bool put_location(struct writer *writer, location_id id)
+{
+	static const struct profile_line name_only;
+	const struct profile_location *location = profile_location(writer->profile, id);
+	Pprof__Location message = PPROF__LOCATION__INIT;
+	size_t count;
+	const struct profile_line *lines = profile_lines(writer->profile, id, &count);
+
+	writer->mapping_is_used[location->mapping] = true;
+	message.id = LOCATION_ID(id);
+	message.mapping_id = location->mapping;
+	message.address = location->address;
+	message.kind = (Pprof__Location__Kind)location->kind;
+	message.symbol = location->function;
+	message.offset = location->offset;
+	message.has_offset = (location->flags & LOCATION_NAMED) != 0;
+	message.is_return = (location->flags & LOCATION_RETURN) != 0;
+	message.is_inlined = (location->flags & LOCATION_INLINED) != 0;
+	message.has_source = count > 0;
+	message.source_function = count ? lines[count - 1].function : 0;
+	return put_with_lines(writer, &message, count ? lines : &name_only, MAX(count, 1),
+			      shown_function(writer->profile, id));
+}
+
+static uint64_t root_id(const struct writer *writer, size_t frame)
+{
+	return LOCATION_ID(profile_location_count(writer->profile) + frame);
+}
+
+static bool put_root(struct writer *writer, size_t frame)
+{
+	Pprof__Location message = PPROF__LOCATION__INIT;
+
+	message.id = root_id(writer, frame);
+	message.is_label = true;
+	return put_with_lines(
+		writer, &message, &(struct profile_line){0}, 1,
+		encoder_string(writer->encoder, writer->roots.frames.items[frame].name));
+}
+
+static Pprof__Label *add_label(struct writer *writer, const char *key)
+{
+	struct label_list *list = &writer->labels;
+	Pprof__Label *label = &list->labels[list->count];
+
+	pprof__label__init(label);
+	label->key = encoder_string(writer->encoder, key);
+	list->pointers[list->count++] = label;
+	return label;
+}
+
+static void add_text_label(struct writer *writer, const char *key, string_id text)
+{
+	if (text)
+		add_label(writer, key)->str = text;
+}
+
+static void add_number_label(struct writer *writer, const char *key, int32_t number)
+{
+	if (number == PROFILE_NO_LABEL)
+		return;
+
+	Pprof__Label *label = add_label(writer, key);
+
+	label->num = number;
+	/* pprof drops a 0 that has no unit, and CPU 0 is a CPU. */
+	label->num_unit = label->key;
+}
+
+static bool prepare_labels(struct writer *writer, struct profile_sample sample)
+{
+	const struct profile *profile = writer->profile;
+
+	sample.stack = 0;
+	if (memcmp(&sample, &writer->labelled, sizeof(sample)) == 0)
+		return true;
+	writer->labelled = sample;
+	writer->labels.count = writer->root_frames.count = 0;
+	if (writer->with_event)
+		add_text_label(writer, PPROF_LABEL_EVENT, profile->events.items[sample.event].name);
+	add_text_label(writer, PPROF_LABEL_COMM, sample.comm);
+	add_text_label(writer, PPROF_LABEL_CGROUP, sample.cgroup);
+	add_number_label(writer, PPROF_LABEL_PID, sample.pid);
+	add_number_label(writer, PPROF_LABEL_TID, sample.tid);
+	add_number_label(writer, PPROF_LABEL_CPU, sample.cpu);
+	return frame_table_add_labels(&writer->root_table, profile, &sample, writer->with_event,
+				      &writer->root_frames);
+}
+
+static bool list_locations(struct writer *writer, const struct profile_sample *sample)
+{
+	size_t depth, roots = writer->root_frames.count;
+	const location_id *frames = profile_stack(writer->profile, sample->stack, &depth);
+
+	writer->ids.count = 0;
+	if (!VEC_RESERVE(&writer->ids, depth + roots))
+		return false;
+	while (depth--) {
+		writer->location_is_used[frames[depth]] = true;
+		writer->ids.items[writer->ids.count++] = LOCATION_ID(frames[depth]);
+	}
+	while (roots)
+		writer->ids.items[writer->ids.count++] =
+			root_id(writer, writer->root_frames.items[--roots]);
+	return true;
+}
+
+static bool put_sample(struct writer *writer, uint32_t index)
+{
+	const struct profile_sample *sample = profile_sample(writer->profile, index);
+	Pprof__Sample message = PPROF__SAMPLE__INIT;
+	int64_t values[PPROF_TYPED_EVENTS + 1] = {0};
+	size_t last = pprof_type_count(writer->profile) - 1;
+
+	if (!prepare_labels(writer, *sample) || !list_locations(writer, sample))
+		return false;
+	values[last] = (int64_t)MIN(profile_value(writer->profile, index), (uint64_t)INT64_MAX);
+	if (last)
+		values[sample->event] = values[last];
+	message.n_value = last + 1;
+	message.value = values;
+	message.n_location_id = writer->ids.count;
+	message.location_id = writer->ids.items;
+	message.n_label = writer->labels.count;
+	message.label = writer->labels.pointers;
+	message.event = sample->event;
+	encoder_put_sample(writer->encoder, &message);
+	return true;
+}
+
+static bool put_profile(struct writer *writer)
+{
+	if (!pprof_put_header(writer->encoder, writer->profile))
+		return false;
+	for (uint32_t i = 0; i < profile_sample_count(writer->profile); i++)
+		if (!put_sample(writer, i))
+			return false;
+	for (location_id id = 0; id < profile_location_count(writer->profile); id++)
+		if (writer->location_is_used[id] && !put_location(writer, id))
+			return false;
+	put_mappings(writer);
+	for (size_t frame = 0; frame < writer->roots.frames.count; frame++)
+		if (!put_root(writer, frame))
+			return false;
+	return true;
+}
+
+bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
+{
+	AUTO(encoder_free) struct encoder *encoder = encoder_new(out, profile, err);
+	AUTO_FREE bool *locations = calloc(profile_location_count(profile), sizeof(*locations));
+	AUTO_FREE bool *mappings = calloc(profile_mapping_count(profile), sizeof(*mappings));
+	struct writer writer = {profile,
+				encoder,
+				stacks_name_event(profile),
+				locations,
+				mappings,
+				.root_table.named = &writer.roots,
+				.labelled.event = UINT32_MAX};
+
+	if (!encoder)
+		return false;
+
+	bool put = locations && mappings && put_profile(&writer);
+
+	VEC_FREE(&writer.lines);
+	VEC_FREE(&writer.line_pointers);
+	VEC_FREE(&writer.ids);
+	VEC_FREE(&writer.roots.frames);
+	VEC_FREE(&writer.root_frames);
+	frame_table_clear(&writer.root_table);
+	return put ? encoder_finish(encoder, err) : error_no_memory(err);
+}
+
+void *pprof_encode(const struct profile *profile, size_t *size, struct error *err)
+{
+	AUTO_FREE char *bytes = NULL;
+	FILE *out = open_memstream(&bytes, size);
+	bool written = out && pprof_write(out, profile, err) && !ferror(out);
+
+	if (out && fclose(out) == 0 && written && bytes)
+		return TAKE(bytes);
+	error_no_memory(err);
+	return NULL;
+}

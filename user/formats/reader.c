@@ -1,0 +1,64 @@
+#include "formats/reader.h"
+
+#include "formats/folded_reader.h"
+#include "formats/pprof/reader.h"
+
+#include <ctype.h>
+
+#define PERF_DATA_MAGIC "PERFILE2"
+
+static bool has_prefix(const char *bytes, size_t size, const char *prefix)
+{
+	return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
+}
+
+static bool first_line_has_count(const char *bytes, size_t size)
+{
+	const char *end = memchr(bytes, '\n', size), *digits = end;
+
+	while (end && digits > bytes && isdigit((unsigned char)digits[-1]))
+		digits--;
+	return digits != end && digits > bytes && digits[-1] == ' ';
+}
+
+/*
+ * pprof has no magic number, but its field tags and lengths are bytes that text does not have. A
+ * thread's name in another tool's folded stacks can have them too.
+ */
+static bool is_text(const char *bytes, size_t size)
+{
+	bool is_utf16 = has_prefix(bytes, size, "\xff\xfe") || has_prefix(bytes, size, "\xfe\xff");
+	for (size_t i = 0; i < size && !is_utf16; i++)
+		if ((unsigned char)bytes[i] < '\t')
+			return first_line_has_count(bytes, size);
+	return true;
+}
+
+static bool read_into(struct profile *profile, struct input *input,
+		      const struct read_options *options, struct error *err)
+{
+	size_t size;
+	const char *start = input_peek(input, &size);
+
+	if (has_prefix(start, size, PERF_DATA_MAGIC))
+		return error_set(err,
+				 "%s is perf's own format; fold it with "
+				 "'perf script | stackcollapse-perf.pl'",
+				 input_name(input));
+	if (!is_text(start, size))
+		return pprof_read(input, options, profile, err);
+	if (options->events.count)
+		return error_set(err, "%s is folded stacks, which name no event; try --focus",
+				 input_name(input));
+	return folded_read(input, options->warnings, profile, err);
+}
+
+struct profile *profile_read(struct input *input, const struct read_options *options,
+			     struct error *err)
+{
+	AUTO(profile_free) struct profile *profile = profile_new(err);
+
+	if (!profile || !read_into(profile, input, options, err))
+		return NULL;
+	return profile_check(profile, err) ? TAKE(profile) : NULL;
+}

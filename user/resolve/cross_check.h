@@ -1,9 +1,0 @@
-/* Holds a saved kallsyms and a saved list of modules against each other. */
-#pragma once
-
-#include "resolve/kallsyms.h"
-#include "resolve/survey.h"
-
-/* Warns where they disagree, and takes out of each what can then not be trusted. */
-bool cross_check_modules(const struct survey_request *request, struct kallsyms *kallsyms,
-			 module_listing *listing, struct error *err);

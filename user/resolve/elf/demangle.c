@@ -1,0 +1,91 @@
+#include "resolve/elf/demangle.h"
+
+#include "util/basics.h"
+
+#include <ctype.h>
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+/* A count of lifetimes with more base-62 digits than this is not from a compiler. */
+#define MAX_BINDER_DIGITS 2
+/* Each three can triple the search. Fewer than one real name in a thousand has more. */
+#define MAX_REFERENCES_WITH_PACKS 24
+#define BASE_36_DIGITS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+
+typedef int demangler_fn(const char *name, int options, demangle_callbackref emit, void *output);
+
+struct output {
+	char *text;
+	size_t length;
+	jmp_buf full;
+};
+
+/* Back references let a short name expand exponentially, and only a jump stops libiberty. */
+static void append(const char *piece, size_t length, void *context)
+{
+	struct output *output = context;
+
+	/* An empty Rust identifier comes as NULL. */
+	if (!length)
+		return;
+	if (length >= DEMANGLED_SIZE - output->length)
+		longjmp(output->full, 1);
+	memcpy(output->text + output->length, piece, length);
+	output->length += length;
+	output->text[output->length] = '\0';
+}
+
+static bool try_demangler(demangler_fn *demangler, const char *name, char *buffer)
+{
+	struct output output = {.text = buffer};
+
+	if (setjmp(output.full))
+		return false;
+	return demangler(name, DMGL_NO_OPTS, append, &output) && output.length;
+}
+
+/* libiberty counts through a Rust `for<'a, ...>` even where it prints nothing. */
+static bool may_bind_countless_lifetimes(const char *name)
+{
+	for (const char *at = strchr(name + 1, 'G'); at; at = strchr(at + 1, 'G')) {
+		size_t digits = 0;
+
+		if (at[-1] != 'F' && at[-1] != 'D')
+			continue;
+		while (isalnum((unsigned char)at[1 + digits]))
+			digits++;
+		if (digits > MAX_BINDER_DIGITS && at[1 + digits] == '_')
+			return true;
+	}
+	return false;
+}
+
+/* libiberty searches a C++ pack expansion through every back reference before it prints. */
+static bool may_search_endlessly(const char *name)
+{
+	size_t references = 0;
+
+	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
+		return false;
+	for (const char *at = strchr(name, 'S'); at; at = strchr(at + 1, 'S'))
+		references += at[1 + strspn(at + 1, BASE_36_DIGITS)] == '_';
+	return references > MAX_REFERENCES_WITH_PACKS;
+}
+
+const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
+{
+	bool is_itanium = starts_with(name, "_Z");
+
+	if (!is_itanium && (!starts_with(name, "_R") || may_bind_countless_lifetimes(name)))
+		return name;
+	if (strnlen(name, DEMANGLED_SIZE) == DEMANGLED_SIZE)
+		return name;
+	/* Rust first: its older scheme is also valid C++, with escapes and a hash left in. */
+	if (try_demangler(rust_demangle_callback, name, buffer) ||
+	    (is_itanium && !may_search_endlessly(name) &&
+	     try_demangler(cplus_demangle_v3_callback, name, buffer)))
+		return buffer;
+	return name;
+}

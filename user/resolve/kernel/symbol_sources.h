@@ -1,0 +1,20 @@
+/* Decides which files a resolver reads, and reads them. */
+#pragma once
+
+#include "kprobe-resolve.h"
+#include "resolve/kernel/survey.h"
+
+/* Tries at a moment when no module of the running kernel comes or goes. */
+#define STEADY_ATTEMPTS 5
+
+/* The request points into the rest, so this cannot be copied. */
+struct sources {
+	struct survey_request request;
+	struct warnings warnings;
+	struct path kallsyms, modules, kcore, bpf_functions, vmlinux;
+};
+
+bool sources_choose(const struct kpr_options *options, struct sources *sources, struct error *err);
+
+/* The survey needs clearing whatever the result. */
+bool sources_survey(const struct sources *sources, struct survey *survey, struct error *err);

@@ -1,0 +1,144 @@
+#include "resolve/process/stack_walk.h"
+
+#include "util/basics.h"
+
+#define WORD sizeof(uint64_t)
+/* The usual limit of a stack. A frame pointer further away than that is some other number. */
+#define MAX_FRAME_SIZE (8 * MIB)
+
+static uint64_t word_at(const void *words, size_t index)
+{
+	uint64_t word;
+
+	memcpy(&word, (const char *)words + index * WORD, WORD);
+	return word;
+}
+
+static struct frame_state frame_from_registers(const struct machine *machine, const void *registers)
+{
+	struct frame_state frame = {.pc = word_at(registers, machine->word_of_pc)};
+
+	for (int number = 0; number < machine->register_count; number++)
+		frame_state_set(&frame, number,
+				word_at(registers, machine->word_of_register[number]));
+	return frame;
+}
+
+/*
+ * The stack pointer's slot keeps a lower bound even while its value is not known, so that the walk
+ * can only go up.
+ */
+static enum cfi_step follow_frame_pointer(const struct machine *machine, struct frame_state *frame,
+					  struct stack_copy *stack)
+{
+	uint64_t record, saved, return_address;
+
+	if (!frame_state_get(frame, (uint64_t)machine->frame_pointer, &record) || record % WORD ||
+	    record - frame->registers[machine->stack_pointer] > MAX_FRAME_SIZE ||
+	    !stack_copy_read(stack, record, &saved) ||
+	    !stack_copy_read(stack, record + WORD, &return_address))
+		return CFI_STUCK;
+	*frame = (struct frame_state){.pc = return_address & machine->address_mask};
+	frame_state_set(frame, machine->frame_pointer, saved);
+	frame_state_set(frame, machine->stack_pointer, record + 2 * WORD);
+	if (!machine->frame_record_ends_frame)
+		frame_state_forget(frame, machine->stack_pointer);
+	return CFI_CALLER;
+}
+
+static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned int traits,
+					struct frame_state *frame, struct stack_copy *stack)
+{
+	uint64_t registers, last_word;
+
+	if (!frame_state_get(frame, (uint64_t)machine->stack_pointer, &registers))
+		return follow_frame_pointer(machine, frame, stack);
+	registers += traits & SITE_OLD_SIGNAL_RETURN ? machine->old_signal_registers
+						     : machine->signal_registers;
+	if (registers < stack->address || registers > UINT64_MAX - WORD * MACHINE_MAX_REGISTERS ||
+	    !stack_copy_read(stack, registers + WORD * MACHINE_MAX_REGISTERS, &last_word))
+		return CFI_STUCK;
+	*frame = frame_from_registers(machine, stack->bytes + (registers - stack->address));
+	return CFI_INTERRUPTED;
+}
+
+/*
+ * An interrupted function without CFI, as in arm64's vDSO, may not have made a frame record. A link
+ * register that points into another file, and is not in the current record, then has its caller.
+ */
+static bool follow_link_register(const struct unwind_input *input, const struct binary *callee,
+				 struct frame_state *frame, struct stack_copy *stack)
+{
+	const struct machine *machine = input->machine;
+	struct frame_state by_record = *frame;
+	struct binary *caller;
+	uint64_t link, file_offset;
+
+	if (!frame_state_get(frame, (uint64_t)machine->link_register, &link))
+		return false;
+	link &= machine->address_mask;
+	if (!input->find(input->context, link - 1, &caller, &file_offset) || caller == callee ||
+	    (follow_frame_pointer(machine, &by_record, stack) == CFI_CALLER &&
+	     by_record.pc == link))
+		return false;
+	frame->pc = link;
+	frame_state_forget(frame, machine->stack_pointer);
+	return true;
+}
+
+static enum cfi_step step(const struct unwind_input *input, bool is_exact,
+			  struct frame_state *frame, struct stack_copy *stack)
+{
+	const struct machine *machine = input->machine;
+	struct binary *binary;
+	uint64_t file_offset;
+
+	stack->was_overrun = false;
+	if (!input->find(input->context, frame->pc - !is_exact, &binary, &file_offset))
+		return CFI_STUCK;
+	if (!binary)
+		return follow_frame_pointer(machine, frame, stack);
+
+	unsigned int traits =
+		machine->signal_registers ? binary_traits_at(binary, file_offset + !is_exact) : 0;
+
+	if (traits & SITE_SIGNAL_RETURN)
+		return leave_signal_frame(machine, traits, frame, stack);
+
+	enum cfi_step result = binary_step(binary, machine, file_offset, frame, stack);
+
+	if (result != CFI_NO_RULES)
+		return result;
+	if (is_exact && follow_link_register(input, binary, frame, stack))
+		return CFI_CALLER;
+	return follow_frame_pointer(machine, frame, stack);
+}
+
+size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_t limit,
+		    bool *truncated)
+{
+	int stack_pointer = input->machine->stack_pointer;
+	struct frame_state frame = frame_from_registers(input->machine, input->registers);
+	struct stack_copy stack = {frame.registers[stack_pointer], input->stack, input->stack_size};
+	enum cfi_step arrival = CFI_INTERRUPTED;
+	size_t depth = 0;
+
+	*truncated = false;
+	while (depth < limit) {
+		uint64_t bottom = frame.registers[stack_pointer];
+		bool is_exact = arrival == CFI_INTERRUPTED;
+
+		addresses[depth++] = frame.pc;
+		arrival = step(input, is_exact, &frame, &stack);
+		if (arrival != CFI_CALLER && arrival != CFI_INTERRUPTED) {
+			*truncated = arrival == CFI_STUCK && stack.was_overrun;
+			return depth;
+		}
+		/* Only a function that has called nothing yet can do without a frame. */
+		if (!frame.pc || (arrival == CFI_CALLER && !is_exact &&
+				  frame.registers[stack_pointer] <= bottom))
+			return depth;
+	}
+	*truncated = true;
+	return depth;
+}

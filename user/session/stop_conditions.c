@@ -1,0 +1,148 @@
+#include "session/stop_conditions.h"
+
+#include "util/basics.h"
+#include "util/files.h"
+#include "util/scope.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/pidfd.h>
+
+/* sudo and timeout(1) can deliver one signal twice. */
+#define REPEAT_IS_MEANT_NS (2 * NS_PER_SECOND)
+
+/* The eventfd that the handler wakes the run through, and when it first did. */
+static int signal_event_fd = -1;
+static _Atomic uint64_t signalled_ns;
+
+static bool is_readable(int fd)
+{
+	return poll(&(struct pollfd){fd, POLLIN}, 1, 0) > 0;
+}
+
+static bool task_exists(pid_t id)
+{
+	return kill(id, 0) == 0 || errno != ESRCH;
+}
+
+static bool thread_runs(pid_t tid)
+{
+	struct error ignored;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", tid);
+
+	AUTO_FREE char *status = file_read(path, 4 * KIB, NULL, &ignored);
+	const char *after_name = status ? strrchr(status, ')') : NULL;
+
+	return after_name ? !starts_with(after_name, ") Z") : task_exists(tid);
+}
+
+static bool watch(struct endings *endings, int fd, struct error *err)
+{
+	if (endings->epoll_fd < 0)
+		endings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	return (endings->epoll_fd >= 0 && fd >= 0 &&
+		!epoll_ctl(endings->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN})) ||
+	       error_errno(err, "cannot watch for the end of the run");
+}
+
+static bool watch_process(struct endings *endings, pid_t pid, bool ends_run, struct error *err)
+{
+	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+
+	if (fd < 0 && !task_exists(pid))
+		return error_set(err, "no process %d; it may have exited (see 'ps -e')", pid);
+	if (fd < 0 && (errno == EINVAL || errno == ENOENT))
+		return error_set(err, "%d is a thread, not a process; use --tid %d", pid, pid);
+	if (fd >= 0 && is_readable(fd))
+		return error_set(err, "process %d has exited; choose a running one", pid);
+	if (!ends_run)
+		return true;
+	if (!watch(endings, fd, err))
+		return false;
+	if (!VEC_PUSH(&endings->process_fds, fd))
+		return error_no_memory(err);
+	take_fd(&fd);
+	return true;
+}
+
+bool endings_watch_targets(struct endings *endings, const struct target_config *targets,
+			   struct error *err)
+{
+	VEC_FOR_EACH(tid, &targets->tids)
+		if (!thread_runs(*tid))
+			return error_set(err, "no thread %d; it may have exited (see 'ps -eL')",
+					 *tid);
+	VEC_FOR_EACH(pid, &targets->pids)
+		if (!watch_process(endings, *pid, !targets->command, err))
+			return false;
+	endings->threads = targets->command ? NULL : &targets->tids;
+	endings->has_targets = targets->command || targets->pids.count || targets->tids.count;
+	return !targets->command || watch_process(endings, targets->command, true, err);
+}
+
+/* The first signal ends the run. A later one ends the process, in case an output is stuck. */
+static void on_signal(int number)
+{
+	int saved_errno = errno;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+
+	if (!signalled_ns) {
+		signalled_ns = now;
+		eventfd_write(signal_event_fd, 1);
+	} else if (now - signalled_ns > REPEAT_IS_MEANT_NS) {
+		signal(number, SIG_DFL);
+		raise(number);
+	}
+	errno = saved_errno;
+}
+
+bool endings_watch_signals(struct endings *endings, struct error *err)
+{
+	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
+
+	if (signal_event_fd < 0)
+		signal_event_fd = eventfd(0, EFD_CLOEXEC);
+	if (!watch(endings, signal_event_fd, err))
+		return false;
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	/* Not under nohup. */
+	if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+		sigaction(SIGHUP, &action, NULL);
+	return true;
+}
+
+void endings_close(struct endings *endings)
+{
+	VEC_FOR_EACH(fd, &endings->process_fds)
+		close(*fd);
+	VEC_FREE(&endings->process_fds);
+	close_at_exit(&endings->epoll_fd);
+}
+
+static bool any_thread_runs(const id_list *threads)
+{
+	VEC_FOR_EACH(tid, threads)
+		if (thread_runs(*tid))
+			return true;
+	return false;
+}
+
+bool endings_reached(struct endings *endings)
+{
+	size_t running = 0;
+
+	VEC_FOR_EACH(fd, &endings->process_fds) {
+		if (is_readable(*fd))
+			close(*fd);
+		else
+			endings->process_fds.items[running++] = *fd;
+	}
+	endings->process_fds.count = running;
+	return signalled_ns || (endings->has_targets && !running &&
+				!(endings->threads && any_thread_runs(endings->threads)));
+}

@@ -1,0 +1,255 @@
+#include "track/kernel/kernel_code.h"
+
+#include "resolve/elf/demangle.h"
+#include "resolve/kernel/bpf_programs.h"
+#include "track/kernel/kernel_watch.h"
+#include "util/basics.h"
+
+/* All that decides a frame's name. No padding, since it is compared as bytes. */
+struct frame_key {
+	uint64_t address;
+	uint64_t segment_serial : 62; /* 0 where there is no segment */
+	uint64_t is_ambiguous : 1;
+	uint64_t is_return : 1;
+};
+
+/* What a frame says about the address that follows it in a stack. */
+enum next_address {
+	NEXT_IS_RETURN,
+	NEXT_IS_EXACT, /* the instruction that this frame stopped */
+	NEXT_MAY_BE_TARGET, /* a retpoline puts the function that it will enter there */
+};
+
+struct named_address {
+	location_id location;
+	enum next_address next;
+};
+
+struct kernel_code {
+	struct kernel_watch *watch;
+	const struct kernel_view *view;
+
+	struct profile *profile;
+	struct intern frame_keys;
+	VEC(struct named_address) frames; /* by the number of their key */
+
+	bpf_program_fn *show_program;
+	void *show_context;
+	uint32_t last_program_id;
+	uint64_t records_when_shown;
+};
+
+DEFINE_AUTO(struct kernel_code *, kernel_code_close)
+
+struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err)
+{
+	AUTO(kernel_code_close) struct kernel_code *code = calloc(1, sizeof(*code));
+
+	if (!code) {
+		error_no_memory(err);
+		return NULL;
+	}
+	code->watch = kernel_watch_open(setup, err);
+	if (!code->watch)
+		return NULL;
+	code->view = kernel_watch_view(code->watch);
+	return TAKE(code);
+}
+
+void kernel_code_close(struct kernel_code *code)
+{
+	if (!code)
+		return;
+	kernel_watch_close(code->watch);
+	intern_clear(&code->frame_keys);
+	VEC_FREE(&code->frames);
+	free(code);
+}
+
+bool kernel_code_add_cpu(struct kernel_code *code, int cpu, struct error *err)
+{
+	return kernel_watch_add_cpu(code->watch, cpu, err);
+}
+
+int kernel_code_fd(const struct kernel_code *code)
+{
+	return kernel_watch_fd(code->watch);
+}
+
+static void show_new_programs(struct kernel_code *code)
+{
+	code->records_when_shown = code->view->ksymbol_records;
+	for (int fd; (fd = bpf_programs_open_next(&code->last_program_id)) >= 0; close(fd))
+		code->show_program(code->show_context, fd);
+}
+
+void kernel_code_on_bpf_program(struct kernel_code *code, bpf_program_fn *seen, void *context)
+{
+	code->show_program = seen;
+	code->show_context = context;
+	show_new_programs(code);
+}
+
+bool kernel_code_update(struct kernel_code *code, struct error *err)
+{
+	if (!kernel_watch_update(code->watch, err))
+		return false;
+	if (code->show_program && code->records_when_shown != code->view->ksymbol_records)
+		show_new_programs(code);
+	return true;
+}
+
+void kernel_code_use_profile(struct kernel_code *code, struct profile *profile)
+{
+	struct anchor anchor = markers_anchor(&code->view->markers);
+
+	code->profile = profile;
+	intern_clear(&code->frame_keys);
+	code->frames.count = 0;
+	profile->origin.anchor_name = profile_add_string(profile, anchor.name);
+	profile->origin.anchor_address = anchor.address;
+}
+
+void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns)
+{
+	kernel_watch_forget_before(code->watch, time_ns);
+}
+
+/* The entry code that saves an interrupted instruction's address, on x86, arm64 and s390. */
+static bool is_interrupt_entry(const char *function)
+{
+	static const char *const prefixes[] = {
+		"asm_sysvec_",		"asm_exc_",
+		"asm_common_interrupt", "asm_spurious_interrupt",
+		"end_repeat_nmi",	"el1h_64_",
+		"io_int_handler",	"ext_int_handler",
+		"pgm_check_handler",	"mcck_int_handler",
+	};
+
+	/* el1h_64_irq_handler is an ordinary function, which el1h_64_irq calls. */
+	if (starts_with(function, "el1h_64_") && ends_with(function, "_handler"))
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(function, prefixes[i]))
+			return true;
+	return false;
+}
+
+static enum next_address next_after(const char *function)
+{
+	if (is_interrupt_entry(function))
+		return NEXT_IS_EXACT;
+	/* A retpoline's last instruction is a return, which may go through a thunk of its own. */
+	if (starts_with(function, "__x86_indirect_") || ends_with(function, "_return_thunk") ||
+	    ends_with(function, "_safe_ret"))
+		return NEXT_MAY_BE_TARGET;
+	return NEXT_IS_RETURN;
+}
+
+static enum code_kind kind_of(const struct code_segment *segment)
+{
+	if (segment->kind == SEGMENT_GENERATED)
+		return equals(segment->owner, OWNER_BPF) ? CODE_BPF : CODE_CORE;
+	return segment->kind == SEGMENT_CORE ? CODE_CORE : CODE_MODULE;
+}
+
+static mapping_id add_mapping(struct profile *profile, const struct code_segment *segment)
+{
+	struct profile_mapping mapping = {
+		.start = segment->start.address,
+		.end = segment->end.address,
+		.name = profile_add_string(profile, segment->owner),
+		.build_id = profile_add_string(profile, segment->build_id.hex),
+	};
+
+	return profile_add_mapping(profile, &mapping);
+}
+
+static struct named_address name_address(struct profile *profile, const struct frame_key *key,
+					 const struct code_segment *segment)
+{
+	struct profile_location location = {
+		.address = key->address,
+		.mapping = segment ? add_mapping(profile, segment) : 0,
+		.kind = segment ? kind_of(segment) : CODE_CORE,
+		.flags = key->is_return ? LOCATION_RETURN : 0,
+	};
+	char buffer[DEMANGLED_SIZE];
+	uint64_t start;
+	const char *function =
+		segment ? code_segment_find(segment, key->address - key->is_return, &start) : NULL;
+
+	if (function) {
+		location.offset = key->address - start;
+		location.flags |= LOCATION_NAMED;
+		location.function = profile_add_string(profile, demangle(function, buffer));
+	} else {
+		location.function = profile_add_string(
+			profile, key->is_ambiguous ? PROFILE_AMBIGUOUS : PROFILE_UNKNOWN);
+	}
+	return (struct named_address){
+		profile_add_location(profile, &location),
+		function && segment->kind == SEGMENT_CORE ? next_after(function) : NEXT_IS_RETURN,
+	};
+}
+
+static struct named_address name_frame(struct kernel_code *code, const struct raw_stack *stack,
+				       uint64_t address, bool is_return)
+{
+	struct claim_match match = segment_map_find(&code->view->map, address - is_return,
+						    stack->first_ns, stack->last_ns);
+	const struct code_segment *segment = match.claim ? match.claim->payload : NULL;
+	struct frame_key key = {address, segment ? segment->serial : 0, match.ambiguous, is_return};
+	uint32_t id = VEC_RESERVE(&code->frames, code->frames.count + 1)
+			      ? intern_add(&code->frame_keys, &key, sizeof(key))
+			      : INTERN_NONE;
+
+	if (id == INTERN_NONE)
+		return name_address(code->profile, &key, segment);
+	if (id == code->frames.count)
+		code->frames.items[code->frames.count++] =
+			name_address(code->profile, &key, segment);
+	return code->frames.items[id];
+}
+
+static bool starts_function(const struct kernel_code *code, const struct raw_stack *stack,
+			    uint64_t address)
+{
+	struct claim_match match =
+		segment_map_find(&code->view->map, address, stack->first_ns, stack->last_ns);
+	uint64_t start;
+
+	return match.claim && code_segment_find(match.claim->payload, address, &start) &&
+	       start == address;
+}
+
+void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
+		      location_id *locations)
+{
+	enum next_address next = stack->leaf_is_exact ? NEXT_IS_EXACT : NEXT_IS_RETURN;
+
+	for (size_t i = 0; i < stack->depth; i++) {
+		uint64_t address = stack->addresses[i];
+		bool is_exact = next == NEXT_IS_EXACT || (next == NEXT_MAY_BE_TARGET &&
+							  starts_function(code, stack, address));
+		struct named_address named = name_frame(code, stack, address, !is_exact);
+
+		locations[i] = named.location;
+		next = named.next;
+	}
+}
+
+void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end)
+{
+	*start = code->view->core_text->start.address;
+	*end = code->view->core_text->end.address;
+}
+
+uint64_t kernel_code_marker(const struct kernel_code *code, const char *name)
+{
+	uint64_t address;
+
+	if (markers_find(&code->view->markers, name, &address))
+		return address;
+	return symbol_table_address_of(code->view->core_text->symbols, name);
+}

@@ -1,0 +1,37 @@
+/* Follows the running kernel's code as it comes and goes, and names kernel stacks by it. */
+#pragma once
+
+#include "track/code_watch.h"
+
+struct kernel_code;
+
+/* Fails, with the way out, where the kernel hides its addresses. */
+struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err);
+void kernel_code_close(struct kernel_code *code);
+
+bool kernel_code_add_cpu(struct kernel_code *code, int cpu, struct error *err);
+/* Readable when kernel_code_update() has work. That also runs before each batch of stacks. */
+int kernel_code_fd(const struct kernel_code *code);
+bool kernel_code_update(struct kernel_code *code, struct error *err);
+
+/* Shown each BPF program, loaded now or later, while it is loaded. It takes CAP_SYS_ADMIN. */
+typedef void bpf_program_fn(void *context, int program_fd);
+void kernel_code_on_bpf_program(struct kernel_code *code, bpf_program_fn *seen, void *context);
+
+/* Starts naming into another profile, and stores the kernel's anchor in it. */
+void kernel_code_use_profile(struct kernel_code *code, struct profile *profile);
+/* No stack from before `time_ns` will come any more. */
+void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns);
+
+/*
+ * One location per address, in the same order. A frame is a return address unless it is an exact
+ * leaf, the instruction that an interrupt or exception entry above it stopped, or the target of a
+ * retpoline.
+ */
+void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
+		      location_id *locations);
+
+/* `_stext.._etext`. */
+void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end);
+/* The address of a section marker, such as `__start_orc_unwind`, or a core function; or 0. */
+uint64_t kernel_code_marker(const struct kernel_code *code, const char *name);

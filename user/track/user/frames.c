@@ -1,0 +1,215 @@
+#include "track/user/frames.h"
+
+#include "util/basics.h"
+
+/* Without frame pointers, a walk finds the leaf and at best one stray caller. */
+#define MIN_CREDIBLE_DEPTH 3
+
+struct frame {
+	uint64_t address;
+	bool is_return;
+	const struct user_mapping *mapping;
+};
+
+void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
+{
+	VEC_FOR_EACH(source, &namer->source_of_mapping)
+		code_source_release(*source);
+	VEC_FREE(&namer->source_of_mapping);
+	memset(namer->recent, 0, sizeof(namer->recent));
+	namer->profile = profile;
+}
+
+static void keep_source(struct frame_namer *namer, mapping_id id, struct code_source *source)
+{
+	while (namer->source_of_mapping.count <= id)
+		if (!VEC_PUSH(&namer->source_of_mapping, NULL))
+			return;
+	if (!namer->source_of_mapping.items[id])
+		namer->source_of_mapping.items[id] = code_source_hold(source);
+}
+
+static mapping_id add_mapping(struct frame_namer *namer, const struct user_mapping *mapping)
+{
+	struct profile *profile = namer->profile;
+	const struct binary *binary = mapping->source->binary;
+	struct profile_mapping added = {
+		.start = mapping->start,
+		.end = mapping->end,
+		.file_offset = mapping->file_offset,
+		.name = profile_add_string(profile, mapping->source->path),
+		.build_id = binary ? profile_add_string(profile, binary_build_id(binary)) : 0,
+	};
+	mapping_id id = profile_add_mapping(profile, &added);
+
+	if (namer->keeps_sources && binary)
+		keep_source(namer, id, mapping->source);
+	return id;
+}
+
+static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
+{
+	const struct code_source *source = frame->mapping->source;
+	uint64_t code = frame->address - frame->is_return;
+
+	if (source->binary)
+		return binary_function_at(source->binary, mapping_file_offset(frame->mapping, code),
+					  offset);
+	return source->jit ? jit_symbols_find(source->jit, code, time_ns, offset) : NULL;
+}
+
+static location_id add_location(struct frame_namer *namer, const struct frame *frame,
+				uint64_t time_ns)
+{
+	const struct code_source *source = frame->mapping->source;
+	uint64_t offset = 0;
+	const char *function = function_of(frame, time_ns, &offset);
+	struct profile_location location = {
+		.address = frame->address,
+		.offset = function ? offset + frame->is_return : 0,
+		.mapping = add_mapping(namer, frame->mapping),
+		.function = profile_add_string(namer->profile, function ? function : source->label),
+		.kind = source->is_generated ? CODE_JIT : CODE_USER,
+		.flags = (frame->is_return ? LOCATION_RETURN : 0) | (function ? LOCATION_NAMED : 0),
+	};
+
+	return profile_add_location(namer->profile, &location);
+}
+
+static location_id find_location(struct frame_namer *namer, const struct frame *frame,
+				 uint64_t time_ns)
+{
+	struct code_source *source = frame->mapping->source;
+	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
+	uint64_t file_offset = mapping_file_offset(frame->mapping, frame->address);
+
+	source->was_used = true;
+	if (source->is_generated || recent->address != frame->address ||
+	    recent->file_offset != file_offset || recent->source_serial != source->serial ||
+	    recent->is_return != frame->is_return)
+		*recent = (struct recent_location){frame->address, file_offset, source->serial,
+						   add_location(namer, frame, time_ns),
+						   frame->is_return};
+	return recent->id;
+}
+
+/* Without the address, of which a process that we cannot see into could have any number. */
+static location_id add_unknown(struct frame_namer *namer, bool ambiguous)
+{
+	const char *name = ambiguous ? PROFILE_AMBIGUOUS : PROFILE_UNKNOWN;
+	struct profile_location location = {.function = profile_add_string(namer->profile, name),
+					    .kind = CODE_USER};
+
+	return profile_add_location(namer->profile, &location);
+}
+
+static unsigned int traits_at(const struct user_mapping *mapping, uint64_t address)
+{
+	struct binary *binary = mapping->source->binary;
+
+	return binary ? binary_traits_at(binary, mapping_file_offset(mapping, address))
+		      : SITE_AFTER_CALL;
+}
+
+/*
+ * Until an exec is done, the thread's registers point behind the old program's system call, while
+ * the mappings are already the new program's. Moves `span` back to the old program for such a
+ * stack; false if it could be of either.
+ */
+static bool settle_span(const struct address_space *space, uint64_t leaf, struct time_span *span)
+{
+	for (size_t i = space->exec_times.count; i--;) {
+		uint64_t exec_ns = space->exec_times.items[i];
+		struct time_span before = {MIN(span->first_ns, exec_ns - 1), exec_ns - 1};
+		struct time_span after = {MAX(span->first_ns, exec_ns), span->last_ns};
+		bool ambiguous;
+
+		if (exec_ns > span->last_ns)
+			continue;
+		if (exec_ns + EXEC_MAX_NS < span->first_ns)
+			break;
+
+		const struct user_mapping *old =
+			address_space_find(space, leaf, before, &ambiguous);
+
+		if (!old || !(traits_at(old, leaf) & SITE_AFTER_SYSCALL))
+			break;
+
+		const struct user_mapping *new = address_space_find(space, leaf, after, &ambiguous);
+
+		if (new || ambiguous)
+			return new &&mappings_agree(old, new);
+		*span = before;
+		break;
+	}
+	return true;
+}
+
+static bool is_outermost(const char *function)
+{
+	static const char *const names[] = {"main",  "_start", "start_thread", "thread_start",
+					    "clone", "clone3", "runtime.main"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (equals(function, names[i]))
+			return true;
+	return false;
+}
+
+static bool seems_cut_short(const struct profile *profile, const location_id *locations,
+			    size_t depth)
+{
+	if (depth >= MIN_CREDIBLE_DEPTH)
+		return false;
+	for (size_t i = 0; i < depth; i++) {
+		const struct profile_location *location = profile_location(profile, locations[i]);
+
+		if (!location->mapping || is_outermost(profile_string(profile, location->function)))
+			return false;
+	}
+	return true;
+}
+
+/*
+ * Code without frame pointers keeps other things in that register, and a walk from there finds
+ * any kind of number, pointers to functions among them. A real caller's address follows a call,
+ * unless a signal came in between.
+ */
+static bool accept_caller(struct frame *frame, unsigned int *callee_traits)
+{
+	bool was_interrupted = *callee_traits & SITE_SIGNAL_RETURN;
+	unsigned int traits = traits_at(frame->mapping, frame->address);
+
+	*callee_traits = traits;
+	frame->is_return = (traits & SITE_AFTER_CALL) && !(traits & SITE_SIGNAL_RETURN);
+	return was_interrupted || (traits & (SITE_AFTER_CALL | SITE_SIGNAL_RETURN));
+}
+
+size_t frame_namer_name(struct frame_namer *namer, const struct address_space *space,
+			const struct raw_stack *stack, location_id *locations, bool *cut_short)
+{
+	struct time_span span = {stack->first_ns, stack->last_ns};
+	unsigned int traits = 0;
+	size_t depth = 0;
+
+	*cut_short = false;
+	if (!stack->depth)
+		return 0;
+	if (!space || !settle_span(space, stack->addresses[0], &span)) {
+		locations[0] = add_unknown(namer, space);
+		return 1;
+	}
+	for (; depth < stack->depth; depth++) {
+		struct frame frame = {stack->addresses[depth], depth || !stack->leaf_is_exact};
+		bool ambiguous;
+
+		frame.mapping = address_space_find(space, frame.address - frame.is_return, span,
+						   &ambiguous);
+		if (depth && !ambiguous && (!frame.mapping || !accept_caller(&frame, &traits)))
+			break;
+		locations[depth] = frame.mapping ? find_location(namer, &frame, stack->last_ns)
+						 : add_unknown(namer, ambiguous);
+	}
+	*cut_short = seems_cut_short(namer->profile, locations, depth);
+	return depth;
+}

@@ -1,0 +1,151 @@
+#include "track/user/procfs.h"
+
+#include "util/basics.h"
+#include "util/files.h"
+#include "util/line_reader.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+
+#define PROC_PATH_SIZE 96
+/* A status file lists up to 65,536 groups. */
+#define MAX_STATUS_SIZE MIB
+/* Counted from the one after the name. */
+#define STAT_FIELDS_BEFORE_START 19
+#define MAPS_LIMITS ((struct lines_limits){.line_bytes = MIB, .total_bytes = GIB})
+
+DEFINE_AUTO(DIR *, closedir)
+
+struct proc_path {
+	char text[PROC_PATH_SIZE];
+};
+
+static struct proc_path path_of(pid_t pid, const char *name)
+{
+	struct proc_path path;
+
+	snprintf(path.text, sizeof(path.text), "/proc/%d/%s", pid, name);
+	return path;
+}
+
+static bool list_numbers(const char *path, pid_list *numbers)
+{
+	AUTO(closedir) DIR *folder = opendir(path);
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+		pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (number > 0 && !VEC_PUSH(numbers, number))
+			return false;
+	}
+	return true;
+}
+
+bool procfs_list_processes(pid_list *pids)
+{
+	return list_numbers("/proc", pids);
+}
+
+bool procfs_list_threads(pid_t pid, pid_list *tids)
+{
+	return list_numbers(path_of(pid, "task").text, tids);
+}
+
+int procfs_locate(pid_t pid, const char *name)
+{
+	return open(path_of(pid, name).text, O_PATH | O_CLOEXEC);
+}
+
+/* The last of the numbers on the line that starts with `label`, or -1. */
+static long last_number_of(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+
+	if (!line)
+		return -1;
+
+	const char *tab = memrchr(line + 1, '\t', strcspn(line + 1, "\n"));
+
+	return tab ? strtol(tab + 1, NULL, 10) : -1;
+}
+
+static char *read_whole(const char *path)
+{
+	struct error ignored;
+
+	return file_read(path, MAX_STATUS_SIZE, NULL, &ignored);
+}
+
+bool procfs_is_ours(void)
+{
+	AUTO_FREE char *status = read_whole("/proc/self/status");
+	char only_our_pid[PROC_PATH_SIZE];
+
+	snprintf(only_our_pid, sizeof(only_our_pid), "\nNStgid:\t%d\n", getpid());
+	return status && (strstr(status, only_our_pid) || !strstr(status, "\nNStgid:"));
+}
+
+static bool read_start(pid_t pid, uint64_t *ticks)
+{
+	AUTO_FREE char *stat = read_whole(path_of(pid, "stat").text);
+	const char *at = stat ? strrchr(stat, ')') : NULL;
+
+	for (int field = 0; at && field <= STAT_FIELDS_BEFORE_START; field++)
+		at = strchr(at + 1, ' ');
+	if (at)
+		*ticks = strtoull(at, NULL, 10);
+	return at;
+}
+
+bool procfs_read_identity(pid_t pid, struct process_identity *identity)
+{
+	AUTO_FREE char *status = read_whole(path_of(pid, "status").text);
+
+	if (!status)
+		return false;
+	identity->pid = (pid_t)last_number_of(status, "\nTgid:");
+	identity->own_pid = (pid_t)last_number_of(status, "\nNStgid:");
+	identity->owner = (uid_t)last_number_of(status, "\nUid:");
+	if (identity->own_pid < 0)
+		identity->own_pid = identity->pid;
+	return identity->pid > 0 && read_start(identity->pid, &identity->start_ticks);
+}
+
+uint64_t process_start_unix_ns(const struct process_identity *identity)
+{
+	uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+
+	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
+	       identity->start_ticks * tick_ns;
+}
+
+static enum maps_result read_maps_of_thread(pid_t tid, procfs_mapping_fn *handle, void *context)
+{
+	struct error err;
+	struct proc_path path = path_of(tid, "maps");
+	AUTO(lines_close) struct lines *lines = lines_open(path.text, MAPS_LIMITS, &err);
+	enum maps_result result = MAPS_NONE;
+	struct reported_mapping mapping;
+
+	if (!lines)
+		return err.errno_value == EACCES ? MAPS_DENIED : MAPS_NONE;
+	for (struct line line; lines_next(lines, &line); result = MAPS_READ)
+		if (proc_maps_parse_line(line.text, &mapping) && !handle(context, tid, &mapping))
+			return MAPS_STOPPED;
+	return lines_finish(lines, &err) ? result : MAPS_NONE;
+}
+
+enum maps_result procfs_read_maps(pid_t pid, procfs_mapping_fn *handle, void *context)
+{
+	enum maps_result result = read_maps_of_thread(pid, handle, context);
+	pid_list threads = {0};
+
+	/* A leader that has ended before its threads shows nothing. */
+	if (result == MAPS_NONE && !procfs_list_threads(pid, &threads))
+		result = MAPS_STOPPED;
+	for (size_t i = 0; result == MAPS_NONE && i < threads.count; i++)
+		if (threads.items[i] != pid)
+			result = read_maps_of_thread(threads.items[i], handle, context);
+	VEC_FREE(&threads);
+	return result;
+}

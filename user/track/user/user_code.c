@@ -1,0 +1,317 @@
+#include "track/user/user_code.h"
+
+#include "collect/bpf_loading.h"
+#include "mapping_watch.skel.h"
+#include "resolve/process/stack_walk.h"
+#include "track/perf_rings.h"
+#include "track/user/frames.h"
+#include "track/user/processes.h"
+#include "util/basics.h"
+
+#include <sys/sysmacros.h>
+
+/* Per CPU: the records of about 300 execs. */
+#define RING_SIZE (256 * KIB)
+
+struct user_code {
+	const struct warnings *warnings;
+	struct code_generations *generations;
+	struct mapping_watch_bpf *watch;
+	struct perf_rings *rings;
+	struct processes *processes;
+	struct frame_namer namer;
+	uint64_t updated_ns; /* all earlier records have been applied */
+	bool has_failed;
+	struct error failure;
+	uint64_t lost_since_ns; /* 0 unless records were lost during this update */
+	bool warned_of_loss;
+};
+
+/*
+ * With inodes, not build IDs: asking for those makes the kernel mislabel the same record for every
+ * other perf user, whose tools then read an inode as a build ID.
+ */
+struct mmap2_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t address, length, file_offset;
+	uint32_t major, minor;
+	uint64_t inode, inode_generation;
+	uint32_t protection, flags;
+	char path[];
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+};
+
+struct task_record {
+	struct perf_event_header header;
+	uint32_t pid, parent_pid, tid, parent_tid;
+};
+
+static void watch_generations(struct user_code *code, int generations_fd)
+{
+	code->watch = mapping_watch_bpf__open_opts(bpf_loading_options());
+	if (!code->watch || bpf_map__reuse_fd(code->watch->maps.generations, generations_fd) ||
+	    mapping_watch_bpf__load(code->watch) || mapping_watch_bpf__attach(code->watch))
+		warnings_add(code->warnings,
+			     "cannot watch for replaced user code (%s), so more frames may be '%s'",
+			     strerror(errno), PROFILE_AMBIGUOUS);
+}
+
+static bool open_rings(struct user_code *code, const struct code_watch_setup *setup,
+		       struct error *err)
+{
+	struct perf_event_attr wanted = {
+		.mmap = 1, .mmap2 = 1, .comm = 1, .comm_exec = 1, .task = 1};
+
+	code->rings = perf_rings_new(&wanted, RING_SIZE / (size_t)getpagesize(), err);
+	for (size_t i = 0; code->rings && i < setup->cpu_count; i++)
+		if (!perf_rings_add_cpu(code->rings, setup->cpus[i], err))
+			return false;
+	return code->rings;
+}
+
+DEFINE_AUTO(struct user_code *, user_code_close)
+
+struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
+				 size_t pid_count, struct error *err)
+{
+	AUTO(user_code_close) struct user_code *code = calloc(1, sizeof(*code));
+
+	if (!code) {
+		error_no_memory(err);
+		return NULL;
+	}
+	code->warnings = setup->warnings;
+	code->generations = setup->generations;
+	watch_generations(code, setup->generations_fd);
+	/* Before /proc is read, so that no change falls between the two. */
+	if (!open_rings(code, setup, err))
+		return NULL;
+	code->processes = processes_new(pids, pid_count, setup->warnings);
+	if (!code->processes) {
+		error_no_memory(err);
+		return NULL;
+	}
+	return user_code_update(code, err) ? TAKE(code) : NULL;
+}
+
+void user_code_close(struct user_code *code)
+{
+	if (!code)
+		return;
+	frame_namer_use_profile(&code->namer, NULL);
+	processes_free(code->processes);
+	perf_rings_free(code->rings);
+	mapping_watch_bpf__destroy(code->watch);
+	free(code);
+}
+
+int user_code_fd(const struct user_code *code)
+{
+	return perf_rings_fd(code->rings);
+}
+
+static bool apply_mmap(struct processes *processes, const struct mmap2_record *record,
+		       uint64_t time)
+{
+	struct reported_mapping mapping = {
+		.start = record->address,
+		.end = record->address + record->length,
+		.file_offset = record->file_offset,
+		.device = makedev(record->major, record->minor),
+		.inode = record->inode,
+		.path = record->path,
+	};
+
+	return processes_map(processes, (pid_t)record->pid, (pid_t)record->tid, &mapping, time);
+}
+
+static bool apply_task(struct processes *processes, const struct task_record *record, uint64_t time)
+{
+	if (record->pid != record->tid)
+		return true;
+	if (record->header.type == PERF_RECORD_FORK)
+		return processes_fork(processes, (pid_t)record->parent_pid, (pid_t)record->pid,
+				      time);
+	processes_leader_exit(processes, (pid_t)record->pid);
+	return true;
+}
+
+static bool apply_record(struct user_code *code, const struct perf_event_header *record,
+			 uint64_t time)
+{
+	switch (record->type) {
+	case PERF_RECORD_MMAP2:
+		return apply_mmap(code->processes, (const void *)record, time);
+	case PERF_RECORD_COMM:
+		return !(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
+		       processes_exec(code->processes,
+				      (pid_t)((const struct comm_record *)record)->pid, time);
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		return apply_task(code->processes, (const void *)record, time);
+	case PERF_RECORD_LOST:
+		/* The kernel's own, longer one comes later, about the same loss. */
+		if (record->size == sizeof(*record))
+			code->lost_since_ns = time;
+		return true;
+	default:
+		return true;
+	}
+}
+
+static bool handle_record(void *context, const struct perf_event_header *record, uint64_t time,
+			  struct error *err)
+{
+	struct user_code *code = context;
+
+	return code->lost_since_ns || apply_record(code, record, time) || error_no_memory(err);
+}
+
+static void raise_all_generations(struct user_code *code)
+{
+	for (size_t i = 0; i < PROCESS_GENERATIONS; i++)
+		__atomic_fetch_add(&code->generations->process[i], 1, __ATOMIC_RELAXED);
+}
+
+/* Hits from while /proc is read cannot be named, and must not join earlier or later ones. */
+static bool resync(struct user_code *code, uint64_t since_ns, struct error *err)
+{
+	raise_all_generations(code);
+	if (!processes_resync(code->processes, since_ns))
+		return error_no_memory(err);
+	raise_all_generations(code);
+	return true;
+}
+
+static bool recover_from_loss(struct user_code *code, struct error *err)
+{
+	uint64_t since_ns = code->lost_since_ns;
+
+	if (!code->warned_of_loss)
+		warnings_add(code->warnings,
+			     "fell behind the kernel's reports of new processes and mappings, so "
+			     "some user frames are unknown; try a higher priority (nice -n -10)");
+	code->warned_of_loss = true;
+	code->lost_since_ns = 0;
+	return resync(code, since_ns, err);
+}
+
+static void catch_up(struct user_code *code)
+{
+	code->updated_ns = clock_ns(CLOCK_MONOTONIC);
+	code->has_failed = code->has_failed ||
+			   !perf_rings_read(code->rings, handle_record, code, &code->failure) ||
+			   (code->lost_since_ns && !recover_from_loss(code, &code->failure));
+}
+
+bool user_code_update(struct user_code *code, struct error *err)
+{
+	catch_up(code);
+	if (code->has_failed)
+		*err = code->failure;
+	return !code->has_failed;
+}
+
+/* What processes did on it before now went unreported. */
+bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err)
+{
+	return perf_rings_add_cpu(code->rings, cpu, err) && user_code_update(code, err) &&
+	       resync(code, clock_ns(CLOCK_MONOTONIC), err);
+}
+
+void user_code_use_profile(struct user_code *code, struct profile *profile)
+{
+	frame_namer_use_profile(&code->namer, profile);
+}
+
+void user_code_forget_before(struct user_code *code, uint64_t time_ns)
+{
+	processes_forget_before(code->processes, time_ns - MIN(time_ns, EXEC_MAX_NS));
+}
+
+size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+		      location_id *locations, bool *cut_short)
+{
+	return frame_namer_name(&code->namer, processes_find(code->processes, pid), stack,
+				locations, cut_short);
+}
+
+struct moment {
+	const struct address_space *space;
+	uint64_t time_ns;
+};
+
+static bool find_code(void *context, uint64_t address, struct binary **binary,
+		      uint64_t *file_offset)
+{
+	const struct moment *moment = context;
+	struct time_span span = {moment->time_ns, moment->time_ns};
+	bool ambiguous;
+	const struct user_mapping *mapping =
+		moment->space ? address_space_find(moment->space, address, span, &ambiguous) : NULL;
+
+	if (!mapping)
+		return false;
+	*binary = mapping->source->binary;
+	*file_offset = mapping_file_offset(mapping, address);
+	return true;
+}
+
+size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
+			uint64_t *addresses, size_t limit, bool *truncated)
+{
+	/* Snapshots keep arriving while a batch is read. The next update reports a failure. */
+	if (snapshot->time_ns >= code->updated_ns)
+		catch_up(code);
+
+	struct unwind_input input = {
+		.machine = machine_native(),
+		.registers = snapshot->registers,
+		.stack = snapshot->stack,
+		.stack_size = snapshot->stack_size,
+		.find = find_code,
+		.context = &(struct moment){processes_find(code->processes, snapshot->pid),
+					    snapshot->time_ns},
+	};
+
+	*truncated = false;
+	return input.machine ? unwind_stack(&input, addresses, limit, truncated) : 0;
+}
+
+void user_code_keep_files(struct user_code *code)
+{
+	code->namer.keeps_sources = true;
+}
+
+static struct binary *kept_binary(const struct user_code *code, const struct profile *profile,
+				  mapping_id mapping)
+{
+	const struct frame_namer *namer = &code->namer;
+
+	if (profile != namer->profile || mapping >= namer->source_of_mapping.count)
+		return NULL;
+
+	const struct code_source *source = namer->source_of_mapping.items[mapping];
+
+	return source ? source->binary : NULL;
+}
+
+int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping)
+{
+	struct binary *binary = kept_binary(code, profile, mapping);
+
+	return binary ? binary_open_file(binary) : -1;
+}
+
+int user_code_open_debug_file(struct user_code *code, const struct profile *profile,
+			      mapping_id mapping)
+{
+	struct binary *binary = kept_binary(code, profile, mapping);
+
+	return binary ? binary_open_debug_file(binary) : -1;
+}

@@ -1,0 +1,56 @@
+/* Follows each process's executable mappings over time, and names user stacks by them. */
+#pragma once
+
+#include "track/code_watch.h"
+
+#include <sys/types.h>
+
+struct user_code;
+
+/* With `pids`, follows only the processes of those threads, and their later descendants. */
+struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
+				 size_t pid_count, struct error *err);
+void user_code_close(struct user_code *code);
+
+bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err);
+/* Readable when user_code_update() has work. That also runs before each batch of stacks. */
+int user_code_fd(const struct user_code *code);
+bool user_code_update(struct user_code *code, struct error *err);
+
+/* Starts naming into another profile. */
+void user_code_use_profile(struct user_code *code, struct profile *profile);
+/* No stack from before `time_ns` will come any more. */
+void user_code_forget_before(struct user_code *code, uint64_t time_ns);
+
+/*
+ * Locations for a stack, in the same order; gives how many. That is fewer where the frame pointer
+ * chain went astray, and `cut_short` says whether the stack seems to lack its outer frames.
+ * `pid` is in our PID namespace, and 0 for a process outside it.
+ */
+size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+		      location_id *locations, bool *cut_short);
+
+/* A thread's user registers, as the head of the kernel's struct pt_regs, and its stack from SP up.
+ */
+struct user_snapshot {
+	pid_t pid;
+	uint64_t time_ns;
+	const void *registers;
+	const void *stack;
+	size_t stack_size;
+};
+
+/*
+ * Unwinds by DWARF into a raw_stack's addresses, and gives the depth. `truncated` is set where the
+ * copy of the stack, or `limit`, ended before the outermost frame.
+ */
+size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
+			uint64_t *addresses, size_t limit, bool *truncated);
+
+/* Keeps the current profile's files open for the two calls below, even once no process has them. */
+void user_code_keep_files(struct user_code *code);
+/* A new descriptor of the very file behind a mapping of the current profile, or -1. */
+int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping);
+/* The same for its separate debug file. */
+int user_code_open_debug_file(struct user_code *code, const struct profile *profile,
+			      mapping_id mapping);

@@ -1,0 +1,24 @@
+/* The watchers of kernel and of user code, which the collector drives as one. */
+#pragma once
+
+#include "collect/config.h"
+#include "collect/programs.h"
+#include "track/kernel/kernel_code.h"
+#include "track/user/user_code.h"
+
+struct watchers {
+	struct kernel_code *kernel; /* each is NULL if its half of the stack is not taken */
+	struct user_code *user;
+	struct map_view generations;
+	uint64_t updated_ns; /* every change before this is known */
+};
+
+/* Before the load, which needs to know where core text is. */
+bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
+		   const struct collect_config *config, const id_list *cpus, struct error *err);
+void watchers_close(struct watchers *watchers);
+
+bool watchers_add_cpu(struct watchers *watchers, int cpu, struct error *err);
+bool watchers_update(struct watchers *watchers, struct error *err);
+void watchers_use_profile(struct watchers *watchers, struct profile *profile);
+void watchers_forget_before(struct watchers *watchers, uint64_t time_ns);
