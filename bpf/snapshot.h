@@ -34,7 +34,7 @@ static __noinline bool send_snapshot(const struct registers *interrupted,
 		0);
 
 	if (!snapshot) {
-		lose(sample->key.event, LOSS_SNAPSHOTS_FULL, 1, weight);
+		lose(sample->key.event, LOSS_STACK_COPIES_FULL, 1, weight);
 		return true;
 	}
 	if (kernel_has_btf) {

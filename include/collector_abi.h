@@ -2,6 +2,9 @@
  */
 #pragma once
 
+#include "account_list.h"
+#include "label_list.h"
+
 #include <linux/types.h>
 
 /* The kernel's own default limit, kernel.perf_event_max_stack. */
@@ -34,13 +37,6 @@ struct target_key {
 };
 
 #define SIEVE_BIT(number) (1ULL << (number) % 64)
-
-enum split {
-	SPLIT_PID = 1,
-	SPLIT_TID = 2,
-	SPLIT_CPU = 4,
-	SPLIT_CGROUP = 8,
-};
 
 enum sleep_state {
 	SLEEP_INTERRUPTIBLE = 1,
@@ -87,10 +83,9 @@ enum sample_flags {
 /* All that tells samples apart, but for their frames. What the run does not need stays 0. */
 struct sample_key {
 	char comm[COMM_SIZE];
-	__u64 cgroup;
 	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
-	__u32 pid, tid;
-	__u16 event, cpu;
+	SPLIT_LABELS(LABEL_FIELD)
+	__u16 event;
 	__u8 kernel_depth, user_depth;
 	__u16 flags;
 };
@@ -126,9 +121,14 @@ struct stack_snapshot {
 	char stack[];
 };
 
+/* Of the lost events, `seen` includes only LOSS_TABLE_FULL. */
 struct hit_counters {
-	__u64 seen;
-	__u64 unwound_cached, unwound_kernel, unwound_mismatched;
+	ACCOUNTS(ACCOUNT_FIELD, ACCOUNT_SKIP, ACCOUNT_SKIP)
+};
+
+/* The sum of all that BPF counts. */
+struct bpf_counters {
+	ACCOUNTS(ACCOUNT_FIELD, ACCOUNT_FIELD, ACCOUNT_SKIP)
 };
 
 struct context_state {
@@ -139,18 +139,8 @@ struct context_state {
 struct cpu_state {
 	struct context_state contexts[CONTEXTS_PER_CPU];
 	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
-	__u64 late_ticks;
-	__u64 unowned_drops; /* samples that the kernel dropped across a context switch */
+	ACCOUNTS(ACCOUNT_SKIP, ACCOUNT_FIELD, ACCOUNT_SKIP)
 	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
-};
-
-enum loss_reason {
-	LOSS_TABLE_FULL, /* the only one that hit_counters.seen includes */
-	LOSS_NESTING,
-	LOSS_DROPPED,
-	LOSS_NO_MEMORY,
-	LOSS_SNAPSHOTS_FULL,
-	LOSS_REASONS,
 };
 
 struct loss {
@@ -163,9 +153,9 @@ struct event_losses {
 
 _Static_assert(sizeof(struct target_key) == 24, "shared with BPF");
 _Static_assert(sizeof(struct settings) == 272, "shared with BPF");
-_Static_assert(sizeof(struct sample_key) == 48, "hashed as whole words");
-_Static_assert(sizeof(struct sample) == 2088, "shared with BPF");
-_Static_assert(sizeof(struct stack_record) == 88, "shared with BPF");
-_Static_assert(sizeof(struct stack_snapshot) == 1360, "shared with BPF");
-_Static_assert(sizeof(struct cpu_state) == 576, "whole cache lines");
-_Static_assert(sizeof(struct event_losses) == 160, "shared with BPF");
+_Static_assert(sizeof(struct sample_key) % 8 == 0, "hashed as whole words");
+_Static_assert(sizeof(struct sample) == 2040 + sizeof(struct sample_key), "shared with BPF");
+_Static_assert(sizeof(struct stack_record) == 40 + sizeof(struct sample_key), "shared with BPF");
+_Static_assert(sizeof(struct stack_snapshot) == 1312 + sizeof(struct sample_key),
+	       "shared with BPF");
+_Static_assert(sizeof(struct cpu_state) % 64 == 0, "whole cache lines");

@@ -48,7 +48,7 @@ static void check_same_stacks(const struct profile *copy, const char *folded)
 static bool fits_pprof(const struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		if (profile_value(profile, i) > INT64_MAX)
+		if (profile_values(profile, i).weight > INT64_MAX)
 			return false;
 	return true;
 }

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 
 #define TEXT(text) profile_add_string(profile, text)
+#define NUMBER(number) label_from_number(number)
 #define KERNEL_START UINT64_C(0xffffffff9a000000)
 
 static struct profile *empty_profile(void)
@@ -49,21 +50,28 @@ static void add_version_1_samples(struct profile *profile)
 	const struct profile_line lines[] = {{TEXT("new_sync_write"), TEXT("fs/read_write.c"), 590},
 					     {TEXT("vfs_write"), TEXT("fs/read_write.c"), 683}};
 	location_id lost = profile_add_marker(profile, "[lost: map full]");
-	const struct {
+	struct {
 		struct profile_sample sample;
-		uint64_t value;
+		const location_id *frames;
+		size_t depth;
+		uint64_t weight;
 	} samples[] = {
-		{{0, profile_add_stack(profile, frames, 6), TEXT("db"), TEXT("/db"), 7, 8, 0},
-		 30303},
-		{{1, profile_add_stack(profile, frames, 4), TEXT("db"), TEXT("/db"), 7, 7, 1},
+		{{0, {TEXT("db"), TEXT("/db"), NUMBER(7), NUMBER(8), NUMBER(0)}}, frames, 6, 30303},
+		{{1, {TEXT("db"), TEXT("/db"), NUMBER(7), NUMBER(7), NUMBER(1)}},
+		 frames,
+		 4,
 		 900000},
-		{{0, 0, TEXT("a;b 9\nc 7\xc3"), 0, -1, -1, -1}, 10101},
-		{{0, profile_add_stack(profile, &lost, 1), TEXT("db"), 0, 7, -1, -1}, 20202},
+		{{0, {TEXT("a;b 9\nc 7\xc3")}}, frames, 0, 10101},
+		{{0, {TEXT("db"), 0, NUMBER(7)}}, &lost, 1, 20202},
 	};
 
 	profile_set_lines(profile, frames[3], lines, ARRAY_SIZE(lines));
-	for (size_t i = 0; i < ARRAY_SIZE(samples); i++)
-		profile_add_sample(profile, &samples[i].sample, samples[i].value);
+	for (size_t i = 0; i < ARRAY_SIZE(samples); i++) {
+		profile_split_stack(profile, samples[i].frames, samples[i].depth,
+				    &samples[i].sample);
+		profile_add_sample(profile, &samples[i].sample,
+				   (struct sample_values){samples[i].weight});
+	}
 }
 
 struct profile *version_1_profile(void)
@@ -131,16 +139,14 @@ static void add_random_sample(struct profile *profile, uint64_t *seed)
 	for (size_t i = 0; i < ARRAY_SIZE(frames); i++)
 		frames[i] = (location_id)random_below(seed, profile_location_count(profile));
 
-	struct profile_sample sample = {
-		(uint32_t)random_below(seed, profile->events.count),
-		profile_add_stack(profile, frames, random_below(seed, ARRAY_SIZE(frames) + 1)),
-		random_name(profile, seed)};
+	struct profile_sample sample = {(uint32_t)random_below(seed, profile->events.count)};
 
-	sample.cgroup = random_below(seed, 4) ? 0 : random_name(profile, seed);
-	sample.pid = (int32_t)random_below(seed, 2) - 1;
-	sample.tid = (int32_t)random_below(seed, 2) - 1;
-	sample.cpu = (int32_t)random_below(seed, 2) - 1;
-	profile_add_sample(profile, &sample, random_below(seed, 1000));
+	profile_split_stack(profile, frames, random_below(seed, ARRAY_SIZE(frames) + 1), &sample);
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		sample.labels[label] = label_kinds[label].is_text
+					       ? random_name(profile, seed)
+					       : (label_value)random_below(seed, 2);
+	profile_add_sample(profile, &sample, (struct sample_values){random_below(seed, 1000)});
 }
 
 struct profile *random_profile(uint64_t *seed)
@@ -159,7 +165,8 @@ struct profile *random_profile(uint64_t *seed)
 		add_random_sample(profile, seed);
 	profile->origin.host = random_name(profile, seed);
 	profile->origin.anchor_address = random_next(seed);
-	profile->accounts.seen = random_next(seed);
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		profile->accounts.counts[account] = random_next(seed);
 	return profile;
 }
 
@@ -186,17 +193,15 @@ static void print_header(FILE *out, const struct profile *profile)
 {
 	const struct profile_origin *origin = &profile->origin;
 	const struct profile_accounts *accounts = &profile->accounts;
-	const uint64_t numbers[] = {
-		origin->anchor_address,	  origin->start_unix_ns,    origin->duration_ns,
-		accounts->seen,		  accounts->recorded,	    accounts->truncated,
-		accounts->late_ticks,	  accounts->frames,	    accounts->unknown_frames,
-		accounts->unwound_cached, accounts->unwound_kernel, accounts->unwound_mismatched,
-		accounts->unowned_drops};
+	const uint64_t numbers[] = {origin->anchor_address, origin->start_unix_ns,
+				    origin->duration_ns};
 
 	fprintf(out, "%s|%s|%s|%s\n", NAME(origin->host), NAME(origin->kernel_release),
 		NAME(origin->target), NAME(origin->anchor_name));
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++)
 		fprintf(out, "%" PRIu64 "\n", numbers[i]);
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		fprintf(out, "%s %llu\n", account_kinds[account].name, accounts->counts[account]);
 	VEC_FOR_EACH(loss, &accounts->losses)
 		fprintf(out, "lost %s|%" PRIu64 "\n", NAME(loss->reason), loss->events);
 	VEC_FOR_EACH(event, &profile->events)
@@ -213,13 +218,22 @@ char *profile_as_text(const struct profile *profile)
 	print_header(out, profile);
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
 		const struct profile_sample *sample = profile_sample(profile, i);
-		const location_id *frames = profile_stack(profile, sample->stack, &depth);
 
-		fprintf(out, "sample %u|%s|%s|%d|%d|%d|%" PRIu64 "\n", sample->event,
-			NAME(sample->comm), NAME(sample->cgroup), sample->pid, sample->tid,
-			sample->cpu, profile_value(profile, i));
-		for (size_t level = 0; level < depth; level++)
-			print_location(out, profile, frames[level]);
+		fprintf(out, "sample %u|%" PRIu64 "\n", sample->event,
+			profile_values(profile, i).weight);
+		for (enum label label = 0; label < LABEL_KINDS; label++)
+			if (label_kinds[label].is_text)
+				fprintf(out, " label %s\n", NAME(sample->labels[label]));
+			else
+				fprintf(out, " label %d\n", label_number(sample->labels[label]));
+		for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+			const location_id *frames =
+				profile_stack(profile, sample->parts[part], &depth);
+
+			fprintf(out, " part %u\n", part);
+			for (size_t level = 0; level < depth; level++)
+				print_location(out, profile, frames[level]);
+		}
 	}
 	assert_int_equal(fclose(out), 0);
 	return text;

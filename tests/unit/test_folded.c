@@ -13,7 +13,7 @@ static uint64_t total_of(const struct profile *profile)
 	uint64_t total = 0;
 
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		total += profile_value(profile, i);
+		total += profile_values(profile, i).weight;
 	return total;
 }
 

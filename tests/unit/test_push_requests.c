@@ -19,7 +19,7 @@ static struct profile *window_of(size_t stacks, int name_length)
 {
 	struct error err;
 	struct profile *window = profile_new(&err);
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 	struct profile_event event = {profile_add_string(window, "cpu"),
 				      profile_add_string(window, "samples"),
 				      profile_add_string(window, "nanoseconds"), PERIOD_NS};
@@ -33,8 +33,8 @@ static struct profile *window_of(size_t stacks, int name_length)
 		location_id frames[] = {profile_add_marker(window, "main"),
 					profile_add_marker(window, name)};
 
-		sample.stack = profile_add_stack(window, frames, ARRAY_SIZE(frames));
-		profile_add_sample(window, &sample, 1);
+		profile_split_stack(window, frames, ARRAY_SIZE(frames), &sample);
+		profile_add_sample(window, &sample, (struct sample_values){1, 1});
 	}
 	return window;
 }
@@ -54,7 +54,7 @@ static size_t receive_profile(ProtobufCBinaryData pprof, struct received *receiv
 	assert_int_equal(part->origin.start_unix_ns, START_NS + received->profiles++ * NS_PER_MS);
 	received->stacks += profile_sample_count(part);
 	for (uint32_t i = 0; i < profile_sample_count(part); i++)
-		received->total += profile_value(part, i);
+		received->total += profile_values(part, i).weight;
 	memcpy(&size, pprof.data + pprof.len - sizeof(size), sizeof(size));
 	return le32toh(size);
 }

@@ -9,12 +9,14 @@ static void add_window(struct history *history, int first, int count,
 {
 	struct error err;
 	struct profile *window = profile_new(&err);
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 
 	sample.event = profile_add_event(
 		window, &(struct profile_event){.name = profile_add_string(window, "cpu")});
-	for (sample.tid = first; sample.tid < first + count; sample.tid++)
-		profile_add_sample(window, &sample, 1);
+	for (int32_t tid = first; tid < first + count; tid++) {
+		sample.labels[LABEL_TID] = label_from_number(tid);
+		profile_add_sample(window, &sample, (struct sample_values){1, 1});
+	}
 	window->accounts.seen = window->accounts.recorded = (uint64_t)count;
 	assert_true(history_add(history, window, warnings, &err));
 }
@@ -27,7 +29,7 @@ static uint64_t events_in(const struct history *history, enum history_span span)
 
 	assert_non_null(profile);
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		sum += profile_value(profile, i);
+		sum += profile_values(profile, i).weight;
 	assert_int_equal(sum, profile->accounts.seen);
 	return sum;
 }

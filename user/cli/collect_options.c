@@ -2,6 +2,7 @@
 
 #include "collect/cpus.h"
 #include "collect/samplers.h"
+#include "profile/labels.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
@@ -67,7 +68,23 @@ static bool set_bit_of(void *field, const char *value, const char *const *choice
 
 static bool parse_split(void *field, const char *value, struct error *err)
 {
-	return set_bit_of(field, value, (const char *[]){"pid", "tid", "cpu", "cgroup", NULL}, err);
+	const char *words[LABEL_KINDS] = {0};
+	enum label labels[LABEL_KINDS];
+	size_t count = 0;
+
+	/* The numbers are listed first, as in --help. */
+	for (int is_text = 0; is_text < 2; is_text++)
+		for (enum label label = LABEL_COMM + 1; label < LABEL_KINDS; label++)
+			if (label_kinds[label].is_text == is_text) {
+				labels[count] = label;
+				words[count++] = label_kinds[label].name;
+			}
+
+	int chosen = option_choice(value, words, err);
+
+	if (chosen >= 0)
+		*(uint32_t *)field |= 1U << labels[chosen];
+	return chosen >= 0;
 }
 
 static bool parse_splits(void *field, const char *value, struct error *err)

@@ -113,7 +113,7 @@ static bool deliver_window(struct recording *recording, struct error *err)
 	bool written = window_files_write(files, profile, err);
 
 	push_submit(recording->push, profile, &files->options.naming);
-	summary_warn(profile);
+	profile_warn_of_gaps(profile, &stderr_warnings);
 	if (written) {
 		summary_say(profile, &files->paths);
 		return true;

@@ -3,8 +3,6 @@
 
 #include "track/window.h"
 
-/* A warning for each kind of loss, and for truncated stacks. */
-void summary_warn(const struct profile *profile);
 /* Once in a run, where most user stacks lack their outer frames. */
 void summary_suggest_dwarf(const struct window *window);
 /* One line: the accounts, and where the profile went. */

@@ -6,6 +6,7 @@
 #include "cli/top/keys.h"
 #include "cli/top/screen.h"
 #include "cli/top/terminal.h"
+#include "profile/description.h"
 #include "util/basics.h"
 
 #define WINDOW_NS NS_PER_SECOND
@@ -120,7 +121,7 @@ static bool deliver(const struct top_state *top, struct error *err)
 
 	if (!whole)
 		return true;
-	summary_warn(whole);
+	profile_warn_of_gaps(whole, &stderr_warnings);
 	if (writes && !outputs_write(&top->outputs, whole, NULL, err))
 		return false;
 	summary_say(whole, &top->outputs.paths);

@@ -218,26 +218,17 @@ static void add_record(void *window, const struct stack_record *record)
 
 static void add_losses(struct collector *collector)
 {
-	static const char *const names[LOSS_REASONS] = {
-		[LOSS_TABLE_FULL] = LOST_MAPS_FULL,
-		[LOSS_NESTING] = LOST_NESTING,
-		[LOSS_DROPPED] = LOST_DROPPED,
-		[LOSS_NO_MEMORY] = LOST_NO_MEMORY,
-		[LOSS_SNAPSHOTS_FULL] = LOST_SNAPSHOTS_FULL,
-	};
 	struct window *window = &collector->window;
 
 	for (uint32_t event = 0; event < collector->config->events.count; event++) {
 		for (enum loss_reason reason = 0; reason < LOSS_REASONS; reason++) {
 			struct loss loss = tables_take_loss(&collector->tables, event, reason);
 
-			window_add_loss(window, event, names[reason], loss);
+			window_add_loss(window, event, reason, loss);
 			if (reason != LOSS_TABLE_FULL)
 				window->profile->accounts.seen += loss.hits;
 		}
 	}
-	window->profile->accounts.late_ticks += tables_take_late_ticks(&collector->tables);
-	window->profile->accounts.unowned_drops += tables_take_unowned_drops(&collector->tables);
 }
 
 static bool catch_up(struct collector *collector)
@@ -255,7 +246,8 @@ static void lose_what_was_not_read(struct profile *profile)
 	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
 
 	if (profile->accounts.seen > accounted)
-		profile_add_loss(profile, LOST_FAILURE, profile->accounts.seen - accounted);
+		profile_add_loss(profile, loss_kinds[LOSS_FAILURE].name,
+				 profile->accounts.seen - accounted);
 }
 
 static void drain(struct collector *collector)
@@ -271,7 +263,7 @@ static void drain(struct collector *collector)
 		!tables_take_records(&collector->tables, add_record, window, &collector->failure) ||
 		!profile_check(window->profile, &collector->failure);
 
-	struct hit_counters counters = tables_take_counters(&collector->tables);
+	struct bpf_counters counters = tables_take_counters(&collector->tables);
 
 	kernel_unwinder_review(&collector->unwinder, &counters);
 	window_add_counters(window, &counters);
@@ -317,7 +309,7 @@ static void add_misses(void *context, uint32_t event, uint64_t hits)
 		(event == SEVERAL_EVENTS || config->events.items[event].kind != EVENT_OFF_CPU);
 
 	window->profile->accounts.seen += hits;
-	window_add_loss(window, event, LOST_NESTING, (struct loss){hits, weighs_one ? hits : 0});
+	window_add_loss(window, event, LOSS_NESTING, (struct loss){hits, weighs_one ? hits : 0});
 }
 
 struct profile *collector_take(struct collector *collector, bool is_last, struct error *err)

@@ -115,21 +115,22 @@ bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *c
 	return true;
 }
 
-struct hit_counters tables_take_counters(struct tables *tables)
+#define ADD_PER_HIT(name, ...) total.name += counters->name;
+#define ADD_PER_CPU(name, ...) total.name += TAKE_COUNT(&state_of(tables, cpu)->name);
+
+struct bpf_counters tables_take_counters(struct tables *tables)
 {
-	struct hit_counters total = {0};
+	struct bpf_counters total = {0};
 
 	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++) {
 		for (size_t i = 0; i < CONTEXTS_PER_CPU; i++) {
 			struct hit_counters *counters =
 				&state_of(tables, cpu)->contexts[i].counters[tables->idle_half];
 
-			total.seen += counters->seen;
-			total.unwound_cached += counters->unwound_cached;
-			total.unwound_kernel += counters->unwound_kernel;
-			total.unwound_mismatched += counters->unwound_mismatched;
+			ACCOUNTS(ADD_PER_HIT, ACCOUNT_SKIP, ACCOUNT_SKIP);
 			*counters = (struct hit_counters){0};
 		}
+		ACCOUNTS(ACCOUNT_SKIP, ADD_PER_CPU, ACCOUNT_SKIP);
 	}
 	return total;
 }
@@ -140,25 +141,6 @@ struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_re
 	struct loss *loss = &losses->in_half[tables->idle_half][reason];
 
 	return (struct loss){.hits = TAKE_COUNT(&loss->hits), .weight = TAKE_COUNT(&loss->weight)};
-}
-
-static uint64_t take_from_every_cpu(struct tables *tables, size_t field)
-{
-	uint64_t total = 0;
-
-	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++)
-		total += TAKE_COUNT((__u64 *)((char *)state_of(tables, cpu) + field));
-	return total;
-}
-
-uint64_t tables_take_late_ticks(struct tables *tables)
-{
-	return take_from_every_cpu(tables, offsetof(struct cpu_state, late_ticks));
-}
-
-uint64_t tables_take_unowned_drops(struct tables *tables)
-{
-	return take_from_every_cpu(tables, offsetof(struct cpu_state, unowned_drops));
 }
 
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu)

@@ -32,10 +32,8 @@ typedef void stack_record_fn(void *context, const struct stack_record *record);
 /* These three empty the half that is not in use. */
 bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *context,
 			 struct error *err);
-struct hit_counters tables_take_counters(struct tables *tables);
+struct bpf_counters tables_take_counters(struct tables *tables);
 struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
 
-uint64_t tables_take_late_ticks(struct tables *tables);
-uint64_t tables_take_unowned_drops(struct tables *tables);
 /* When the CPU came up, if it has since the last call; else 0. */
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu);

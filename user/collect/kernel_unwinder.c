@@ -157,7 +157,7 @@ bool kernel_unwinder_give_up(struct kernel_unwinder *unwinder, struct error *err
 	return true;
 }
 
-void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct hit_counters *counters)
+void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct bpf_counters *counters)
 {
 	const char *outcome =
 		", and is now off; earlier stacks may be wrong, so on this kernel use "

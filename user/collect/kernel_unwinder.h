@@ -27,4 +27,4 @@ bool kernel_unwinder_prove(const struct kernel_unwinder *unwinder, struct profil
 bool kernel_unwinder_give_up(struct kernel_unwinder *unwinder, struct error *err);
 
 /* After each drain. Warns the first time that there is a disagreement. */
-void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct hit_counters *counters);
+void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct bpf_counters *counters);

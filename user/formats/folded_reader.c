@@ -113,7 +113,7 @@ static bool push_frame(struct folded_reader *reader, char *text, size_t length, 
 static bool add_stack(struct folded_reader *reader, char *text, char *end, uint64_t count,
 		      struct error *err)
 {
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 
 	while (end > text && isblank((unsigned char)end[-1]))
 		end--;
@@ -129,8 +129,8 @@ static bool add_stack(struct folded_reader *reader, char *text, char *end, uint6
 	}
 	reader->has_calls |= reader->stack.count > 1;
 	sample.event = reader->event;
-	sample.stack = profile_add_stack(reader->profile, reader->stack.items, reader->stack.count);
-	profile_add_sample(reader->profile, &sample, count);
+	profile_split_stack(reader->profile, reader->stack.items, reader->stack.count, &sample);
+	profile_add_sample(reader->profile, &sample, (struct sample_values){count});
 	return true;
 }
 

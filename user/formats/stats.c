@@ -1,5 +1,6 @@
 #include "formats/stats.h"
 
+#include "util/basics.h"
 #include "util/text.h"
 
 #include <inttypes.h>
@@ -23,26 +24,39 @@ static bool write_string(FILE *out, const char *untrusted)
 	return true;
 }
 
-bool stats_write(FILE *out, const struct profile *profile, struct error *err)
+static bool write_losses(FILE *out, const struct profile *profile)
 {
-	const struct profile_accounts *accounts = &profile->accounts;
-
-	fprintf(out, "{\n  \"seen\": %" PRIu64 ",\n  \"recorded\": %" PRIu64 ",\n  \"lost\": {",
-		accounts->seen, accounts->recorded);
-	VEC_FOR_EACH(loss, &accounts->losses) {
-		fputs(loss == accounts->losses.items ? "" : ", ", out);
+	fputs(",\n  \"lost\": {", out);
+	VEC_FOR_EACH(loss, &profile->accounts.losses) {
+		fputs(loss == profile->accounts.losses.items ? "" : ", ", out);
 		if (!write_string(out, profile_string(profile, loss->reason)))
-			return error_no_memory(err);
+			return false;
 		fprintf(out, ": %" PRIu64, loss->events);
 	}
-	fprintf(out, "},\n  \"truncated\": %" PRIu64 ",\n  \"late_ticks\": %" PRIu64 ",\n",
-		accounts->truncated, accounts->late_ticks);
-	fprintf(out, "  \"unowned_drops\": %" PRIu64 ",\n", accounts->unowned_drops);
-	fprintf(out, "  \"frames\": {\"total\": %" PRIu64 ", \"unknown\": %" PRIu64 "},\n",
-		accounts->frames, accounts->unknown_frames);
-	fprintf(out,
-		"  \"unwinder\": {\"cached\": %" PRIu64 ", \"kernel\": %" PRIu64
-		", \"mismatched\": %" PRIu64 "}\n}\n",
-		accounts->unwound_cached, accounts->unwound_kernel, accounts->unwound_mismatched);
+	fputc('}', out);
+	return true;
+}
+
+bool stats_write(FILE *out, const struct profile *profile, struct error *err)
+{
+	const char *group = NULL;
+
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {
+		const struct account_kind *kind = &account_kinds[account];
+
+		if (!kind->key)
+			continue;
+		if (group && kind->group && equals(group, kind->group)) {
+			fputs(", ", out);
+		} else {
+			fprintf(out, "%s%s\n  ", group ? "}" : "", account ? "," : "{");
+			if ((group = kind->group))
+				fprintf(out, "\"%s\": {", group);
+		}
+		fprintf(out, "\"%s\": %llu", kind->key, profile->accounts.counts[account]);
+		if (account == ACCOUNT_recorded && !write_losses(out, profile))
+			return error_no_memory(err);
+	}
+	fputs(group ? "}\n}\n" : "\n}\n", out);
 	return true;
 }

@@ -103,6 +103,32 @@ static void describe_losses(const struct profile *profile, char *line)
 	append(line, "", ")");
 }
 
+/* Appends one of an account's texts, with its blanks filled in. */
+static void fill_in(const struct profile_accounts *accounts, enum account account, const char *text,
+		    char *line)
+{
+	uint64_t count = accounts->counts[account];
+
+	for (; *text; text++) {
+		if (starts_with(text, "{n}"))
+			append(line, "", "%s", grouped(count).text);
+		else if (starts_with(text, "{s}"))
+			append(line, "", "%s", count == 1 ? "" : "s");
+		else if (starts_with(text, "{whole}"))
+			append(line, "", "%s",
+			       grouped(accounts->counts[account_kinds[account].whole]).text);
+		else
+			append(line, "", "%c", *text);
+		if (*text == '{')
+			text = strchr(text, '}');
+	}
+}
+
+static bool is_gap(const struct profile_accounts *accounts, enum account account)
+{
+	return account_kinds[account].note && accounts->counts[account];
+}
+
 static void describe_accounts(const struct profile *profile, char *line)
 {
 	const struct profile_accounts *accounts = &profile->accounts;
@@ -112,18 +138,9 @@ static void describe_accounts(const struct profile *profile, char *line)
 	append(line, "", "%s event%s", grouped(accounts->seen).text,
 	       accounts->seen == 1 ? "" : "s");
 	describe_losses(profile, line);
-	if (accounts->truncated)
-		append(line, ", ", "%s with a truncated stack", grouped(accounts->truncated).text);
-	if (accounts->late_ticks)
-		append(line, "; ", "%s clock tick%s never fired",
-		       grouped(accounts->late_ticks).text, accounts->late_ticks == 1 ? "" : "s");
-	if (accounts->unowned_drops)
-		append(line, "; ", "%s sample%s of unknown threads dropped",
-		       grouped(accounts->unowned_drops).text,
-		       accounts->unowned_drops == 1 ? "" : "s");
-	if (accounts->unknown_frames)
-		append(line, "; ", "%s of %s frames unnamed",
-		       grouped(accounts->unknown_frames).text, grouped(accounts->frames).text);
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		if (is_gap(accounts, account))
+			fill_in(accounts, account, account_kinds[account].note, line);
 }
 
 static void describe_filtering(const struct profile *profile, char *line)
@@ -140,13 +157,10 @@ static void describe_filtering(const struct profile *profile, char *line)
 
 struct description profile_describe(const struct profile *profile)
 {
-	const struct profile_accounts *accounts = &profile->accounts;
-	struct description description = {
-		.has_gaps = profile_lost_events(profile) || accounts->truncated ||
-			    accounts->late_ticks || accounts->unowned_drops ||
-			    accounts->unknown_frames,
-	};
+	struct description description = {.has_gaps = profile_lost_events(profile)};
 
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		description.has_gaps |= is_gap(&profile->accounts, account);
 	describe_subject(profile, description.subject);
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
@@ -155,4 +169,35 @@ struct description profile_describe(const struct profile *profile)
 	text_make_printable(description.origin);
 	text_make_printable(description.accounts);
 	return description;
+}
+
+static const char *advice_for(const char *reason)
+{
+	for (enum loss_reason known = 0; known < LOSS_REASONS; known++)
+		if (equals(reason, loss_kinds[known].name))
+			return loss_kinds[known].advice;
+	return "see docs/troubleshooting.md";
+}
+
+void profile_warn_of_gaps(const struct profile *profile, const struct warnings *warnings)
+{
+	const struct profile_accounts *accounts = &profile->accounts;
+
+	VEC_FOR_EACH(loss, &accounts->losses) {
+		const char *reason = profile_string(profile, loss->reason);
+
+		warnings_add(warnings, "lost %s of %s events (%s): %s", grouped(loss->events).text,
+			     grouped(accounts->seen).text, reason, advice_for(reason));
+	}
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {
+		const struct account_kind *kind = &account_kinds[account];
+		uint64_t count = accounts->counts[account];
+		char line[DESCRIPTION_SIZE] = "";
+
+		if (!kind->warning || count < kind->warn_from ||
+		    count * 100 <= accounts->seen * kind->warn_above_percent)
+			continue;
+		fill_in(accounts, account, kind->warning, line);
+		warnings_add(warnings, "%s", line);
+	}
 }

@@ -15,6 +15,8 @@ struct description {
 };
 
 struct description profile_describe(const struct profile *profile);
+/* Says what is missing from a profile, and what to change. */
+void profile_warn_of_gaps(const struct profile *profile, const struct warnings *warnings);
 
 struct grouped_number {
 	char text[sizeof("18,446,744,073,709,551,615")];

@@ -84,14 +84,21 @@ static uint8_t judge_location(const struct judge *judge, location_id id)
 
 static bool stays(const struct judge *judge, const struct profile_sample *sample)
 {
-	uint8_t verdict = judge_string(judge, sample->comm) | judge_string(judge, sample->cgroup);
-	size_t depth;
-	const location_id *frames = profile_stack(judge->profile, sample->stack, &depth);
+	uint8_t verdict = 0;
 
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		if (label_kinds[label].is_text)
+			verdict |= judge_string(judge, sample->labels[label]);
 	if (judge->with_event)
 		verdict |= judge_string(judge, judge->profile->events.items[sample->event].name);
-	for (size_t i = 0; i < depth; i++)
-		verdict |= judge_location(judge, frames[i]);
+	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		size_t depth;
+		const location_id *frames =
+			profile_stack(judge->profile, sample->parts[part], &depth);
+
+		for (size_t i = 0; i < depth; i++)
+			verdict |= judge_location(judge, frames[i]);
+	}
 	return !(verdict & IGNORED) && ((verdict & FOCUSED) || !judge->filter->focus.count);
 }
 

@@ -101,13 +101,16 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 
 		if (wanted && !wanted[i])
 			continue;
-		if (!merger->stacks[sample.stack] && !copy_stack(merger, sample.stack))
-			return false;
-		sample.stack = merger->stacks[sample.stack];
+		for (stack_id *part = sample.parts; part < sample.parts + STACK_PARTS; part++) {
+			if (*part && !merger->stacks[*part] && !copy_stack(merger, *part))
+				return false;
+			*part = merger->stacks[*part];
+		}
+		for (enum label label = 0; label < LABEL_KINDS; label++)
+			if (label_kinds[label].is_text)
+				sample.labels[label] = copy_string(merger, sample.labels[label]);
 		sample.event = merger->events[sample.event];
-		sample.comm = copy_string(merger, sample.comm);
-		sample.cgroup = copy_string(merger, sample.cgroup);
-		profile_add_sample(merger->into, &sample, profile_value(merger->from, i));
+		profile_add_sample(merger->into, &sample, profile_values(merger->from, i));
 	}
 	return true;
 }
@@ -131,27 +134,13 @@ static void copy_events(struct merger *merger)
 	}
 }
 
-static void add_to(uint64_t *sum, uint64_t more)
-{
-	*sum = add_saturating(*sum, more);
-}
-
 static void add_accounts(struct profile *into, const struct profile *from)
 {
 	struct profile_accounts *sum = &into->accounts;
 	const struct profile_accounts *more = &from->accounts;
 
-	add_to(&sum->seen, more->seen);
-	add_to(&sum->recorded, more->recorded);
-	add_to(&sum->truncated, more->truncated);
-	add_to(&sum->late_ticks, more->late_ticks);
-	add_to(&sum->unowned_drops, more->unowned_drops);
-	add_to(&sum->frames, more->frames);
-	add_to(&sum->unknown_frames, more->unknown_frames);
-	add_to(&sum->unwound_cached, more->unwound_cached);
-	add_to(&sum->unwound_kernel, more->unwound_kernel);
-	add_to(&sum->unwound_mismatched, more->unwound_mismatched);
-	add_to(&sum->filtered_weight, more->filtered_weight);
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		sum->counts[account] = add_saturating(sum->counts[account], more->counts[account]);
 	VEC_FOR_EACH(loss, &more->losses)
 		profile_add_loss(into, profile_string(from, loss->reason), loss->events);
 }
@@ -190,7 +179,7 @@ static void merge_origin(struct merger *merger)
 	    ours->anchor_address != theirs.anchor_address)
 		ours->anchor_address = ours->anchor_name = 0;
 	ours->start_unix_ns = MIN(ours->start_unix_ns, theirs.start_unix_ns);
-	add_to(&ours->duration_ns, theirs.duration_ns);
+	ours->duration_ns = add_saturating(ours->duration_ns, theirs.duration_ns);
 }
 
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,

@@ -1,18 +1,17 @@
 #include "profile/named.h"
 
-#include "profile/frame_table.h"
 #include "profile/stack_order.h"
 #include "util/basics.h"
 
 #define MIXED_UNIT "events"
 
 struct named_storage {
-	struct frame_table table;
+	struct frame_namer namer;
 	frame_list stack_frames; /* every stack's, end to end */
 };
 
 /* A run of `expansion.frames`. */
-struct span {
+struct frame_run {
 	uint32_t first, count;
 };
 
@@ -22,72 +21,76 @@ struct expansion {
 	struct named_storage *storage;
 	bool with_event;
 	frame_list frames;
-	struct span *of_location;
+	struct frame_run *of_location;
 	struct intern label_sets;
-	VEC(struct span) of_label_set;
+	VEC(struct frame_run) of_label_set;
 };
 
-static struct span span_since(const struct expansion *expansion, size_t first)
+static struct frame_run run_since(const struct expansion *expansion, size_t first)
 {
-	return (struct span){(uint32_t)first, (uint32_t)(expansion->frames.count - first)};
+	return (struct frame_run){(uint32_t)first, (uint32_t)(expansion->frames.count - first)};
 }
 
-static bool append_span(struct expansion *expansion, struct span span)
+static bool append_run(struct expansion *expansion, struct frame_run run)
 {
 	frame_list *frames = &expansion->storage->stack_frames;
 
-	if (!VEC_RESERVE(frames, frames->count + span.count))
+	if (!VEC_RESERVE(frames, frames->count + run.count))
 		return false;
-	for (uint32_t i = 0; i < span.count; i++)
-		frames->items[frames->count++] = expansion->frames.items[span.first + i];
+	for (uint32_t i = 0; i < run.count; i++)
+		frames->items[frames->count++] = expansion->frames.items[run.first + i];
 	return true;
 }
 
 static bool append_location(struct expansion *expansion, location_id id)
 {
-	struct span *span = &expansion->of_location[id];
+	struct frame_run *run = &expansion->of_location[id];
 	size_t first = expansion->frames.count;
 
-	if (!span->count) {
-		if (!frame_table_add_location(&expansion->storage->table, expansion->profile, id,
+	if (!run->count) {
+		if (!frame_namer_add_location(&expansion->storage->namer, expansion->profile, id,
 					      &expansion->frames))
 			return false;
-		*span = span_since(expansion, first);
+		*run = run_since(expansion, first);
 	}
-	return append_span(expansion, *span);
+	return append_run(expansion, *run);
 }
 
 static bool append_labels(struct expansion *expansion, struct profile_sample labels)
 {
 	size_t first = expansion->frames.count;
 
-	labels.stack = 0;
+	memset(labels.parts, 0, sizeof(labels.parts));
 
 	uint32_t id = intern_add(&expansion->label_sets, &labels, sizeof(labels));
 
 	if (id == INTERN_NONE)
 		return false;
 	if (id == expansion->of_label_set.count &&
-	    !(frame_table_add_labels(&expansion->storage->table, expansion->profile, &labels,
+	    !(frame_namer_add_labels(&expansion->storage->namer, expansion->profile, &labels,
 				     expansion->with_event, &expansion->frames) &&
-	      VEC_PUSH(&expansion->of_label_set, span_since(expansion, first))))
+	      VEC_PUSH(&expansion->of_label_set, run_since(expansion, first))))
 		return false;
-	return append_span(expansion, expansion->of_label_set.items[id]);
+	return append_run(expansion, expansion->of_label_set.items[id]);
 }
 
 static bool append_sample(struct expansion *expansion, const struct profile_sample *sample)
 {
-	size_t depth;
-	const location_id *locations = profile_stack(expansion->profile, sample->stack, &depth);
+	bool is_empty = !sample_has_thread(sample);
 
 	if (!append_labels(expansion, *sample))
 		return false;
-	if (!depth && !sample_has_thread(sample))
-		return append_location(expansion, 0);
-	for (size_t i = 0; i < depth; i++)
-		if (!append_location(expansion, locations[i]))
-			return false;
-	return true;
+	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		size_t depth;
+		const location_id *locations =
+			profile_stack(expansion->profile, sample->parts[part], &depth);
+
+		is_empty = is_empty && !depth;
+		for (size_t i = 0; i < depth; i++)
+			if (!append_location(expansion, locations[i]))
+				return false;
+	}
+	return !is_empty || append_location(expansion, 0);
 }
 
 static bool add_samples(struct named_profile *named, struct expansion *expansion, bool is_baseline)
@@ -96,7 +99,7 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 	uint64_t *total = is_baseline ? &named->baseline_total : &named->total;
 
 	for (uint32_t i = 0; i < profile_sample_count(expansion->profile); i++) {
-		uint64_t value = profile_value(expansion->profile, i);
+		uint64_t value = profile_values(expansion->profile, i).weight;
 		size_t first = frames->count;
 
 		if (!value)
@@ -118,9 +121,9 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 static bool add_profile(struct named_profile *named, const struct profile *profile, bool with_event,
 			bool is_baseline)
 {
-	AUTO_FREE struct span *spans = calloc(profile_location_count(profile), sizeof(*spans));
-	struct expansion expansion = {profile, named->storage, with_event, .of_location = spans};
-	bool added = spans && add_samples(named, &expansion, is_baseline);
+	AUTO_FREE struct frame_run *runs = calloc(profile_location_count(profile), sizeof(*runs));
+	struct expansion expansion = {profile, named->storage, with_event, .of_location = runs};
+	bool added = runs && add_samples(named, &expansion, is_baseline);
 
 	VEC_FREE(&expansion.frames);
 	VEC_FREE(&expansion.of_label_set);
@@ -161,17 +164,6 @@ static bool sort_stacks(struct named_profile *named)
 		stacks_sorted(unsorted, &named->stacks.count, (struct frame_ranks){ranks, ranks});
 	named->stacks.capacity = named->stacks.count;
 	return named->stacks.items != NULL;
-}
-
-string_id shown_function(const struct profile *profile, location_id id)
-{
-	const struct profile_location *location = profile_location(profile, id);
-	size_t count;
-	const struct profile_line *lines = profile_lines(profile, id, &count);
-
-	if (!(location->flags & LOCATION_NAMED) && count && lines[count - 1].function)
-		return lines[count - 1].function;
-	return location->function;
 }
 
 static size_t named_events(const struct profile *profile)
@@ -219,10 +211,10 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)
 		return false;
-	named->storage->table =
-		(struct frame_table){named, *naming, identity_for(profile, baseline)};
+	named->storage->namer =
+		(struct frame_namer){&named->frames, *naming, identity_for(profile, baseline)};
 	named->is_comparison = baseline != NULL;
-	named->unit = frame_table_keep(&named->storage->table, "%s", unit_of(profile));
+	named->unit = frame_namer_keep(&named->storage->namer, "%s", unit_of(profile));
 	return named->unit && add_profile(named, profile, with_event, false) &&
 	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
 }
@@ -244,7 +236,7 @@ void named_profile_free(struct named_profile *named)
 	if (!named)
 		return;
 	if (named->storage) {
-		frame_table_clear(&named->storage->table);
+		frame_namer_clear(&named->storage->namer);
 		VEC_FREE(&named->storage->stack_frames);
 	}
 	free(named->storage);

@@ -7,32 +7,7 @@
  */
 #pragma once
 
-#include "profile/profile.h"
-
-#define ANNOTATION_KERNEL "_[k]"
-#define ANNOTATION_JIT "_[j]"
-#define ANNOTATION_INLINED "_[i]"
-
-struct naming {
-	bool annotate; /* _[k], _[j], _[i] */
-	bool show_module; /* module`function */
-	bool show_offset; /* function+0x1f */
-	bool show_lines; /* function (file.c:12), where the profile has lines */
-};
-
-enum named_role {
-	ROLE_CODE,
-	ROLE_INLINED,
-	ROLE_LABEL, /* an event, cgroup, CPU or thread */
-	ROLE_LOST,
-};
-
-struct named_frame {
-	const char *name; /* through text_make_printable() */
-	const char *owner; /* "kernel", a module, "bpf", a file's base name, or "" */
-	enum code_kind kind;
-	enum named_role role;
-};
+#include "profile/frame_names.h"
 
 struct named_stack {
 	const uint32_t *frames; /* indexes into named_profile.frames, root first */
@@ -46,7 +21,7 @@ struct named_stack {
  * meant to meet: the two sides of a comparison, or stacks from a file that names no owners.
  */
 struct named_profile {
-	VEC(struct named_frame) frames;
+	named_frames frames;
 	/* Sorted name by name, so stacks that share a prefix are neighbours, the shortest first. */
 	VEC(struct named_stack) stacks;
 	uint64_t total;
@@ -63,9 +38,6 @@ struct named_profile *named_profile_new(const struct profile *profile,
 void named_profile_free(struct named_profile *named);
 DEFINE_AUTO(struct named_profile *, named_profile_free)
 
-/* The symbol; or, where there is none, what the debug information calls the function. */
-string_id shown_function(const struct profile *profile, location_id id);
-
 /* Whether the event is the first frame of the profile's stacks. */
 bool stacks_name_event(const struct profile *profile);
 
@@ -73,14 +45,4 @@ bool stacks_name_event(const struct profile *profile);
 static inline double percent_of(uint64_t part, uint64_t whole)
 {
 	return whole ? 100 * (double)part / (double)whole : 0;
-}
-
-static inline bool code_is_kernel(enum code_kind kind)
-{
-	return kind == CODE_CORE || kind == CODE_MODULE || kind == CODE_BPF;
-}
-
-static inline bool sample_has_thread(const struct profile_sample *sample)
-{
-	return sample->comm || sample->pid != PROFILE_NO_LABEL || sample->tid != PROFILE_NO_LABEL;
 }

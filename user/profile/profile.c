@@ -5,7 +5,7 @@
 _Static_assert(sizeof(struct profile_mapping) == 32, "a key has no padding");
 _Static_assert(sizeof(struct profile_location) == 32, "a key has no padding");
 _Static_assert(sizeof(struct profile_line) == 12, "a key has no padding");
-_Static_assert(sizeof(struct profile_sample) == 28, "a key has no padding");
+_Static_assert(_Alignof(struct profile_sample) == sizeof(uint32_t), "a key has no padding");
 
 static uint32_t add(struct profile *profile, struct intern *table, const void *key, size_t size)
 {
@@ -77,9 +77,26 @@ location_id profile_add_marker(struct profile *profile, const char *name)
 	return profile_add_location(profile, &marker);
 }
 
-uint32_t profile_add_stack(struct profile *profile, const location_id *frames, size_t depth)
+stack_id profile_add_stack(struct profile *profile, const location_id *frames, size_t depth)
 {
 	return add(profile, &profile->stacks, frames, depth * sizeof(*frames));
+}
+
+void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,
+			 struct profile_sample *sample)
+{
+	size_t user = 0;
+
+	while (user < depth && !code_is_kernel(profile_location(profile, frames[user])->kind))
+		user++;
+	/* The marker is the root of the part that was cut. */
+	if (user && user < depth &&
+	    equals(profile_string(profile, profile_location(profile, frames[user - 1])->function),
+		   PROFILE_TRUNCATED))
+		user--;
+	sample->parts[PART_USER] = profile_add_stack(profile, frames, user);
+	sample->parts[PART_KERNEL] =
+		user < depth ? profile_add_stack(profile, frames + user, depth - user) : 0;
 }
 
 uint32_t profile_add_event(struct profile *profile, const struct profile_event *event)
@@ -94,7 +111,7 @@ uint32_t profile_add_event(struct profile *profile, const struct profile_event *
 }
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
-			uint64_t value)
+			struct sample_values values)
 {
 	if (!VEC_RESERVE(&profile->values, profile->values.count + 1))
 		profile->out_of_memory = true;
@@ -104,12 +121,12 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
 	if (profile->out_of_memory)
 		return;
 	if (index == profile->values.count)
-		profile->values.items[profile->values.count++] = 0;
+		profile->values.items[profile->values.count++] = (struct sample_values){0};
 
-	uint64_t *total = &profile->values.items[index];
+	struct sample_values *total = &profile->values.items[index];
 
-	if (__builtin_add_overflow(*total, value, total))
-		*total = UINT64_MAX;
+	total->weight = add_saturating(total->weight, values.weight);
+	total->hits = add_saturating(total->hits, values.hits);
 }
 
 void profile_add_loss(struct profile *profile, const char *reason, uint64_t events)
@@ -164,7 +181,7 @@ const struct profile_line *profile_lines(const struct profile *profile, location
 	return intern_key(&profile->line_lists, list);
 }
 
-const location_id *profile_stack(const struct profile *profile, uint32_t id, size_t *depth)
+const location_id *profile_stack(const struct profile *profile, stack_id id, size_t *depth)
 {
 	*depth = intern_size(&profile->stacks, id) / sizeof(location_id);
 	return intern_key(&profile->stacks, id);
@@ -175,7 +192,7 @@ const struct profile_sample *profile_sample(const struct profile *profile, uint3
 	return intern_key(&profile->samples, index);
 }
 
-uint64_t profile_value(const struct profile *profile, uint32_t index)
+struct sample_values profile_values(const struct profile *profile, uint32_t index)
 {
 	return profile->values.items[index];
 }
@@ -209,6 +226,6 @@ uint64_t profile_weight(const struct profile *profile)
 	uint64_t weight = 0;
 
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		weight = add_saturating(weight, profile_value(profile, i));
+		weight = add_saturating(weight, profile_values(profile, i).weight);
 	return weight;
 }

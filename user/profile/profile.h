@@ -7,6 +7,8 @@
  */
 #pragma once
 
+#include "profile/accounts.h"
+#include "profile/labels.h"
 #include "util/error.h"
 #include "util/intern.h"
 #include "util/scope.h"
@@ -18,11 +20,11 @@
 #define PROFILE_TRUNCATED "[truncated]"
 /* Followed by the reason and "]". */
 #define PROFILE_LOST_PREFIX "[lost: "
-#define PROFILE_NO_LABEL (-1)
 
 typedef uint32_t string_id; /* 0 is "" */
 typedef uint32_t mapping_id; /* 0 is none */
 typedef uint32_t location_id; /* 0 is an unknown frame without an address */
+typedef uint32_t stack_id; /* 0 has no frames */
 
 enum code_kind {
 	CODE_NONE, /* a marker such as [lost: ...], or a frame from a file that does not say */
@@ -32,6 +34,11 @@ enum code_kind {
 	CODE_USER,
 	CODE_JIT,
 };
+
+static inline bool code_is_kernel(enum code_kind kind)
+{
+	return kind == CODE_CORE || kind == CODE_MODULE || kind == CODE_BPF;
+}
 
 struct profile_mapping {
 	uint64_t start, end;
@@ -68,35 +75,24 @@ struct profile_event {
 	uint64_t period;
 };
 
+/* In the order in which they are shown, root first. */
+enum stack_part {
+	PART_USER,
+	PART_KERNEL,
+	STACK_PARTS,
+};
+
+/* All that tells one sample from another. All zeroes is no label and no frame. */
 struct profile_sample {
 	uint32_t event;
-	uint32_t stack;
-	string_id comm; /* 0 where no thread is known */
-	/* Set only where the profile was split by them. */
-	string_id cgroup;
-	int32_t pid, tid, cpu;
+	label_value labels[LABEL_KINDS];
+	stack_id parts[STACK_PARTS];
 };
 
-#define PROFILE_SAMPLE_INIT \
-	{ \
-		.pid = PROFILE_NO_LABEL, .tid = PROFILE_NO_LABEL, .cpu = PROFILE_NO_LABEL \
-	}
-
-struct profile_loss {
-	string_id reason;
-	uint64_t events;
-};
-
-/* In events, whatever each of them weighs: seen = recorded + the losses. */
-struct profile_accounts {
-	uint64_t seen, recorded;
-	VEC(struct profile_loss) losses;
-	uint64_t truncated;
-	uint64_t late_ticks; /* clock ticks that never fired, because the CPU was held up */
-	uint64_t unowned_drops; /* samples that the kernel dropped, which may be the target's */
-	uint64_t frames, unknown_frames;
-	uint64_t unwound_cached, unwound_kernel, unwound_mismatched;
-	uint64_t filtered_weight; /* not in events: what --event, --focus and --ignore left out */
+/* What adds up when equal samples meet. */
+struct sample_values {
+	uint64_t weight; /* in the event's unit */
+	uint64_t hits; /* 0 where it is not known: no file stores it */
 };
 
 struct profile_origin {
@@ -114,7 +110,7 @@ struct profile {
 
 	/* The rest is reached through the functions below. */
 	struct intern strings, mappings, locations, stacks, samples, line_lists;
-	VEC(uint64_t) values;
+	VEC(struct sample_values) values;
 	VEC(uint32_t) line_list_of_location;
 	bool out_of_memory;
 };
@@ -130,13 +126,16 @@ mapping_id profile_add_mapping(struct profile *profile, const struct profile_map
 location_id profile_add_location(struct profile *profile, const struct profile_location *location);
 /* A frame that is only a name. */
 location_id profile_add_marker(struct profile *profile, const char *name);
-/* Root first: user frames, then kernel frames. The thread is not a frame. */
-uint32_t profile_add_stack(struct profile *profile, const location_id *frames, size_t depth);
+/* One part of a stack, root first. The thread is not a frame. */
+stack_id profile_add_stack(struct profile *profile, const location_id *frames, size_t depth);
+/* Sets a sample's parts from a whole stack, as files hold it: the kernel's frames come last. */
+void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,
+			 struct profile_sample *sample);
 /* An event with the same name and unit is the same event. */
 uint32_t profile_add_event(struct profile *profile, const struct profile_event *event);
-/* Adds `value` to the sample's, stopping at UINT64_MAX. */
+/* Adds `values` to the sample's, stopping at UINT64_MAX. */
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
-			uint64_t value);
+			struct sample_values values);
 void profile_add_loss(struct profile *profile, const char *reason, uint64_t events);
 /* Innermost first. The last is the location's own function, and the rest are inlined into it. */
 void profile_set_lines(struct profile *profile, location_id id, const struct profile_line *lines,
@@ -148,14 +147,14 @@ const struct profile_mapping *profile_mapping(const struct profile *profile, map
 const struct profile_location *profile_location(const struct profile *profile, location_id id);
 const struct profile_line *profile_lines(const struct profile *profile, location_id id,
 					 size_t *count);
-const location_id *profile_stack(const struct profile *profile, uint32_t id, size_t *depth);
+const location_id *profile_stack(const struct profile *profile, stack_id id, size_t *depth);
 const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index);
-uint64_t profile_value(const struct profile *profile, uint32_t index);
+struct sample_values profile_values(const struct profile *profile, uint32_t index);
 
 /* Each of these counts includes number 0. */
 uint32_t profile_mapping_count(const struct profile *profile);
 uint32_t profile_location_count(const struct profile *profile);
 uint32_t profile_sample_count(const struct profile *profile);
 uint64_t profile_lost_events(const struct profile *profile);
-/* The sum of the samples' values, stopping at UINT64_MAX. */
+/* The sum of the samples' weights, stopping at UINT64_MAX. */
 uint64_t profile_weight(const struct profile *profile);

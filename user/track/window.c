@@ -113,43 +113,43 @@ static string_id cgroup_label(struct window *window, uint64_t id)
 
 static struct profile_sample labels_of(struct window *window, const struct sample_key *key)
 {
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
-	uint32_t split = window->config->split;
+#define KEY_FIELD(id, name, ...) [LABEL_##id] = key->name,
+	const uint64_t numbers[LABEL_KINDS] = {SPLIT_LABELS(KEY_FIELD)};
+	struct profile_sample sample = {key->event};
+	uint32_t split =
+		window->config->split | (window->config->split & SPLIT_TID ? SPLIT_PID : 0);
 	char comm[COMM_SIZE + 1] = "";
 
 	memcpy(comm, key->comm, COMM_SIZE);
-	sample.event = key->event;
-	sample.comm = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
-	if (split & (SPLIT_PID | SPLIT_TID))
-		sample.pid = (int32_t)key->pid;
-	if (split & SPLIT_TID)
-		sample.tid = (int32_t)key->tid;
-	if (split & SPLIT_CPU)
-		sample.cpu = key->cpu;
-	if (split & SPLIT_CGROUP)
-		sample.cgroup = cgroup_label(window, key->cgroup);
+	sample.labels[LABEL_COMM] = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		if (split & 1U << label)
+			sample.labels[label] = label == LABEL_CGROUP
+						       ? cgroup_label(window, numbers[label])
+						       : label_from_number((int32_t)numbers[label]);
 	return sample;
 }
 
-static void add_lost_sample(struct window *window, struct profile_sample sample, const char *reason,
-			    struct loss loss)
+static void add_lost_sample(struct window *window, struct profile_sample sample,
+			    enum loss_reason reason, struct loss loss)
 {
 	struct profile *profile = window->profile;
 	uint64_t value = value_of(window, sample.event, loss.weight);
 	char name[64];
 
-	profile_add_loss(profile, reason, loss.hits);
+	profile_add_loss(profile, loss_kinds[reason].name, loss.hits);
 	if (!value)
 		return;
-	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", reason);
-	sample.stack =
+	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
+	sample.parts[PART_USER] =
 		profile_add_stack(profile, (location_id[]){profile_add_marker(profile, name)}, 1);
-	profile_add_sample(profile, &sample, value);
+	profile_add_sample(profile, &sample, (struct sample_values){value, loss.hits});
 }
 
-void window_add_loss(struct window *window, uint32_t event, const char *reason, struct loss loss)
+void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
+		     struct loss loss)
 {
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 	struct profile *profile = window->profile;
 
 	if (!loss.hits)
@@ -225,7 +225,8 @@ static void name_user_half(struct window *window, const struct hits *hits, struc
 		mark_truncated(window, frames);
 }
 
-static uint32_t add_stack(struct profile *profile, const struct frames *frames, uint64_t hits)
+static void add_stack(struct profile *profile, const struct frames *frames, uint64_t hits,
+		      struct profile_sample *sample)
 {
 	location_id root_first[MAX_STACK];
 
@@ -238,7 +239,7 @@ static uint32_t add_stack(struct profile *profile, const struct frames *frames, 
 		profile->accounts.frames += hits;
 		profile->accounts.unknown_frames += frame->flags & LOCATION_NAMED ? 0 : hits;
 	}
-	return profile_add_stack(profile, root_first, frames->depth);
+	profile_split_stack(profile, root_first, frames->depth, sample);
 }
 
 static void add_hits(struct window *window, const struct hits *hits)
@@ -259,19 +260,18 @@ static void add_hits(struct window *window, const struct hits *hits)
 	struct profile_sample sample = labels_of(window, key);
 
 	if (key->flags & SAMPLE_UNREADABLE) {
-		add_lost_sample(window, sample, LOST_UNREADABLE,
+		add_lost_sample(window, sample, LOSS_UNREADABLE,
 				(struct loss){hits->count, hits->weight});
 		return;
 	}
 	name_user_half(window, hits, &frames);
 	profile->accounts.recorded += hits->count;
 	profile->accounts.truncated += frames.truncated ? hits->count : 0;
-	sample.stack = add_stack(profile, &frames, hits->count);
+	add_stack(profile, &frames, hits->count, &sample);
 
 	uint64_t value = value_of(window, key->event, hits->weight);
 
-	if (value)
-		profile_add_sample(profile, &sample, value);
+	profile_add_sample(profile, &sample, (struct sample_values){value, hits->count});
 }
 
 void window_add_record(struct window *window, const struct stack_record *record)
@@ -312,14 +312,13 @@ void window_add_snapshot(struct window *window, const struct stack_snapshot *sna
 	add_hits(window, &hits);
 }
 
-void window_add_counters(struct window *window, const struct hit_counters *counters)
+void window_add_counters(struct window *window, const struct bpf_counters *counters)
 {
 	struct profile_accounts *accounts = &window->profile->accounts;
 
-	accounts->seen += counters->seen - window->idle_hits;
-	accounts->unwound_cached += counters->unwound_cached;
-	accounts->unwound_kernel += counters->unwound_kernel;
-	accounts->unwound_mismatched += counters->unwound_mismatched;
+#define ADD(name, ...) accounts->name += counters->name;
+	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
+	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
 	window->cgroups.is_fresh = false;
 }

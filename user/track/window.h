@@ -4,15 +4,6 @@
 #include "collect/cgroups.h"
 #include "track/watchers.h"
 
-/* The keys of `lost` in --stats, and the REASON of a [lost: REASON] frame. */
-#define LOST_MAPS_FULL "maps full"
-#define LOST_SNAPSHOTS_FULL "stack copies full"
-#define LOST_NESTING "nested"
-#define LOST_DROPPED "dropped by kernel"
-#define LOST_NO_MEMORY "no memory"
-#define LOST_FAILURE "profiler failed"
-#define LOST_UNREADABLE "stack unreadable"
-
 /* How whole the user stacks were, in events. */
 struct user_stack_quality {
 	uint64_t taken, cut_short;
@@ -37,6 +28,7 @@ void window_clear(struct window *window);
 void window_add_record(struct window *window, const struct stack_record *record);
 void window_add_snapshot(struct window *window, const struct stack_snapshot *snapshot);
 /* `event` may be SEVERAL_EVENTS. */
-void window_add_loss(struct window *window, uint32_t event, const char *reason, struct loss loss);
+void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
+		     struct loss loss);
 /* After the records that these counters counted. */
-void window_add_counters(struct window *window, const struct hit_counters *counters);
+void window_add_counters(struct window *window, const struct bpf_counters *counters);

@@ -25,7 +25,7 @@ static bool is_identifier(const char *name)
 	return *name && !isdigit((unsigned char)*name);
 }
 
-static bool check_label(const label_list *labels, const struct label *label, struct error *err)
+static bool check_label(const label_list *labels, const struct push_label *label, struct error *err)
 {
 	if (strlen(label->name) > LABEL_MAX_NAME_BYTES ||
 	    strlen(label->value) > LABEL_MAX_VALUE_BYTES)
@@ -51,7 +51,7 @@ static bool add_label(label_list *labels, const char *text, struct error *err)
 	if (!copy || !VEC_RESERVE(labels, labels->count + 1))
 		return error_no_memory(err);
 
-	struct label label = {.value = copy};
+	struct push_label label = {.value = copy};
 
 	label.name = strsep(&label.value, "=");
 	if (!label.value)
@@ -60,7 +60,7 @@ static bool add_label(label_list *labels, const char *text, struct error *err)
 		return false;
 	/* Pyroscope refuses a whole profile over a value that is not UTF-8. */
 	text_make_printable(label.value);
-	labels->items[labels->count++] = (struct label){TAKE(copy), label.value};
+	labels->items[labels->count++] = (struct push_label){TAKE(copy), label.value};
 	return true;
 }
 

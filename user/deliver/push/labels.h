@@ -14,12 +14,12 @@
 #define LABEL_PROFILE_NAME "__name__"
 #define LABEL_EVENT "event"
 
-struct label {
+struct push_label {
 	char *name; /* owns the value's memory too */
 	char *value;
 };
 
-typedef VEC(struct label) label_list;
+typedef VEC(struct push_label) label_list;
 
 /* Each of `given` is NAME=VALUE. Adds service_name and hostname, unless they are given. */
 bool labels_parse(label_list *labels, const string_list *given, struct error *err);

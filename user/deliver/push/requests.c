@@ -76,7 +76,7 @@ static struct profile *new_part(const struct profile *window, const struct profi
 static size_t add_stack(struct encoder *encoder, struct profile *part,
 			const struct named_stack *stack, uint64_t scale)
 {
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 	size_t depth = stack->depth - encoder->event_frames;
 	size_t bytes = STACK_BYTES + depth * STACK_FRAME_BYTES;
 	uint64_t value;
@@ -94,10 +94,10 @@ static size_t add_stack(struct encoder *encoder, struct profile *part,
 		if (encoder->frames.items[i] == next_new)
 			bytes += FUNCTION_BYTES + strlen(name);
 	}
-	sample.stack = profile_add_stack(part, encoder->frames.items, depth);
-	profile_add_sample(part, &sample,
-			   __builtin_mul_overflow(stack->value, scale, &value) ? UINT64_MAX
-									       : value);
+	profile_split_stack(part, encoder->frames.items, depth, &sample);
+	if (__builtin_mul_overflow(stack->value, scale, &value))
+		value = UINT64_MAX;
+	profile_add_sample(part, &sample, (struct sample_values){value});
 	return bytes;
 }
 

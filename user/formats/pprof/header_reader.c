@@ -126,8 +126,8 @@ static void read_recording(struct decoder *decoder, const Pprof__Recording *reco
 	profile->origin.target = decoder_string(decoder, recording->target);
 	profile->origin.anchor_name = decoder_string(decoder, recording->anchor_name);
 	profile->origin.anchor_address = recording->anchor_address;
-#define LOAD(counter) profile->accounts.counter = recording->counter
-	PPROF_FOR_EACH_COUNTER(LOAD);
+#define LOAD(name, ...) profile->accounts.name = recording->name;
+	ACCOUNTS(LOAD, LOAD, LOAD);
 #undef LOAD
 	for (size_t i = 0; i < recording->n_loss; i++)
 		profile_add_loss(profile, decoder_text(decoder, recording->loss[i]->reason),

@@ -95,8 +95,8 @@ static void describe_recording(const struct profile *profile, Pprof__Recording *
 	recording->target = profile->origin.target;
 	recording->anchor_name = profile->origin.anchor_name;
 	recording->anchor_address = profile->origin.anchor_address;
-#define STORE(counter) recording->counter = profile->accounts.counter
-	PPROF_FOR_EACH_COUNTER(STORE);
+#define STORE(name, ...) recording->name = profile->accounts.name;
+	ACCOUNTS(STORE, STORE, STORE);
 #undef STORE
 }
 

@@ -17,16 +17,11 @@ static void read_label(struct decoder *decoder, const Pprof__Label *label,
 	string_id text = decoder_string(decoder, label->str);
 
 	decoder_spend(decoder, FRAME_COST + intern_size(&decoder->profile->strings, text));
-	if (equals(key, PPROF_LABEL_COMM))
-		sample->comm = text;
-	else if (equals(key, PPROF_LABEL_CGROUP))
-		sample->cgroup = text;
-	else if (equals(key, PPROF_LABEL_PID))
-		sample->pid = (int32_t)label->num;
-	else if (equals(key, PPROF_LABEL_TID))
-		sample->tid = (int32_t)label->num;
-	else if (equals(key, PPROF_LABEL_CPU))
-		sample->cpu = (int32_t)label->num;
+	for (enum label known = 0; known < LABEL_KINDS; known++)
+		if (equals(key, label_kinds[known].name))
+			sample->labels[known] = label_kinds[known].is_text
+							? text
+							: label_from_number((int32_t)label->num);
 }
 
 static bool read_stack(struct reader *reader, const Pprof__Sample *stored)
@@ -56,7 +51,7 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 {
 	struct decoder *decoder = &reader->decoder;
 	struct profile *profile = decoder->profile;
-	struct profile_sample sample = PROFILE_SAMPLE_INIT;
+	struct profile_sample sample = {0};
 	uint32_t event = decoder->is_ours ? stored->event : 0;
 
 	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
@@ -77,8 +72,9 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	    !decoder_spend(decoder, intern_size(&profile->strings,
 						profile->events.items[sample.event].name)))
 		return false;
-	sample.stack = profile_add_stack(profile, reader->stack.items, reader->stack.count);
-	profile_add_sample(profile, &sample, (uint64_t)stored->value[reader->choice.value]);
+	profile_split_stack(profile, reader->stack.items, reader->stack.count, &sample);
+	profile_add_sample(profile, &sample,
+			   (struct sample_values){(uint64_t)stored->value[reader->choice.value]});
 	return true;
 }
 

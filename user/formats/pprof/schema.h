@@ -8,11 +8,6 @@
 #define PPROF_FORMAT_VERSION 1
 
 #define PPROF_LABEL_EVENT "event"
-#define PPROF_LABEL_COMM "comm"
-#define PPROF_LABEL_CGROUP "cgroup"
-#define PPROF_LABEL_PID "pid"
-#define PPROF_LABEL_TID "tid"
-#define PPROF_LABEL_CPU "cpu"
 
 /* To pprof, "samples" is a type of value, whose unit is "count". */
 #define PPROF_SAMPLES "samples"
@@ -22,17 +17,3 @@
 _Static_assert(PPROF_SAME_KIND(NONE) && PPROF_SAME_KIND(CORE) && PPROF_SAME_KIND(MODULE) &&
 		       PPROF_SAME_KIND(BPF) && PPROF_SAME_KIND(USER) && PPROF_SAME_KIND(JIT),
 	       "enum code_kind is stored as it is");
-
-/* Calls `each(name)` for the counters that struct profile_accounts and Recording share. */
-#define PPROF_FOR_EACH_COUNTER(each) \
-	each(seen); \
-	each(recorded); \
-	each(truncated); \
-	each(late_ticks); \
-	each(unowned_drops); \
-	each(frames); \
-	each(unknown_frames); \
-	each(unwound_cached); \
-	each(unwound_kernel); \
-	each(unwound_mismatched); \
-	each(filtered_weight)

@@ -1,10 +1,11 @@
 #include "formats/pprof/writer.h"
 
 #include "formats/pprof/header_writer.h"
-#include "profile/frame_table.h"
+#include "profile/named.h"
 #include "util/basics.h"
 
-#define MOST_LABELS 6
+/* The event is a label too. */
+#define MOST_LABELS (LABEL_KINDS + 1)
 
 /* A pprof ID is never 0. The profile's locations come first, and the label frames after them. */
 #define LOCATION_ID(id) ((uint64_t)(id) + 1)
@@ -26,8 +27,8 @@ struct writer {
 	VEC(uint64_t) ids;
 
 	/* The root frames that stand for labels are named as in every other format. */
-	struct named_profile roots;
-	struct frame_table root_table;
+	named_frames roots;
+	struct frame_namer root_namer;
 	/* Of the sample written last: the next one often has the same. */
 	struct profile_sample labelled;
 	frame_list root_frames;
@@ -111,36 +112,25 @@ static bool put_root(struct writer *writer, size_t frame)
 
 	message.id = root_id(writer, frame);
 	message.is_label = true;
-	return put_with_lines(
-		writer, &message, &(struct profile_line){0}, 1,
-		encoder_string(writer->encoder, writer->roots.frames.items[frame].name));
+	return put_with_lines(writer, &message, &(struct profile_line){0}, 1,
+			      encoder_string(writer->encoder, writer->roots.items[frame].name));
 }
 
-static Pprof__Label *add_label(struct writer *writer, const char *key)
+static void add_pprof_label(struct writer *writer, const struct label_kind *kind, label_value value)
 {
 	struct label_list *list = &writer->labels;
 	Pprof__Label *label = &list->labels[list->count];
 
-	pprof__label__init(label);
-	label->key = encoder_string(writer->encoder, key);
-	list->pointers[list->count++] = label;
-	return label;
-}
-
-static void add_text_label(struct writer *writer, const char *key, string_id text)
-{
-	if (text)
-		add_label(writer, key)->str = text;
-}
-
-static void add_number_label(struct writer *writer, const char *key, int32_t number)
-{
-	if (number == PROFILE_NO_LABEL)
+	if (!value)
 		return;
-
-	Pprof__Label *label = add_label(writer, key);
-
-	label->num = number;
+	list->pointers[list->count++] = label;
+	pprof__label__init(label);
+	label->key = encoder_string(writer->encoder, kind->name);
+	if (kind->is_text) {
+		label->str = value;
+		return;
+	}
+	label->num = label_number(value);
 	/* pprof drops a 0 that has no unit, and CPU 0 is a CPU. */
 	label->num_unit = label->key;
 }
@@ -149,33 +139,35 @@ static bool prepare_labels(struct writer *writer, struct profile_sample sample)
 {
 	const struct profile *profile = writer->profile;
 
-	sample.stack = 0;
+	memset(sample.parts, 0, sizeof(sample.parts));
 	if (memcmp(&sample, &writer->labelled, sizeof(sample)) == 0)
 		return true;
 	writer->labelled = sample;
 	writer->labels.count = writer->root_frames.count = 0;
 	if (writer->with_event)
-		add_text_label(writer, PPROF_LABEL_EVENT, profile->events.items[sample.event].name);
-	add_text_label(writer, PPROF_LABEL_COMM, sample.comm);
-	add_text_label(writer, PPROF_LABEL_CGROUP, sample.cgroup);
-	add_number_label(writer, PPROF_LABEL_PID, sample.pid);
-	add_number_label(writer, PPROF_LABEL_TID, sample.tid);
-	add_number_label(writer, PPROF_LABEL_CPU, sample.cpu);
-	return frame_table_add_labels(&writer->root_table, profile, &sample, writer->with_event,
+		add_pprof_label(writer, &(struct label_kind){PPROF_LABEL_EVENT, .is_text = true},
+				profile->events.items[sample.event].name);
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		add_pprof_label(writer, &label_kinds[label], sample.labels[label]);
+	return frame_namer_add_labels(&writer->root_namer, profile, &sample, writer->with_event,
 				      &writer->root_frames);
 }
 
 static bool list_locations(struct writer *writer, const struct profile_sample *sample)
 {
 	size_t depth, roots = writer->root_frames.count;
-	const location_id *frames = profile_stack(writer->profile, sample->stack, &depth);
 
 	writer->ids.count = 0;
-	if (!VEC_RESERVE(&writer->ids, depth + roots))
-		return false;
-	while (depth--) {
-		writer->location_is_used[frames[depth]] = true;
-		writer->ids.items[writer->ids.count++] = LOCATION_ID(frames[depth]);
+	for (size_t part = STACK_PARTS; part--;) {
+		const location_id *frames =
+			profile_stack(writer->profile, sample->parts[part], &depth);
+
+		if (!VEC_RESERVE(&writer->ids, writer->ids.count + depth + roots))
+			return false;
+		while (depth--) {
+			writer->location_is_used[frames[depth]] = true;
+			writer->ids.items[writer->ids.count++] = LOCATION_ID(frames[depth]);
+		}
 	}
 	while (roots)
 		writer->ids.items[writer->ids.count++] =
@@ -186,13 +178,17 @@ static bool list_locations(struct writer *writer, const struct profile_sample *s
 static bool put_sample(struct writer *writer, uint32_t index)
 {
 	const struct profile_sample *sample = profile_sample(writer->profile, index);
+	struct sample_values counted = profile_values(writer->profile, index);
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
 	int64_t values[PPROF_TYPED_EVENTS + 1] = {0};
 	size_t last = pprof_type_count(writer->profile) - 1;
 
+	/* The file has no place for hits that weigh nothing. */
+	if (counted.hits && !counted.weight)
+		return true;
 	if (!prepare_labels(writer, *sample) || !list_locations(writer, sample))
 		return false;
-	values[last] = (int64_t)MIN(profile_value(writer->profile, index), (uint64_t)INT64_MAX);
+	values[last] = (int64_t)MIN(counted.weight, (uint64_t)INT64_MAX);
 	if (last)
 		values[sample->event] = values[last];
 	message.n_value = last + 1;
@@ -217,7 +213,7 @@ static bool put_profile(struct writer *writer)
 		if (writer->location_is_used[id] && !put_location(writer, id))
 			return false;
 	put_mappings(writer);
-	for (size_t frame = 0; frame < writer->roots.frames.count; frame++)
+	for (size_t frame = 0; frame < writer->roots.count; frame++)
 		if (!put_root(writer, frame))
 			return false;
 	return true;
@@ -233,7 +229,7 @@ bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
 				stacks_name_event(profile),
 				locations,
 				mappings,
-				.root_table.named = &writer.roots,
+				.root_namer.frames = &writer.roots,
 				.labelled.event = UINT32_MAX};
 
 	if (!encoder)
@@ -244,9 +240,9 @@ bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
 	VEC_FREE(&writer.lines);
 	VEC_FREE(&writer.line_pointers);
 	VEC_FREE(&writer.ids);
-	VEC_FREE(&writer.roots.frames);
+	VEC_FREE(&writer.roots);
 	VEC_FREE(&writer.root_frames);
-	frame_table_clear(&writer.root_table);
+	frame_namer_clear(&writer.root_namer);
 	return put ? encoder_finish(encoder, err) : error_no_memory(err);
 }
 

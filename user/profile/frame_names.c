@@ -1,4 +1,4 @@
-#include "profile/frame_table.h"
+#include "profile/frame_names.h"
 
 #include "util/basics.h"
 #include "util/text.h"
@@ -13,13 +13,13 @@ struct frame_key {
 	uint32_t kind, role;
 };
 
-void frame_table_clear(struct frame_table *table)
+void frame_namer_clear(struct frame_namer *namer)
 {
-	intern_clear(&table->names);
-	intern_clear(&table->keys);
+	intern_clear(&namer->names);
+	intern_clear(&namer->keys);
 }
 
-const char *frame_table_keep(struct frame_table *table, const char *format, ...)
+const char *frame_namer_keep(struct frame_namer *namer, const char *format, ...)
 {
 	va_list arguments;
 	char *text;
@@ -31,17 +31,17 @@ const char *frame_table_keep(struct frame_table *table, const char *format, ...)
 		return NULL;
 	text_make_printable(text);
 
-	uint32_t id = intern_add(&table->names, text, (size_t)length);
+	uint32_t id = intern_add(&namer->names, text, (size_t)length);
 
 	free(text);
-	return id == INTERN_NONE ? NULL : intern_key(&table->names, id);
+	return id == INTERN_NONE ? NULL : intern_key(&namer->names, id);
 }
 
-static struct frame_key key_of(const struct frame_table *table, const struct named_frame *frame)
+static struct frame_key key_of(const struct frame_namer *namer, const struct named_frame *frame)
 {
-	if (table->identity == IDENTITY_WITH_OWNER)
+	if (namer->identity == IDENTITY_WITH_OWNER)
 		return (struct frame_key){frame->name, frame->owner, frame->kind, frame->role};
-	if (table->identity == IDENTITY_WITHOUT_OWNER && frame->role == ROLE_LABEL)
+	if (namer->identity == IDENTITY_WITHOUT_OWNER && frame->role == ROLE_LABEL)
 		return (struct frame_key){.name = frame->name, .role = ROLE_LABEL};
 	return (struct frame_key){.name = frame->name};
 }
@@ -57,19 +57,19 @@ static void reconcile(struct named_frame *known, const struct named_frame *names
 		known->owner = "";
 }
 
-static bool add_frame(struct frame_table *table, struct named_frame frame, frame_list *list)
+static bool add_frame(struct frame_namer *namer, struct named_frame frame, frame_list *list)
 {
 	if (!frame.name || !frame.owner)
 		return false;
 
-	struct frame_key key = key_of(table, &frame);
-	uint32_t index = intern_add(&table->keys, &key, sizeof(key));
+	struct frame_key key = key_of(namer, &frame);
+	uint32_t index = intern_add(&namer->keys, &key, sizeof(key));
 
 	if (index == INTERN_NONE)
 		return false;
-	if (index < table->named->frames.count)
-		reconcile(&table->named->frames.items[index], &frame);
-	else if (!VEC_PUSH(&table->named->frames, frame))
+	if (index < namer->frames->count)
+		reconcile(&namer->frames->items[index], &frame);
+	else if (!VEC_PUSH(namer->frames, frame))
 		return false;
 	return VEC_PUSH(list, index);
 }
@@ -98,15 +98,15 @@ static void format_offset(const struct profile *profile, const struct profile_lo
 		snprintf(text, size, "@0x%" PRIx64, location->address);
 }
 
-static bool add_code(struct frame_table *table, const struct profile *profile,
+static bool add_code(struct frame_namer *namer, const struct profile *profile,
 		     const struct profile_location *location, const struct profile_line *line,
 		     bool inlined, frame_list *list)
 {
-	const struct naming *naming = &table->naming;
+	const struct naming *naming = &namer->naming;
 	const char *path =
 		profile_string(profile, profile_mapping(profile, location->mapping)->name);
 	const char *function = profile_string(profile, line->function);
-	struct named_frame frame = {.owner = frame_table_keep(table, "%s", basename(path)),
+	struct named_frame frame = {.owner = frame_namer_keep(namer, "%s", basename(path)),
 				    .kind = location->kind,
 				    .role = inlined ? ROLE_INLINED : ROLE_CODE};
 	bool with_owner = naming->show_module && *basename(path) && *function != '[';
@@ -121,15 +121,26 @@ static bool add_code(struct frame_table *table, const struct profile *profile,
 		format_offset(profile, location, offset, sizeof(offset));
 	if (with_line)
 		snprintf(number, sizeof(number), ":%" PRIu32 ")", line->line);
-	frame.name = frame_table_keep(
-		table, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "", with_owner ? "`" : "",
+	frame.name = frame_namer_keep(
+		namer, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "", with_owner ? "`" : "",
 		*function ? function : PROFILE_UNKNOWN, offset, with_line ? " (" : "",
 		with_line ? basename(profile_string(profile, line->file)) : "", number,
 		naming->annotate ? annotation_of(&frame) : "");
-	return add_frame(table, frame, list);
+	return add_frame(namer, frame, list);
 }
 
-bool frame_table_add_location(struct frame_table *table, const struct profile *profile,
+string_id shown_function(const struct profile *profile, location_id id)
+{
+	const struct profile_location *location = profile_location(profile, id);
+	size_t count;
+	const struct profile_line *lines = profile_lines(profile, id, &count);
+
+	if (!(location->flags & LOCATION_NAMED) && count && lines[count - 1].function)
+		return lines[count - 1].function;
+	return location->function;
+}
+
+bool frame_namer_add_location(struct frame_namer *namer, const struct profile *profile,
 			      location_id id, frame_list *list)
 {
 	const struct profile_location *location = profile_location(profile, id);
@@ -139,46 +150,59 @@ bool frame_table_add_location(struct frame_table *table, const struct profile *p
 	struct profile_line outermost = count ? lines[--count] : (struct profile_line){0};
 
 	outermost.function = shown_function(profile, id);
-	if (!add_code(table, profile, location, &outermost, false, list))
+	if (!add_code(namer, profile, location, &outermost, false, list))
 		return false;
 	while (count)
-		if (!add_code(table, profile, location, &lines[--count], true, list))
+		if (!add_code(namer, profile, location, &lines[--count], true, list))
 			return false;
 	return true;
 }
 
-static bool add_label(struct frame_table *table, const char *name, frame_list *list)
+static bool add_label(struct frame_namer *namer, const char *name, frame_list *list)
 {
-	return add_frame(table, (struct named_frame){name, "", CODE_NONE, ROLE_LABEL}, list);
+	return add_frame(namer, (struct named_frame){name, "", CODE_NONE, ROLE_LABEL}, list);
 }
 
-static const char *thread_name(struct frame_table *table, const struct profile *profile,
+static const char *thread_name(struct frame_namer *namer, const struct profile *profile,
 			       const struct profile_sample *sample)
 {
-	const char *comm = sample->comm ? profile_string(profile, sample->comm) : UNNAMED_THREAD;
-	int32_t id = sample->pid != PROFILE_NO_LABEL ? sample->pid : sample->tid;
+	const label_value *labels = sample->labels;
+	const char *comm =
+		labels[LABEL_COMM] ? profile_string(profile, labels[LABEL_COMM]) : UNNAMED_THREAD;
+	label_value pid = labels[LABEL_PID], tid = labels[LABEL_TID];
 
-	if (sample->pid != PROFILE_NO_LABEL && sample->tid != PROFILE_NO_LABEL)
-		return frame_table_keep(table, "%s-%" PRId32 "/%" PRId32, comm, sample->pid,
-					sample->tid);
-	if (id != PROFILE_NO_LABEL)
-		return frame_table_keep(table, "%s-%" PRId32, comm, id);
-	return frame_table_keep(table, "%s", comm);
+	if (pid && tid)
+		return frame_namer_keep(namer, "%s-%" PRId32 "/%" PRId32, comm, label_number(pid),
+					label_number(tid));
+	if (pid || tid)
+		return frame_namer_keep(namer, "%s-%" PRId32, comm, label_number(pid ? pid : tid));
+	return frame_namer_keep(namer, "%s", comm);
 }
 
-bool frame_table_add_labels(struct frame_table *table, const struct profile *profile,
+static const char *label_name(struct frame_namer *namer, const struct profile *profile,
+			      const struct label_kind *kind, label_value value)
+{
+	if (kind->is_text)
+		return frame_namer_keep(namer, "[%s %s]", kind->name,
+					profile_string(profile, value));
+	return frame_namer_keep(namer, "[%s %" PRId32 "]", kind->name, label_number(value));
+}
+
+bool frame_namer_add_labels(struct frame_namer *namer, const struct profile *profile,
 			    const struct profile_sample *sample, bool with_event, frame_list *list)
 {
 	const char *event = profile_string(profile, profile->events.items[sample->event].name);
-	const char *cgroup = profile_string(profile, sample->cgroup);
 
-	if (with_event && *event && !add_label(table, frame_table_keep(table, "%s", event), list))
+	if (with_event && *event && !add_label(namer, frame_namer_keep(namer, "%s", event), list))
 		return false;
-	if (*cgroup && !add_label(table, frame_table_keep(table, "[cgroup %s]", cgroup), list))
-		return false;
-	if (sample->cpu != PROFILE_NO_LABEL &&
-	    !add_label(table, frame_table_keep(table, "[cpu %" PRId32 "]", sample->cpu), list))
-		return false;
+	for (enum label label = 0; label < LABEL_KINDS; label++) {
+		const struct label_kind *kind = &label_kinds[label];
+		label_value value = sample->labels[label];
+
+		if (kind->is_frame && value &&
+		    !add_label(namer, label_name(namer, profile, kind, value), list))
+			return false;
+	}
 	return !sample_has_thread(sample) ||
-	       add_label(table, thread_name(table, profile, sample), list);
+	       add_label(namer, thread_name(namer, profile, sample), list);
 }

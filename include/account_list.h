@@ -1,0 +1,67 @@
+/* The counts that a run keeps beside its stacks, and the reasons for which it loses events. */
+#pragma once
+
+/*
+ * The macro that starts a row says who counts: BPF in struct hit_counters (PER_HIT), BPF in struct
+ * cpu_state (PER_CPU), or userspace. The first column is the name of the counter there, in struct
+ * profile_accounts and in pprof.proto. The rest are members of struct account_kind
+ * (user/profile/accounts.h). --stats and the summary follow the order of the rows.
+ */
+/* clang-format off */
+#define ACCOUNTS(PER_HIT, PER_CPU, USERSPACE) \
+	PER_HIT(seen, .key = "seen") \
+	USERSPACE(recorded, .key = "recorded") \
+	USERSPACE(truncated, .key = "truncated", .note = ", {n} with a truncated stack", \
+		.warning = "{n} stacks lost their outermost frames, and show [truncated]; for " \
+			"deeper user stacks use --user-unwinder dwarf with a larger " \
+			"--user-stack-size") \
+	/* A few are usual in a virtual machine. */ \
+	PER_CPU(late_ticks, .key = "late_ticks", .note = "; {n} clock tick{s} never fired", \
+		.warning = "{n} clock ticks never fired: the hypervisor held the CPU, or " \
+			"interrupts were off; a lower --frequency misses fewer", \
+		.warn_from = 2, .warn_above_percent = 5) \
+	/* These come from the whole machine, so a few say little about the target. */ \
+	PER_CPU(unowned_drops, .key = "unowned_drops", \
+		.note = "; {n} sample{s} of unknown threads dropped", \
+		.warning = "the kernel dropped {n} samples that may have been the target's; stop " \
+			"other tracers, or profile the whole machine to count them as lost", \
+		.warn_from = 10, .warn_above_percent = 1) \
+	USERSPACE(frames, .group = "frames", .key = "total") \
+	USERSPACE(unknown_frames, .group = "frames", .key = "unknown", \
+		.note = "; {n} of {whole} frames unnamed", .whole = ACCOUNT_frames) \
+	PER_HIT(unwound_cached, .group = "unwinder", .key = "cached") \
+	PER_HIT(unwound_kernel, .group = "unwinder", .key = "kernel") \
+	PER_HIT(unwound_mismatched, .group = "unwinder", .key = "mismatched") \
+	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
+	USERSPACE(filtered_weight)
+
+/* An ID, the name in --stats and in a [lost: NAME] frame, and what the user can do about it. */
+#define LOSSES(ROW) \
+	ROW(TABLE_FULL, "maps full", \
+		"the stack maps filled before we could read them; raise --map-size") \
+	ROW(NESTING, "nested", "they fired while a BPF program was running on the same CPU; " \
+		"trace fewer events at once") \
+	ROW(DROPPED, "dropped by kernel", "the kernel skips samples inside BPF programs and when " \
+		"it throttles; lower --frequency, or stop other tracers") \
+	ROW(NO_MEMORY, "no memory", \
+		"the kernel had no memory for a sleeping thread's stack; name a target") \
+	ROW(STACK_COPIES_FULL, "stack copies full", "DWARF unwinding fell behind; lower " \
+		"--frequency or --user-stack-size, or name a target") \
+	ROW(FAILURE, "profiler failed", \
+		"they could not be read from the kernel; the error says why") \
+	ROW(UNREADABLE, "stack unreadable", \
+		"the kernel gave no stack for them; trace fewer events at once")
+/* clang-format on */
+
+#define ACCOUNT_ID(name, ...) ACCOUNT_##name,
+#define ACCOUNT_FIELD(name, ...) __u64 name;
+#define ACCOUNT_SKIP(...)
+#define LOSS_ID(id, ...) LOSS_##id,
+
+enum account {
+	ACCOUNTS(ACCOUNT_ID, ACCOUNT_ID, ACCOUNT_ID) ACCOUNT_KINDS
+};
+
+enum loss_reason {
+	LOSSES(LOSS_ID) LOSS_REASONS
+};
