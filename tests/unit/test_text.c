@@ -45,33 +45,33 @@ TEST(untidy_lines_read_clean)
 {
 	const char *text = "\xef\xbb\xbfone \r\n\r\n \t\ntwo";
 	struct error err;
-	AUTO(lines_close)
-	struct lines *lines =
-		lines_from_source(trickle, &text, "x", (struct lines_limits){16, MIB}, &err);
+	AUTO(line_reader_close)
+	struct line_reader *lines =
+		line_reader_from_fn(trickle, &text, "x", (struct line_limits){16, MIB}, &err);
 	struct line line;
 
-	assert_true(lines_next(lines, &line));
+	assert_true(line_reader_next(lines, &line));
 	assert_string_equal(line.text, "one");
 	assert_false(line.unterminated);
-	assert_true(lines_next(lines, &line));
+	assert_true(line_reader_next(lines, &line));
 	assert_string_equal(line.text, "two");
 	assert_true(line.unterminated && line.number == 4);
-	assert_false(lines_next(lines, &line));
-	assert_true(lines_finish(lines, &err));
+	assert_false(line_reader_next(lines, &line));
+	assert_true(line_reader_finish(lines, &err));
 }
 
 TEST(a_long_line_is_refused_at_the_limit)
 {
 	const char *text = "ok\n0123456789 and more";
 	struct error err;
-	AUTO(lines_close)
-	struct lines *lines =
-		lines_from_source(trickle, &text, "x", (struct lines_limits){9, MIB}, &err);
+	AUTO(line_reader_close)
+	struct line_reader *lines =
+		line_reader_from_fn(trickle, &text, "x", (struct line_limits){9, MIB}, &err);
 	struct line line;
 
-	assert_true(lines_next(lines, &line));
-	assert_false(lines_next(lines, &line));
-	assert_false(lines_finish(lines, &err));
+	assert_true(line_reader_next(lines, &line));
+	assert_false(line_reader_next(lines, &line));
+	assert_false(line_reader_finish(lines, &err));
 	assert_contains(err.message, "x:2: the line is longer");
 	assert_string_equal(text, " and more");
 }

@@ -7,24 +7,24 @@
 #define STEPS 60
 #define SOURCES 3
 
-/* What a page holds: a source, and where that source's offset 0 would be. */
+/* What a page holds: a backing, and where that backing's offset 0 would be. */
 struct content {
-	const struct code_source *source;
+	const struct backing *backing;
 	uint64_t base;
 };
 
 static bool same(struct content a, struct content b)
 {
-	return a.source == b.source && a.base == b.base;
+	return a.backing == b.backing && a.base == b.base;
 }
 
-static void change_at_random(struct address_space *space, struct code_source *sources,
+static void change_at_random(struct address_space *space, struct backing *backings,
 			     struct content *pages, uint64_t time, uint64_t *seed)
 {
 	uint64_t start = random_below(seed, PAGES);
 	uint64_t end = start + 1 + random_below(seed, PAGES - start);
 	struct user_mapping mapping = {start, end, random_below(seed, 2) ? start : 0,
-				       &sources[random_below(seed, SOURCES)]};
+				       &backings[random_below(seed, SOURCES)]};
 
 	if (!random_below(seed, 10)) {
 		assert_true(address_space_exec(space, time));
@@ -33,7 +33,7 @@ static void change_at_random(struct address_space *space, struct code_source *so
 	}
 	assert_true(address_space_map(space, &mapping, time));
 	for (uint64_t page = start; page < end; page++)
-		pages[page] = (struct content){mapping.source, start - mapping.file_offset};
+		pages[page] = (struct content){mapping.backing, start - mapping.file_offset};
 }
 
 static void check_span(const struct address_space *space, struct content history[][PAGES],
@@ -44,7 +44,7 @@ static void check_span(const struct address_space *space, struct content history
 	struct content answer = {0};
 
 	if (found)
-		answer = (struct content){found->source, found->start - found->file_offset};
+		answer = (struct content){found->backing, found->start - found->file_offset};
 	assert_false(ambiguous && span.first_ns == span.last_ns);
 	for (uint64_t time = span.first_ns; !ambiguous && time <= span.last_ns; time++)
 		assert_true(same(answer, history[time][page]));
@@ -53,14 +53,14 @@ static void check_span(const struct address_space *space, struct content history
 TEST(an_answer_holds_for_its_whole_span)
 {
 	for (uint64_t round = 0; round < 200; round++) {
-		struct code_source sources[SOURCES] = {0};
+		struct backing backings[SOURCES] = {0};
 		struct content history[STEPS][PAGES] = {0};
 		struct address_space space = {0};
 		uint64_t seed = round, forgotten = random_below(&seed, STEPS / 2);
 
 		for (uint64_t time = 1; time < STEPS; time++) {
 			memcpy(history[time], history[time - 1], sizeof(history[time]));
-			change_at_random(&space, sources, history[time], time, &seed);
+			change_at_random(&space, backings, history[time], time, &seed);
 		}
 		address_space_forget_before(&space, forgotten);
 		for (uint64_t first = forgotten; first < STEPS; first++)
@@ -70,13 +70,13 @@ TEST(an_answer_holds_for_its_whole_span)
 						   (struct time_span){first, last});
 		address_space_clear(&space);
 		for (size_t i = 0; i < SOURCES; i++)
-			assert_int_equal(sources[i].references, 0);
+			assert_int_equal(backings[i].references, 0);
 	}
 }
 
 TEST(mapping_the_same_code_again_changes_nothing)
 {
-	struct code_source library = {0};
+	struct backing library = {0};
 	struct address_space space = {0};
 	bool ambiguous;
 
@@ -90,7 +90,7 @@ TEST(mapping_the_same_code_again_changes_nothing)
 
 TEST(generated_code_is_one_however_it_is_reported)
 {
-	struct code_source jit = {.is_generated = true};
+	struct backing jit = {.is_generated = true};
 	struct address_space space = {0};
 	bool ambiguous;
 

@@ -13,7 +13,7 @@ static bool parse_anchor(void *field, const char *value, struct error *err)
 	size_t length = equals_sign ? (size_t)(equals_sign - value) : 0;
 
 	if (!length || length >= sizeof(options->anchor_name) ||
-	    !field_to_address(equals_sign + 1, &options->library.anchor_address))
+	    !column_to_address(equals_sign + 1, &options->library.anchor_address))
 		return error_usage(err, "'%s' is not NAME=ADDRESS, such as _stext=ffffffff9a000000",
 				   value);
 	snprintf(options->anchor_name, sizeof(options->anchor_name), "%.*s", (int)length, value);

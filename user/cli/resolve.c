@@ -37,7 +37,7 @@ static bool answer(const struct job *job, const char *field)
 	struct kpr_symbol symbol;
 	uint64_t address;
 
-	if (!field_to_address(field, &address))
+	if (!column_to_address(field, &address))
 		return false;
 	printf("%s\t", field);
 	if (!kpr_lookup(job->resolver, address, job->flags, &symbol)) {
@@ -70,7 +70,7 @@ static ssize_t flush_and_read(void *source __attribute__((unused)), char *buffer
 /* Gives the first field that is no address, or NULL. */
 static const char *answer_line(const struct job *job, char *text)
 {
-	for (const char *field; *(field = field_next(&text));)
+	for (const char *field; *(field = column_next(&text));)
 		if (!answer(job, field))
 			return field;
 	return NULL;
@@ -78,15 +78,15 @@ static const char *answer_line(const struct job *job, char *text)
 
 static bool answer_input(const struct job *job, struct error *err)
 {
-	struct lines_limits limits = {.line_bytes = MIB, .total_bytes = SIZE_MAX};
-	AUTO(lines_close) struct lines *lines = NULL;
+	struct line_limits limits = {.line_bytes = MIB, .total_bytes = SIZE_MAX};
+	AUTO(line_reader_close) struct line_reader *lines = NULL;
 	bool in_title = false;
 	struct line line;
 
-	lines = lines_from_source(flush_and_read, NULL, "standard input", limits, err);
+	lines = line_reader_from_fn(flush_and_read, NULL, "standard input", limits, err);
 	if (!lines)
 		return false;
-	for (bool is_first = true; lines_next(lines, &line); is_first = false) {
+	for (bool is_first = true; line_reader_next(lines, &line); is_first = false) {
 		const char *bad = answer_line(job, line.text);
 
 		if (bad && !in_title)
@@ -98,7 +98,7 @@ static bool answer_input(const struct job *job, struct error *err)
 			    "skipped");
 		in_title = bad;
 	}
-	return lines_finish(lines, err) && !in_title;
+	return line_reader_finish(lines, err) && !in_title;
 }
 
 static bool names_no_symbols(const struct kpr_options *files)
@@ -113,7 +113,7 @@ static bool resolve(const struct kernel_options *kernel, unsigned int flags, cha
 	uint64_t address;
 
 	for (char **operand = operands; *operand; operand++)
-		if (!field_to_address(*operand, &address))
+		if (!column_to_address(*operand, &address))
 			return error_usage(err, NOT_AN_ADDRESS, *operand);
 
 	AUTO(kpr_close) struct kpr_resolver *resolver = kernel_options_open(kernel, err);

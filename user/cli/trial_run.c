@@ -26,11 +26,12 @@ static _Noreturn void record_briefly(const char *options, int messages)
 
 static void keep_last_message(int messages, struct error *err)
 {
-	struct lines_limits limits = {.line_bytes = 4 * KIB, .total_bytes = MIB};
-	AUTO(lines_close) struct lines *lines = lines_from_fd(messages, "a trial", limits, err);
+	struct line_limits limits = {.line_bytes = 4 * KIB, .total_bytes = MIB};
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_from_fd(messages, "a trial", limits, err);
 	struct line line;
 
-	while (lines && lines_next(lines, &line))
+	while (lines && line_reader_next(lines, &line))
 		if (starts_with(line.text, SPEAKER))
 			error_set(err, "%s", line.text + strlen(SPEAKER));
 }

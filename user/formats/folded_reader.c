@@ -221,12 +221,12 @@ static bool finish(const struct folded_reader *reader, const struct warnings *wa
 	return true;
 }
 
-static bool read_lines(struct folded_reader *reader, struct lines *lines, struct error *err)
+static bool read_lines(struct folded_reader *reader, struct line_reader *lines, struct error *err)
 {
-	for (struct line line; lines_next(lines, &line);)
+	for (struct line line; line_reader_next(lines, &line);)
 		if (!read_line(reader, &line, err))
 			return error_prefix(err, "%s:%zu", reader->name, line.number);
-	return lines_finish(lines, err);
+	return line_reader_finish(lines, err);
 }
 
 static ssize_t read_input(void *input, char *buffer, size_t size, struct error *err)
@@ -237,13 +237,13 @@ static ssize_t read_input(void *input, char *buffer, size_t size, struct error *
 bool folded_read(struct input *input, const struct warnings *warnings, struct profile *profile,
 		 struct error *err)
 {
-	struct lines_limits limits = {READER_FOLDED_LINE_BYTES, READER_FOLDED_BYTES};
+	struct line_limits limits = {READER_FOLDED_LINE_BYTES, READER_FOLDED_BYTES};
 	struct profile_event event = {.unit = profile_add_string(profile, FOLDED_UNIT)};
 	struct folded_reader reader = {profile, input_name(input),
 				       profile_add_event(profile, &event)};
-	AUTO(lines_close) struct lines *lines = NULL;
+	AUTO(line_reader_close) struct line_reader *lines = NULL;
 
-	lines = lines_from_source(read_input, input, reader.name, limits, err);
+	lines = line_reader_from_fn(read_input, input, reader.name, limits, err);
 
 	bool read = lines && read_lines(&reader, lines, err) && finish(&reader, warnings, err);
 

@@ -292,7 +292,7 @@ void window_add_record(struct window *window, const struct stack_record *record)
 
 void window_add_snapshot(struct window *window, const struct stack_snapshot *snapshot)
 {
-	struct user_snapshot user = {
+	struct user_stack_copy user = {
 		.pid = (pid_t)snapshot->key.pid,
 		.time_ns = snapshot->time_ns,
 		.registers = snapshot->registers,

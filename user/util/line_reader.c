@@ -7,56 +7,57 @@
 
 #define READ_SIZE (64 * KIB)
 
-struct lines {
-	lines_read_fn *read_source;
-	void *source;
+struct line_reader {
+	line_read_fn *read_more;
+	void *context;
 	int fd;
 	bool owns_fd, at_end, failed, ends_lines_with_cr;
 	const char *name;
-	struct lines_limits limits;
+	struct line_limits limits;
 	VEC(char) buffer;
 	size_t start, total, number;
 	struct error error;
 };
 
-struct lines *lines_from_source(lines_read_fn *read_source, void *source, const char *name,
-				struct lines_limits limits, struct error *err)
+struct line_reader *line_reader_from_fn(line_read_fn *read_more, void *context, const char *name,
+					struct line_limits limits, struct error *err)
 {
-	struct lines *lines = calloc(1, sizeof(*lines));
+	struct line_reader *reader = calloc(1, sizeof(*reader));
 
-	if (!lines) {
+	if (!reader) {
 		error_no_memory(err);
 		return NULL;
 	}
-	lines->read_source = read_source;
-	lines->source = source;
-	lines->name = name;
-	lines->limits = limits;
-	return lines;
+	reader->read_more = read_more;
+	reader->context = context;
+	reader->name = name;
+	reader->limits = limits;
+	return reader;
 }
 
-static ssize_t read_fd(void *source, char *buffer, size_t size, struct error *err)
+static ssize_t read_fd(void *context, char *buffer, size_t size, struct error *err)
 {
-	const struct lines *lines = source;
-	ssize_t got = TEMP_FAILURE_RETRY(read(lines->fd, buffer, size));
+	const struct line_reader *reader = context;
+	ssize_t got = TEMP_FAILURE_RETRY(read(reader->fd, buffer, size));
 
 	if (got < 0)
-		error_errno(err, "cannot read %s", lines->name);
+		error_errno(err, "cannot read %s", reader->name);
 	return got;
 }
 
-struct lines *lines_from_fd(int fd, const char *name, struct lines_limits limits, struct error *err)
+struct line_reader *line_reader_from_fd(int fd, const char *name, struct line_limits limits,
+					struct error *err)
 {
-	struct lines *lines = lines_from_source(read_fd, NULL, name, limits, err);
+	struct line_reader *reader = line_reader_from_fn(read_fd, NULL, name, limits, err);
 
-	if (lines) {
-		lines->source = lines;
-		lines->fd = fd;
+	if (reader) {
+		reader->context = reader;
+		reader->fd = fd;
 	}
-	return lines;
+	return reader;
 }
 
-struct lines *lines_open(const char *path, struct lines_limits limits, struct error *err)
+struct line_reader *line_reader_open(const char *path, struct line_limits limits, struct error *err)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -64,21 +65,21 @@ struct lines *lines_open(const char *path, struct lines_limits limits, struct er
 		error_errno(err, "cannot open %s", path);
 		return NULL;
 	}
-	struct lines *lines = lines_from_fd(fd, path, limits, err);
+	struct line_reader *reader = line_reader_from_fd(fd, path, limits, err);
 
-	if (lines)
-		lines->owns_fd = take_fd(&fd) >= 0;
-	return lines;
+	if (reader)
+		reader->owns_fd = take_fd(&fd) >= 0;
+	return reader;
 }
 
-void lines_close(struct lines *lines)
+void line_reader_close(struct line_reader *reader)
 {
-	if (!lines)
+	if (!reader)
 		return;
-	if (lines->owns_fd)
-		close(lines->fd);
-	VEC_FREE(&lines->buffer);
-	free(lines);
+	if (reader->owns_fd)
+		close(reader->fd);
+	VEC_FREE(&reader->buffer);
+	free(reader);
 }
 
 static void turn_cr_into_lf(char *text, size_t size)
@@ -88,77 +89,78 @@ static void turn_cr_into_lf(char *text, size_t size)
 			text[i] = '\n';
 }
 
-static bool refill(struct lines *lines)
+static bool refill(struct line_reader *reader)
 {
-	size_t kept = lines->buffer.count - lines->start;
+	size_t kept = reader->buffer.count - reader->start;
 
-	if (!VEC_RESERVE(&lines->buffer, kept + READ_SIZE + 1))
-		return error_no_memory(&lines->error);
-	memmove(lines->buffer.items, lines->buffer.items + lines->start, kept);
-	lines->start = 0;
+	if (!VEC_RESERVE(&reader->buffer, kept + READ_SIZE + 1))
+		return error_no_memory(&reader->error);
+	memmove(reader->buffer.items, reader->buffer.items + reader->start, kept);
+	reader->start = 0;
 
-	ssize_t got = lines->read_source(lines->source, lines->buffer.items + kept, READ_SIZE,
-					 &lines->error);
+	ssize_t got = reader->read_more(reader->context, reader->buffer.items + kept, READ_SIZE,
+					&reader->error);
 
 	if (got < 0)
 		return false;
-	if (lines->ends_lines_with_cr)
-		turn_cr_into_lf(lines->buffer.items + kept, (size_t)got);
-	lines->buffer.count = kept + (size_t)got;
-	lines->total += (size_t)got;
-	lines->at_end = got == 0;
-	if (lines->total > lines->limits.total_bytes)
-		return error_set(&lines->error, "%s is larger than the limit of %zu MiB",
-				 lines->name, lines->limits.total_bytes / MIB);
+	if (reader->ends_lines_with_cr)
+		turn_cr_into_lf(reader->buffer.items + kept, (size_t)got);
+	reader->buffer.count = kept + (size_t)got;
+	reader->total += (size_t)got;
+	reader->at_end = got == 0;
+	if (reader->total > reader->limits.total_bytes)
+		return error_set(&reader->error, "%s is larger than the limit of %zu MiB",
+				 reader->name, reader->limits.total_bytes / MIB);
 	return true;
 }
 
 /* A CR can be part of a name, so it ends lines only where the first line finds no LF to end it. */
-static bool switch_to_cr(struct lines *lines)
+static bool switch_to_cr(struct line_reader *reader)
 {
-	char *text = lines->buffer.items;
-	size_t held = lines->buffer.count;
+	char *text = reader->buffer.items;
+	size_t held = reader->buffer.count;
 
-	if (lines->number || !held || (!lines->at_end && held <= lines->limits.line_bytes) ||
-	    memchr(text, '\n', MIN(held, lines->limits.line_bytes + 1)) ||
+	if (reader->number || !held || (!reader->at_end && held <= reader->limits.line_bytes) ||
+	    memchr(text, '\n', MIN(held, reader->limits.line_bytes + 1)) ||
 	    !memchr(text, '\r', held))
 		return false;
-	lines->ends_lines_with_cr = true;
+	reader->ends_lines_with_cr = true;
 	turn_cr_into_lf(text, held);
 	return true;
 }
 
 /* Buffers one whole line, and gives its length. */
-static bool buffer_line(struct lines *lines, size_t *length)
+static bool buffer_line(struct line_reader *reader, size_t *length)
 {
 	for (size_t searched = 0;;) {
-		size_t held = lines->buffer.count - lines->start;
-		const char *text = held ? lines->buffer.items + lines->start : "";
+		size_t held = reader->buffer.count - reader->start;
+		const char *text = held ? reader->buffer.items + reader->start : "";
 		const char *newline = memchr(text + searched, '\n', held - searched);
 
 		*length = newline ? (size_t)(newline - text) : held;
-		if (*length > lines->limits.line_bytes)
-			return error_set(&lines->error,
+		if (*length > reader->limits.line_bytes)
+			return error_set(&reader->error,
 					 "%s:%zu: the line is longer than the limit of %zu bytes; "
 					 "is this the right file?",
-					 lines->name, lines->number + 1, lines->limits.line_bytes);
-		if (newline || lines->at_end)
+					 reader->name, reader->number + 1,
+					 reader->limits.line_bytes);
+		if (newline || reader->at_end)
 			return true;
 		searched = held;
-		if (!refill(lines))
+		if (!refill(reader))
 			return false;
-		if (switch_to_cr(lines))
+		if (switch_to_cr(reader))
 			searched = 0;
 	}
 }
 
-static bool tidy(struct lines *lines, struct line *line)
+static bool tidy(struct line_reader *reader, struct line *line)
 {
 	if (line->number == 1 && line->length >= 2 &&
 	    (memcmp(line->text, "\xff\xfe", 2) == 0 || memcmp(line->text, "\xfe\xff", 2) == 0))
-		return error_set(&lines->error,
+		return error_set(&reader->error,
 				 "%s is UTF-16 text; convert it with 'iconv -f utf-16 -t utf-8'",
-				 lines->name);
+				 reader->name);
 	/* On any line, since files get joined with cat. */
 	if (line->length >= 3 && memcmp(line->text, "\xef\xbb\xbf", 3) == 0) {
 		line->text += 3;
@@ -174,29 +176,29 @@ static bool tidy(struct lines *lines, struct line *line)
 	return true;
 }
 
-bool lines_next(struct lines *lines, struct line *line)
+bool line_reader_next(struct line_reader *reader, struct line *line)
 {
-	while (!lines->failed) {
-		lines->failed = !buffer_line(lines, &line->length);
+	while (!reader->failed) {
+		reader->failed = !buffer_line(reader, &line->length);
 
-		size_t held = lines->buffer.count - lines->start;
+		size_t held = reader->buffer.count - reader->start;
 
-		if (lines->failed || !held)
+		if (reader->failed || !held)
 			return false;
-		line->text = lines->buffer.items + lines->start;
-		line->number = ++lines->number;
+		line->text = reader->buffer.items + reader->start;
+		line->number = ++reader->number;
 		line->unterminated = line->length == held;
-		lines->start += line->length + !line->unterminated;
-		lines->failed = !tidy(lines, line);
-		if (!lines->failed && line->length)
+		reader->start += line->length + !line->unterminated;
+		reader->failed = !tidy(reader, line);
+		if (!reader->failed && line->length)
 			return true;
 	}
 	return false;
 }
 
-bool lines_finish(const struct lines *lines, struct error *err)
+bool line_reader_finish(const struct line_reader *reader, struct error *err)
 {
-	if (lines->failed)
-		*err = lines->error;
-	return !lines->failed;
+	if (reader->failed)
+		*err = reader->error;
+	return !reader->failed;
 }

@@ -6,24 +6,25 @@
 
 #include <sys/types.h>
 
-struct lines;
+struct line_reader;
 
 /* Like read(2), but a failure sets `err`. */
-typedef ssize_t lines_read_fn(void *source, char *buffer, size_t size, struct error *err);
+typedef ssize_t line_read_fn(void *context, char *buffer, size_t size, struct error *err);
 
-struct lines_limits {
+struct line_limits {
 	size_t line_bytes;
 	size_t total_bytes;
 };
 
-/* `name` labels errors, and must outlive the reader, as `source` and `fd` must. */
-struct lines *lines_from_source(lines_read_fn *read_source, void *source, const char *name,
-				struct lines_limits limits, struct error *err);
-struct lines *lines_from_fd(int fd, const char *name, struct lines_limits limits,
-			    struct error *err);
-struct lines *lines_open(const char *path, struct lines_limits limits, struct error *err);
-void lines_close(struct lines *lines);
-DEFINE_AUTO(struct lines *, lines_close)
+/* `name` labels errors, and must outlive the reader, as `context` and `fd` must. */
+struct line_reader *line_reader_from_fn(line_read_fn *read_more, void *context, const char *name,
+					struct line_limits limits, struct error *err);
+struct line_reader *line_reader_from_fd(int fd, const char *name, struct line_limits limits,
+					struct error *err);
+struct line_reader *line_reader_open(const char *path, struct line_limits limits,
+				     struct error *err);
+void line_reader_close(struct line_reader *reader);
+DEFINE_AUTO(struct line_reader *, line_reader_close)
 
 struct line {
 	char *text; /* NUL-terminated and writable, until the next call */
@@ -35,7 +36,7 @@ struct line {
 /*
  * The next line that is not blank, without a byte order mark, line ending or trailing blanks.
  * Lines end in LF, CRLF or, throughout the input, CR.
- * False at the end, and on an error, which lines_finish() then reports.
+ * False at the end, and on an error, which line_reader_finish() then reports.
  */
-bool lines_next(struct lines *lines, struct line *line);
-bool lines_finish(const struct lines *lines, struct error *err);
+bool line_reader_next(struct line_reader *reader, struct line *line);
+bool line_reader_finish(const struct line_reader *reader, struct error *err);

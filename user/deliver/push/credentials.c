@@ -45,20 +45,20 @@ bool credentials_parse(struct credentials *credentials, const char *text, const 
 
 bool credentials_read(struct credentials *credentials, const char *path, struct error *err)
 {
-	struct lines_limits limits = {CREDENTIALS_MAX_BYTES, (size_t)2 * CREDENTIALS_MAX_BYTES};
-	AUTO(lines_close) struct lines *lines = lines_open(path, limits, err);
+	struct line_limits limits = {CREDENTIALS_MAX_BYTES, (size_t)2 * CREDENTIALS_MAX_BYTES};
+	AUTO(line_reader_close) struct line_reader *lines = line_reader_open(path, limits, err);
 	struct credentials found;
 	struct line line;
 
 	if (!lines)
 		return false;
 
-	bool has_line = lines_next(lines, &line);
+	bool has_line = line_reader_next(lines, &line);
 
-	if (!lines_finish(lines, err) ||
+	if (!line_reader_finish(lines, err) ||
 	    !credentials_parse(&found, has_line ? line.text : "", path, err))
 		return false;
-	if (lines_next(lines, &line))
+	if (line_reader_next(lines, &line))
 		return error_set(err, "%s has more than one line; " FORMS, path);
 	*credentials = found;
 	return true;

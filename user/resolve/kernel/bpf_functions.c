@@ -9,20 +9,21 @@
 bool bpf_functions_read(const char *path, const struct warnings *warnings, code_segments *segments,
 			struct error *err)
 {
-	AUTO(lines_close) struct lines *lines = lines_open(path, KERNEL_TEXT_LIMITS, err);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(path, KERNEL_TEXT_LIMITS, err);
 	struct stray_lines strays = {0};
 	struct line line;
 
 	if (!lines)
 		return false;
-	while (lines_next(lines, &line)) {
-		const char *address = field_next(&line.text), *length = field_next(&line.text);
-		const char *name = field_next(&line.text);
+	while (line_reader_next(lines, &line)) {
+		const char *address = column_next(&line.text), *length = column_next(&line.text);
+		const char *name = column_next(&line.text);
 		struct bound start = {.source = "bpf-functions"}, end = start;
 		uint64_t size;
 
-		if (!field_to_address(address, &start.address) ||
-		    !field_to_decimal(length, &size) || !name[0] || line.text[0]) {
+		if (!column_to_address(address, &start.address) ||
+		    !column_to_decimal(length, &size) || !name[0] || line.text[0]) {
 			stray_lines_bad(&strays, &line);
 			if (line.unterminated && start.address)
 				warnings_add(warnings, "%s is truncated at line %zu", path,
@@ -35,7 +36,7 @@ bool bpf_functions_read(const char *path, const struct warnings *warnings, code_
 		    !code_segments_add_function(segments, OWNER_BPF, name, start, end, err))
 			return false;
 	}
-	return lines_finish(lines, err) &&
+	return line_reader_finish(lines, err) &&
 	       stray_lines_report(&strays, path, LINE_FORM, warnings, err);
 }
 

@@ -17,26 +17,26 @@ static char *skip_blanks(char *text)
 }
 
 /* Two searches for one byte each take half the time of strcspn(). */
-char *field_next(char **cursor)
+char *column_next(char **cursor)
 {
-	char *field = skip_blanks(*cursor), *end = strchrnul(field, ' ');
-	char *tab = memchr(field, '\t', (size_t)(end - field));
+	char *column = skip_blanks(*cursor), *end = strchrnul(column, ' ');
+	char *tab = memchr(column, '\t', (size_t)(end - column));
 
 	end = tab ? tab : end;
 
 	*cursor = *end ? end + 1 : end;
 	*end = '\0';
-	return field;
+	return column;
 }
 
-char field_next_letter(char **cursor)
+char column_next_letter(char **cursor)
 {
-	char *field = skip_blanks(*cursor);
+	char *column = skip_blanks(*cursor);
 
-	if (!field[0] || !is_blank(field[1]))
+	if (!column[0] || !is_blank(column[1]))
 		return '\0';
-	*cursor = field + 2;
-	return field[0];
+	*cursor = column + 2;
+	return column[0];
 }
 
 /* One more than each digit's value. strtoull() would take a third of the time to load kallsyms. */
@@ -68,25 +68,25 @@ static inline __attribute__((always_inline)) size_t read_hex(const char *text,
 	return at;
 }
 
-bool field_to_address(const char *field, uint64_t *address)
+bool column_to_address(const char *column, uint64_t *address)
 {
 	struct written_address written;
-	size_t length = read_hex(field, &written);
+	size_t length = read_hex(column, &written);
 
 	if (length)
 		*address = written.value;
-	return length && !field[length];
+	return length && !column[length];
 }
 
-bool field_next_address(char **cursor, struct written_address *address)
+bool column_next_address(char **cursor, struct written_address *address)
 {
-	char *field = skip_blanks(*cursor);
+	char *column = skip_blanks(*cursor);
 	struct written_address value;
-	size_t length = read_hex(field, &value);
+	size_t length = read_hex(column, &value);
 
-	if (!length || (field[length] && !is_blank(field[length])))
+	if (!length || (column[length] && !is_blank(column[length])))
 		return false;
-	*cursor = field + length;
+	*cursor = column + length;
 	*address = value;
 	return true;
 }
@@ -108,13 +108,13 @@ bool address_is_misshapen(struct written_address address, struct written_address
 	return !is_plain_zero && (is_padded || address.value < before.value / 2);
 }
 
-bool field_to_decimal(const char *field, uint64_t *number)
+bool column_to_decimal(const char *column, uint64_t *number)
 {
 	char *end;
 
 	errno = 0;
-	*number = strtoull(field, &end, 10);
-	return field[0] >= '0' && field[0] <= '9' && !*end && !errno;
+	*number = strtoull(column, &end, 10);
+	return column[0] >= '0' && column[0] <= '9' && !*end && !errno;
 }
 
 bool stray_lines_report(const struct stray_lines *strays, const char *path, const char *form,

@@ -6,10 +6,10 @@
 
 /* The longest name is 511 bytes, and the largest kallsyms about 30 MiB. */
 #define KERNEL_LINE_MAX_BYTES (64 * KIB)
-#define KERNEL_TEXT_LIMITS ((struct lines_limits){KERNEL_LINE_MAX_BYTES, GIB})
+#define KERNEL_TEXT_LIMITS ((struct line_limits){KERNEL_LINE_MAX_BYTES, GIB})
 
 /* The next run of characters without a blank, terminated in place; "" at the end of the line. */
-char *field_next(char **cursor);
+char *column_next(char **cursor);
 
 struct written_address {
 	uint64_t value;
@@ -19,13 +19,13 @@ struct written_address {
 /* Whether `address` has gained or lost digits, to judge by the one on the line before. */
 bool address_is_misshapen(struct written_address address, struct written_address before);
 
-/* These two spare kallsyms a second pass over each field. The letter must not end the line. */
-bool field_next_address(char **cursor, struct written_address *address);
-char field_next_letter(char **cursor);
+/* These two spare kallsyms a second pass over each column. The letter must not end the line. */
+bool column_next_address(char **cursor, struct written_address *address);
+char column_next_letter(char **cursor);
 
-/* The whole field as up to 16 hex digits, in either case, with or without 0x. */
-bool field_to_address(const char *field, uint64_t *address);
-bool field_to_decimal(const char *field, uint64_t *number);
+/* The whole column as up to 16 hex digits, in either case, with or without 0x. */
+bool column_to_address(const char *column, uint64_t *address);
+bool column_to_decimal(const char *column, uint64_t *number);
 
 /*
  * Follows the lines that could not be parsed. Before the first good line and after the last, they

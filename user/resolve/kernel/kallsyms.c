@@ -30,16 +30,16 @@ struct reader {
 
 static bool parse_line(char *text, struct kallsyms_line *line)
 {
-	if (!field_next_address(&text, &line->address))
+	if (!column_next_address(&text, &line->address))
 		return false;
-	line->type = field_next_letter(&text);
-	line->name = field_next(&text);
+	line->type = column_next_letter(&text);
+	line->name = column_next(&text);
 	if (!line->type || !line->name[0])
 		return false;
 	if (!*text)
 		return true;
 
-	char *owner = field_next(&text);
+	char *owner = column_next(&text);
 	size_t length = strlen(owner);
 
 	if (length <= strlen("[]") || owner[0] != '[' || owner[length - 1] != ']' || *text)
@@ -175,7 +175,8 @@ static bool read_line(struct reader *reader, struct line *text)
 static bool read_lines(struct reader *reader, struct error *err)
 {
 	const struct kallsyms_request *request = reader->request;
-	AUTO(lines_close) struct lines *lines = lines_open(request->path, KERNEL_TEXT_LIMITS, err);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(request->path, KERNEL_TEXT_LIMITS, err);
 	bool must_announce = request->before_modules;
 	struct line line = {0};
 
@@ -187,8 +188,8 @@ static bool read_lines(struct reader *reader, struct error *err)
 				return false;
 			must_announce = false;
 		}
-		if (!lines_next(lines, &line))
-			return lines_finish(lines, err);
+		if (!line_reader_next(lines, &line))
+			return line_reader_finish(lines, err);
 		if (!read_line(reader, &line))
 			return error_no_memory(err);
 	}

@@ -70,12 +70,13 @@ struct kpr_resolver *kpr_open(const struct kpr_options *options, char *error, si
 {
 	AUTO(kpr_close) struct kpr_resolver *resolver = calloc(1, sizeof(*resolver));
 	struct kpr_options known = {0};
-	struct sources sources;
+	struct symbol_sources sources;
 	struct survey survey = {0};
 	struct error err;
 	bool opened = (resolver || error_no_memory(&err)) && copy_options(options, &known, &err) &&
-		      sources_choose(&known, &sources, &err) &&
-		      sources_survey(&sources, &survey, &err) && freeze(resolver, &survey, &err);
+		      symbol_sources_choose(&known, &sources, &err) &&
+		      symbol_sources_survey(&sources, &survey, &err) &&
+		      freeze(resolver, &survey, &err);
 
 	survey_clear(&survey);
 	if (opened)

@@ -23,16 +23,16 @@ static bool parse_state(const char *field, enum module_state *state)
 /* The use count may be "-", and taint flags may follow the address. */
 static bool parse_line(char *text, struct listed_module *module)
 {
-	const char *name = field_next(&text);
+	const char *name = column_next(&text);
 
 	if (strlen(name) >= sizeof(module->name) ||
-	    !field_to_decimal(field_next(&text), &module->size))
+	    !column_to_decimal(column_next(&text), &module->size))
 		return false;
 	memcpy(module->name, name, strlen(name) + 1);
-	field_next(&text);
-	field_next(&text);
-	return parse_state(field_next(&text), &module->state) &&
-	       field_to_address(field_next(&text), &module->base);
+	column_next(&text);
+	column_next(&text);
+	return parse_state(column_next(&text), &module->state) &&
+	       column_to_address(column_next(&text), &module->base);
 }
 
 static int by_name(const void *left, const void *right)
@@ -43,14 +43,15 @@ static int by_name(const void *left, const void *right)
 bool modules_read(const char *path, const struct warnings *warnings, module_listing *listing,
 		  struct error *err)
 {
-	AUTO(lines_close) struct lines *lines = lines_open(path, KERNEL_TEXT_LIMITS, err);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(path, KERNEL_TEXT_LIMITS, err);
 	struct stray_lines strays = {0};
 	struct line line;
 
 	listing->count = 0;
 	if (!lines)
 		return false;
-	while (lines_next(lines, &line)) {
+	while (line_reader_next(lines, &line)) {
 		struct listed_module module = {0};
 
 		if (!parse_line(line.text, &module)) {
@@ -65,7 +66,7 @@ bool modules_read(const char *path, const struct warnings *warnings, module_list
 			return error_no_memory(err);
 	}
 	VEC_SORT(listing, by_name);
-	return lines_finish(lines, err) &&
+	return line_reader_finish(lines, err) &&
 	       stray_lines_report(&strays, path, LINE_FORM, warnings, err);
 }
 
@@ -108,11 +109,12 @@ uint64_t module_section(const char *root, const char *name, const char *section)
 {
 	struct path path = module_path(root, name, "sections", section);
 	struct error ignored;
-	AUTO(lines_close) struct lines *lines = lines_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
 	struct line line;
 	uint64_t address;
 
-	if (!lines || !lines_next(lines, &line) || !field_to_address(line.text, &address))
+	if (!lines || !line_reader_next(lines, &line) || !column_to_address(line.text, &address))
 		return 0;
 	return address;
 }

@@ -225,10 +225,10 @@ static bool check_empty(const char *path, struct error *err)
 }
 
 /* Better to hear of hidden addresses or a wrong vmlinux now, than on another machine. */
-static bool check_sources(const struct sources *sources, struct error *err)
+static bool check_sources(const struct symbol_sources *sources, struct error *err)
 {
 	struct survey survey = {0};
-	bool usable = sources_survey(sources, &survey, err);
+	bool usable = symbol_sources_survey(sources, &survey, err);
 
 	survey_clear(&survey);
 	return usable && (sources->request.kallsyms ||
@@ -237,10 +237,10 @@ static bool check_sources(const struct sources *sources, struct error *err)
 
 bool snapshot_write(const struct kpr_options *options, const char *folder, struct error *err)
 {
-	struct sources sources;
+	struct symbol_sources sources;
 	struct snapshot snapshot = {.from = &sources.request, .folder = folder};
 
-	if (!sources_choose(options, &sources, err) || !check_sources(&sources, err))
+	if (!symbol_sources_choose(options, &sources, err) || !check_sources(&sources, err))
 		return false;
 
 	bool is_new = mkdir(folder, S_IRWXU) == 0;

@@ -12,7 +12,7 @@ static const char *optional_file(const char *root, const char *file, struct path
 	return access(path->text, F_OK) == 0 || errno != ENOENT ? path->text : NULL;
 }
 
-static void choose_vmlinux(struct sources *sources)
+static void choose_vmlinux(struct symbol_sources *sources)
 {
 	struct survey_request *request = &sources->request;
 	struct kernel_identity kernel = sysroot_identity(request->root);
@@ -24,7 +24,7 @@ static void choose_vmlinux(struct sources *sources)
 		request->vmlinux = sources->vmlinux.text;
 }
 
-static void choose_from_root(struct sources *sources)
+static void choose_from_root(struct symbol_sources *sources)
 {
 	struct survey_request *request = &sources->request;
 	const char *root = request->root;
@@ -58,7 +58,8 @@ static bool means_running_kernel(const struct kpr_options *options)
 	return !options->vmlinux || is_running(options->vmlinux);
 }
 
-bool sources_choose(const struct kpr_options *options, struct sources *sources, struct error *err)
+bool symbol_sources_choose(const struct kpr_options *options, struct symbol_sources *sources,
+			   struct error *err)
 {
 	struct survey_request *request = &sources->request;
 
@@ -94,7 +95,8 @@ static void warn_if_not_slid(const struct survey_request *request)
 				     : "it is from another build than the running kernel");
 }
 
-bool sources_survey(const struct sources *sources, struct survey *survey, struct error *err)
+bool symbol_sources_survey(const struct symbol_sources *sources, struct survey *survey,
+			   struct error *err)
 {
 	for (int attempt = 0; attempt < STEADY_ATTEMPTS; attempt++) {
 		survey_clear(survey);

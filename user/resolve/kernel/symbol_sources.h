@@ -8,13 +8,15 @@
 #define STEADY_ATTEMPTS 5
 
 /* The request points into the rest, so this cannot be copied. */
-struct sources {
+struct symbol_sources {
 	struct survey_request request;
 	struct warnings warnings;
 	struct path kallsyms, modules, kcore, bpf_functions, vmlinux;
 };
 
-bool sources_choose(const struct kpr_options *options, struct sources *sources, struct error *err);
+bool symbol_sources_choose(const struct kpr_options *options, struct symbol_sources *sources,
+			   struct error *err);
 
 /* The survey needs clearing whatever the result. */
-bool sources_survey(const struct sources *sources, struct survey *survey, struct error *err);
+bool symbol_sources_survey(const struct symbol_sources *sources, struct survey *survey,
+			   struct error *err);

@@ -19,15 +19,16 @@ struct kernel_identity sysroot_identity(const char *root)
 		.build_id = build_id_of_notes_file(sysroot_path(root, SYSROOT_NOTES).text)};
 	struct path path = sysroot_path(root, SYSROOT_VERSION);
 	struct error ignored;
-	AUTO(lines_close) struct lines *lines = lines_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
 	struct line line;
 
-	while (lines && lines_next(lines, &line)) {
+	while (lines && line_reader_next(lines, &line)) {
 		if (!starts_with(line.text, VERSION_PREFIX))
 			continue;
 		line.text += strlen(VERSION_PREFIX);
 
-		const char *release = field_next(&line.text);
+		const char *release = column_next(&line.text);
 
 		/* It becomes part of paths. */
 		if (!strchr(release, '/'))

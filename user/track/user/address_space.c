@@ -11,7 +11,7 @@ static void release_mapping(void *payload)
 {
 	struct held_mapping *held = payload;
 
-	code_source_release(held->mapping.source);
+	backing_release(held->mapping.backing);
 	free(held);
 }
 
@@ -28,8 +28,8 @@ const struct user_mapping *claimed_mapping(const struct claim *claim)
 
 bool mappings_agree(const struct user_mapping *a, const struct user_mapping *b)
 {
-	return a->source == b->source &&
-	       (a->source->is_generated || a->start - a->file_offset == b->start - b->file_offset);
+	return a->backing == b->backing &&
+	       (a->backing->is_generated || a->start - a->file_offset == b->start - b->file_offset);
 }
 
 /* Each mprotect() reports its range anew, and so does loading the same library again. */
@@ -79,7 +79,7 @@ bool address_space_map(struct address_space *space, const struct user_mapping *m
 							  .priority = space->map.added,
 							  .payload = held}))
 		return false;
-	code_source_hold(TAKE(held)->mapping.source);
+	backing_hold(TAKE(held)->mapping.backing);
 	return true;
 }
 
@@ -133,6 +133,6 @@ const struct user_mapping *address_space_find(const struct address_space *space,
 	const struct user_mapping *last = find_at(space, address, span.last_ns);
 
 	*ambiguous =
-		!first || !last || first->source != last->source || !last->source->is_generated;
+		!first || !last || first->backing != last->backing || !last->backing->is_generated;
 	return *ambiguous ? NULL : last;
 }

@@ -9,7 +9,7 @@
 
 struct user_mapping {
 	uint64_t start, end, file_offset;
-	struct code_source *source;
+	struct backing *backing;
 };
 
 struct address_space {
@@ -23,7 +23,7 @@ struct time_span {
 
 void address_space_clear(struct address_space *space);
 
-/* These hold their own references to sources. False means out of memory. */
+/* These hold their own references to backings. False means out of memory. */
 bool address_space_map(struct address_space *space, const struct user_mapping *mapping,
 		       uint64_t time_ns);
 bool address_space_exec(struct address_space *space, uint64_t time_ns);

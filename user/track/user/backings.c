@@ -21,134 +21,134 @@
 #define FRESH_FILE_NS (600 * NS_PER_SECOND)
 #define FRESH_FILE_MAX_SIZE (2 * MIB)
 
-struct code_sources {
+struct backings {
 	const struct warnings *warnings;
-	LIST_HEAD(, code_source) all;
+	LIST_HEAD(, backing) all;
 	void *shared; /* a tsearch() tree, by device, inode and path */
 	uint64_t created;
 	rlim_t descriptor_budget;
 	bool warned_of_descriptors;
 };
 
-struct code_sources *code_sources_new(const struct warnings *warnings)
+struct backings *backings_new(const struct warnings *warnings)
 {
-	struct code_sources *sources = calloc(1, sizeof(*sources));
+	struct backings *backings = calloc(1, sizeof(*backings));
 	struct rlimit limit = {0};
 
-	if (!sources)
+	if (!backings)
 		return NULL;
 	getrlimit(RLIMIT_NOFILE, &limit);
-	sources->warnings = warnings;
+	backings->warnings = warnings;
 	/* The rest is for writing the profile. */
-	sources->descriptor_budget = limit.rlim_cur - limit.rlim_cur / 8;
-	return sources;
+	backings->descriptor_budget = limit.rlim_cur - limit.rlim_cur / 8;
+	return backings;
 }
 
 static int by_identity(const void *left, const void *right)
 {
-	const struct code_source *a = left, *b = right;
+	const struct backing *a = left, *b = right;
 
 	if (a->inode != b->inode)
 		return COMPARE(a->inode, b->inode);
 	return a->device != b->device ? COMPARE(a->device, b->device) : strcmp(a->path, b->path);
 }
 
-static void stop_sharing(struct code_sources *sources, struct code_source *source)
+static void stop_sharing(struct backings *backings, struct backing *backing)
 {
-	if (source->is_shared)
-		tdelete(source, &sources->shared, by_identity);
-	source->is_shared = false;
+	if (backing->is_shared)
+		tdelete(backing, &backings->shared, by_identity);
+	backing->is_shared = false;
 }
 
-static void destroy(struct code_sources *sources, struct code_source *source)
+static void destroy(struct backings *backings, struct backing *backing)
 {
-	stop_sharing(sources, source);
-	LIST_REMOVE(source, link);
-	binary_free(source->binary);
-	jit_symbols_free(source->jit);
-	free(source->path);
-	free(source->label);
-	free(source);
+	stop_sharing(backings, backing);
+	LIST_REMOVE(backing, link);
+	binary_free(backing->binary);
+	jit_symbols_free(backing->jit);
+	free(backing->path);
+	free(backing->label);
+	free(backing);
 }
 
-void code_sources_free(struct code_sources *sources)
+void backings_free(struct backings *backings)
 {
-	while (sources && !LIST_EMPTY(&sources->all))
-		destroy(sources, LIST_FIRST(&sources->all));
-	free(sources);
+	while (backings && !LIST_EMPTY(&backings->all))
+		destroy(backings, LIST_FIRST(&backings->all));
+	free(backings);
 }
 
-struct code_source *code_source_hold(struct code_source *source)
+struct backing *backing_hold(struct backing *backing)
 {
-	source->references++;
-	return source;
+	backing->references++;
+	return backing;
 }
 
-void code_source_release(struct code_source *source)
+void backing_release(struct backing *backing)
 {
-	if (source)
-		source->references--;
+	if (backing)
+		backing->references--;
 }
 
-void code_sources_sweep(struct code_sources *sources)
+void backings_sweep(struct backings *backings)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
-	for (struct code_source *source = LIST_FIRST(&sources->all), *next; source; source = next) {
-		next = LIST_NEXT(source, link);
-		if (source->was_used)
-			source->last_used_ns = now;
-		source->was_used = false;
-		if (!source->references)
-			destroy(sources, source);
-		else if (source->binary && now - source->last_used_ns > UNLOAD_AFTER_NS)
-			binary_unload(source->binary);
+	for (struct backing *backing = LIST_FIRST(&backings->all), *next; backing; backing = next) {
+		next = LIST_NEXT(backing, link);
+		if (backing->was_used)
+			backing->last_used_ns = now;
+		backing->was_used = false;
+		if (!backing->references)
+			destroy(backings, backing);
+		else if (backing->binary && now - backing->last_used_ns > UNLOAD_AFTER_NS)
+			binary_unload(backing->binary);
 	}
 }
 
 /* A new descriptor takes the lowest free number, which shows how many are in use. */
-static bool is_within_budget(const struct code_sources *sources)
+static bool is_within_budget(const struct backings *backings)
 {
 	int probes[DESCRIPTORS_TO_OPEN_A_FILE];
 	bool fits = true;
 
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
 		probes[i] = open("/", O_PATH | O_CLOEXEC);
-		fits = fits && probes[i] >= 0 && (rlim_t)probes[i] < sources->descriptor_budget;
+		fits = fits && probes[i] >= 0 && (rlim_t)probes[i] < backings->descriptor_budget;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		close_at_exit(&probes[i]);
 	return fits;
 }
 
-static bool may_open_more(struct code_sources *sources)
+static bool may_open_more(struct backings *backings)
 {
-	if (is_within_budget(sources))
+	if (is_within_budget(backings))
 		return true;
-	if (!sources->warned_of_descriptors)
-		warnings_add(sources->warnings,
+	if (!backings->warned_of_descriptors)
+		warnings_add(backings->warnings,
 			     "too many binaries to keep open, so some user frames have only their "
 			     "file's name; raise the limit with 'ulimit -n'");
-	sources->warned_of_descriptors = true;
+	backings->warned_of_descriptors = true;
 	return false;
 }
 
-static struct code_source *add_source(struct code_sources *sources, const char *path)
+static struct backing *add_backing(struct backings *backings, const char *path)
 {
-	struct code_source *source = calloc(1, sizeof(*source));
+	struct backing *backing = calloc(1, sizeof(*backing));
 
-	if (!source)
+	if (!backing)
 		return NULL;
-	LIST_INSERT_HEAD(&sources->all, source, link);
-	source->serial = ++sources->created;
-	source->references = 1;
-	source->was_used = true;
-	source->path = strdup(path);
-	if (asprintf(&source->label, path[0] == '[' ? "%s" : "[%s]", basename(path)) < 0)
-		source->label = NULL;
-	if (source->path && source->label)
-		return source;
-	destroy(sources, source);
+	LIST_INSERT_HEAD(&backings->all, backing, link);
+	backing->serial = ++backings->created;
+	backing->references = 1;
+	backing->was_used = true;
+	backing->path = strdup(path);
+	if (asprintf(&backing->label, path[0] == '[' ? "%s" : "[%s]", basename(path)) < 0)
+		backing->label = NULL;
+	if (backing->path && backing->label)
+		return backing;
+	destroy(backings, backing);
 	return NULL;
 }
 
@@ -167,18 +167,17 @@ bool mapping_is_generated(const struct reported_mapping *mapping)
 	return !mapping->inode;
 }
 
-struct code_source *code_sources_generated(struct code_sources *sources,
-					   const struct mapper *mapper)
+struct backing *backings_generated(struct backings *backings, const struct mapper *mapper)
 {
-	struct code_source *source = add_source(sources, GENERATED_NAME);
+	struct backing *backing = add_backing(backings, GENERATED_NAME);
 
-	if (!source)
+	if (!backing)
 		return NULL;
-	source->is_generated = true;
-	if (mapper->tid && may_open_more(sources))
-		source->jit = jit_symbols_new(mapper->tid,
-					      mapper->unix_ns ? mapper->unix_ns : UINT64_MAX);
-	return source;
+	backing->is_generated = true;
+	if (mapper->tid && may_open_more(backings))
+		backing->jit = jit_symbols_new(mapper->tid,
+					       mapper->unix_ns ? mapper->unix_ns : UINT64_MAX);
+	return backing;
 }
 
 /* Every 64-bit process has the same one as we do. It ends with its section headers. */
@@ -191,33 +190,33 @@ static int copy_our_vdso(void)
 	return size && fd >= 0 && write(fd, vdso, size) == (ssize_t)size ? take_fd(&fd) : -1;
 }
 
-static void open_file(struct code_source *source, const struct reported_mapping *mapping,
+static void open_file(struct backing *backing, const struct reported_mapping *mapping,
 		      const struct mapper *mapper)
 {
-	int fd = find_mapped_file(mapping, source->path, mapper);
+	int fd = find_mapped_file(mapping, backing->path, mapper);
 	struct stat status;
 
 	if (fd < 0)
 		return;
-	source->binary = binary_new(fd, find_foreign_root(mapper), source->path);
-	if (!source->binary || fstat(fd, &status))
+	backing->binary = binary_new(fd, find_foreign_root(mapper), backing->path);
+	if (!backing->binary || fstat(fd, &status))
 		return;
-	source->device = status.st_dev;
-	source->inode = status.st_ino;
+	backing->device = status.st_dev;
+	backing->inode = status.st_ino;
 	if (mapper->unix_ns && (size_t)status.st_size <= FRESH_FILE_MAX_SIZE &&
 	    timespec_ns(status.st_ctim) + FRESH_FILE_NS > mapper->unix_ns)
-		binary_load(source->binary);
+		binary_load(backing->binary);
 }
 
-static struct code_source *find_shared(struct code_sources *sources, const struct code_source *key)
+static struct backing *find_shared(struct backings *backings, const struct backing *key)
 {
-	struct code_source **found = tfind(key, &sources->shared, by_identity);
+	struct backing **found = tfind(key, &backings->shared, by_identity);
 
 	if (!found)
 		return NULL;
 	if (binary_is_untouched((*found)->binary))
-		return code_source_hold(*found);
-	stop_sharing(sources, *found);
+		return backing_hold(*found);
+	stop_sharing(backings, *found);
 	return NULL;
 }
 
@@ -225,21 +224,20 @@ static struct code_source *find_shared(struct code_sources *sources, const struc
  * Sources are known by what stat() says, since a mapping's own numbers repeat between btrfs
  * snapshots. Where the two differ, a file is recognised only after it has been opened again.
  */
-static struct code_source *share(struct code_sources *sources, struct code_source *source)
+static struct backing *share(struct backings *backings, struct backing *backing)
 {
-	struct code_source *known = find_shared(sources, source);
+	struct backing *known = find_shared(backings, backing);
 
 	if (known) {
-		destroy(sources, source);
+		destroy(backings, backing);
 		return known;
 	}
-	source->is_shared = tsearch(source, &sources->shared, by_identity);
-	return source;
+	backing->is_shared = tsearch(backing, &backings->shared, by_identity);
+	return backing;
 }
 
-struct code_source *code_sources_file(struct code_sources *sources,
-				      const struct reported_mapping *mapping,
-				      const struct mapper *mapper)
+struct backing *backings_file(struct backings *backings, const struct reported_mapping *mapping,
+			      const struct mapper *mapper)
 {
 	size_t suffix = ends_with(mapping->path, DELETED_SUFFIX) ? strlen(DELETED_SUFFIX) : 0;
 	AUTO_FREE char *path = strndup(mapping->path, strlen(mapping->path) - suffix);
@@ -251,19 +249,19 @@ struct code_source *code_sources_file(struct code_sources *sources,
 
 	/* A 32-bit process has another. */
 	if (is_vdso && mapping->start <= UINT32_MAX)
-		return add_source(sources, path);
+		return add_backing(backings, path);
 
-	struct code_source key = {mapping->device, mapping->inode, path};
-	struct code_source *source = find_shared(sources, &key);
+	struct backing key = {mapping->device, mapping->inode, path};
+	struct backing *backing = find_shared(backings, &key);
 
-	if (source)
-		return source;
-	source = add_source(sources, path);
-	if (!source || !may_open_more(sources))
-		return source;
+	if (backing)
+		return backing;
+	backing = add_backing(backings, path);
+	if (!backing || !may_open_more(backings))
+		return backing;
 	if (is_vdso)
-		source->binary = binary_new(copy_our_vdso(), -1, path);
+		backing->binary = binary_new(copy_our_vdso(), -1, path);
 	else if (mapping->inode)
-		open_file(source, mapping, mapper);
-	return source->binary ? share(sources, source) : source;
+		open_file(backing, mapping, mapper);
+	return backing->binary ? share(backings, backing) : backing;
 }

@@ -8,7 +8,7 @@
 
 #include <sys/queue.h>
 
-struct code_source {
+struct backing {
 	dev_t device;
 	uint64_t inode;
 	char *path;
@@ -22,26 +22,24 @@ struct code_source {
 	bool is_shared;
 	size_t references;
 	uint64_t last_used_ns;
-	LIST_ENTRY(code_source) link;
+	LIST_ENTRY(backing) link;
 };
 
-struct code_sources;
+struct backings;
 
-struct code_sources *code_sources_new(const struct warnings *warnings);
-void code_sources_free(struct code_sources *sources);
+struct backings *backings_new(const struct warnings *warnings);
+void backings_free(struct backings *backings);
 
 /* Anonymous memory, as JIT compilers use it. */
 bool mapping_is_generated(const struct reported_mapping *mapping);
 
 /* Both give a new reference; NULL means out of memory. */
-struct code_source *code_sources_file(struct code_sources *sources,
-				      const struct reported_mapping *mapping,
-				      const struct mapper *mapper);
-struct code_source *code_sources_generated(struct code_sources *sources,
-					   const struct mapper *mapper);
+struct backing *backings_file(struct backings *backings, const struct reported_mapping *mapping,
+			      const struct mapper *mapper);
+struct backing *backings_generated(struct backings *backings, const struct mapper *mapper);
 
-struct code_source *code_source_hold(struct code_source *source);
-void code_source_release(struct code_source *source);
+struct backing *backing_hold(struct backing *backing);
+void backing_release(struct backing *backing);
 
 /* Closes what nothing refers to, and unloads what has not been used for a while. */
-void code_sources_sweep(struct code_sources *sources);
+void backings_sweep(struct backings *backings);

@@ -13,63 +13,64 @@ struct frame {
 
 void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
 {
-	VEC_FOR_EACH(source, &namer->source_of_mapping)
-		code_source_release(*source);
-	VEC_FREE(&namer->source_of_mapping);
+	VEC_FOR_EACH(backing, &namer->backing_of_mapping)
+		backing_release(*backing);
+	VEC_FREE(&namer->backing_of_mapping);
 	memset(namer->recent, 0, sizeof(namer->recent));
 	namer->profile = profile;
 }
 
-static void keep_source(struct frame_namer *namer, mapping_id id, struct code_source *source)
+static void keep_backing(struct frame_namer *namer, mapping_id id, struct backing *backing)
 {
-	while (namer->source_of_mapping.count <= id)
-		if (!VEC_PUSH(&namer->source_of_mapping, NULL))
+	while (namer->backing_of_mapping.count <= id)
+		if (!VEC_PUSH(&namer->backing_of_mapping, NULL))
 			return;
-	if (!namer->source_of_mapping.items[id])
-		namer->source_of_mapping.items[id] = code_source_hold(source);
+	if (!namer->backing_of_mapping.items[id])
+		namer->backing_of_mapping.items[id] = backing_hold(backing);
 }
 
 static mapping_id add_mapping(struct frame_namer *namer, const struct user_mapping *mapping)
 {
 	struct profile *profile = namer->profile;
-	const struct binary *binary = mapping->source->binary;
+	const struct binary *binary = mapping->backing->binary;
 	struct profile_mapping added = {
 		.start = mapping->start,
 		.end = mapping->end,
 		.file_offset = mapping->file_offset,
-		.name = profile_add_string(profile, mapping->source->path),
+		.name = profile_add_string(profile, mapping->backing->path),
 		.build_id = binary ? profile_add_string(profile, binary_build_id(binary)) : 0,
 	};
 	mapping_id id = profile_add_mapping(profile, &added);
 
-	if (namer->keeps_sources && binary)
-		keep_source(namer, id, mapping->source);
+	if (namer->keeps_backings && binary)
+		keep_backing(namer, id, mapping->backing);
 	return id;
 }
 
 static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
 {
-	const struct code_source *source = frame->mapping->source;
+	const struct backing *backing = frame->mapping->backing;
 	uint64_t code = frame->address - frame->is_return;
 
-	if (source->binary)
-		return binary_function_at(source->binary, mapping_file_offset(frame->mapping, code),
-					  offset);
-	return source->jit ? jit_symbols_find(source->jit, code, time_ns, offset) : NULL;
+	if (backing->binary)
+		return binary_function_at(backing->binary,
+					  mapping_file_offset(frame->mapping, code), offset);
+	return backing->jit ? jit_symbols_find(backing->jit, code, time_ns, offset) : NULL;
 }
 
 static location_id add_location(struct frame_namer *namer, const struct frame *frame,
 				uint64_t time_ns)
 {
-	const struct code_source *source = frame->mapping->source;
+	const struct backing *backing = frame->mapping->backing;
 	uint64_t offset = 0;
 	const char *function = function_of(frame, time_ns, &offset);
 	struct profile_location location = {
 		.address = frame->address,
 		.offset = function ? offset + frame->is_return : 0,
 		.mapping = add_mapping(namer, frame->mapping),
-		.function = profile_add_string(namer->profile, function ? function : source->label),
-		.kind = source->is_generated ? CODE_JIT : CODE_USER,
+		.function =
+			profile_add_string(namer->profile, function ? function : backing->label),
+		.kind = backing->is_generated ? CODE_JIT : CODE_USER,
 		.flags = (frame->is_return ? LOCATION_RETURN : 0) | (function ? LOCATION_NAMED : 0),
 	};
 
@@ -79,15 +80,15 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 static location_id find_location(struct frame_namer *namer, const struct frame *frame,
 				 uint64_t time_ns)
 {
-	struct code_source *source = frame->mapping->source;
+	struct backing *backing = frame->mapping->backing;
 	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
 	uint64_t file_offset = mapping_file_offset(frame->mapping, frame->address);
 
-	source->was_used = true;
-	if (source->is_generated || recent->address != frame->address ||
-	    recent->file_offset != file_offset || recent->source_serial != source->serial ||
+	backing->was_used = true;
+	if (backing->is_generated || recent->address != frame->address ||
+	    recent->file_offset != file_offset || recent->backing_serial != backing->serial ||
 	    recent->is_return != frame->is_return)
-		*recent = (struct recent_location){frame->address, file_offset, source->serial,
+		*recent = (struct recent_location){frame->address, file_offset, backing->serial,
 						   add_location(namer, frame, time_ns),
 						   frame->is_return};
 	return recent->id;
@@ -105,7 +106,7 @@ static location_id add_unknown(struct frame_namer *namer, bool ambiguous)
 
 static unsigned int traits_at(const struct user_mapping *mapping, uint64_t address)
 {
-	struct binary *binary = mapping->source->binary;
+	struct binary *binary = mapping->backing->binary;
 
 	return binary ? binary_traits_at(binary, mapping_file_offset(mapping, address))
 		      : SITE_AFTER_CALL;

@@ -11,15 +11,15 @@
 #define RECENT_LOCATIONS 2039
 
 struct recent_location {
-	uint64_t address, file_offset, source_serial;
+	uint64_t address, file_offset, backing_serial;
 	location_id id;
 	bool is_return;
 };
 
 struct frame_namer {
 	struct profile *profile;
-	bool keeps_sources;
-	VEC(struct code_source *) source_of_mapping; /* by mapping_id, if it keeps them */
+	bool keeps_backings;
+	VEC(struct backing *) backing_of_mapping; /* by mapping_id, if it keeps them */
 	/* With DWARF, every sample is named, and most of its frames were in the one before. */
 	struct recent_location recent[RECENT_LOCATIONS];
 };

@@ -15,13 +15,13 @@
 void process_clear(struct process *process)
 {
 	address_space_clear(&process->space);
-	code_source_release(TAKE(process->generated));
+	backing_release(TAKE(process->generated));
 }
 
 void process_start_anew(struct process *process, uint64_t time_ns)
 {
 	address_space_unmap_all(&process->space, time_ns);
-	code_source_release(TAKE(process->generated));
+	backing_release(TAKE(process->generated));
 	process->was_denied = false;
 	process->gone_ns = 0;
 }
@@ -35,38 +35,36 @@ static struct mapper mapper_at(const struct process *process, pid_t tid, uint64_
 	};
 }
 
-static struct code_source *generated_source(struct process *process, const struct mapper *mapper)
+static struct backing *generated_backing(struct process *process, const struct mapper *mapper)
 {
 	if (!process->generated)
-		process->generated = code_sources_generated(process->surroundings->sources, mapper);
-	return process->generated ? code_source_hold(process->generated) : NULL;
+		process->generated = backings_generated(process->surroundings->backings, mapper);
+	return process->generated ? backing_hold(process->generated) : NULL;
 }
 
-static struct code_source *source_of(struct process *process,
-				     const struct reported_mapping *mapping,
-				     const struct mapper *mapper)
+static struct backing *backing_of(struct process *process, const struct reported_mapping *mapping,
+				  const struct mapper *mapper)
 {
 	if (mapping_is_generated(mapping))
-		return generated_source(process, mapper);
+		return generated_backing(process, mapper);
 
-	struct code_source *file =
-		code_sources_file(process->surroundings->sources, mapping, mapper);
+	struct backing *file = backings_file(process->surroundings->backings, mapping, mapper);
 
 	/* Some JIT compilers map a memfd twice: to write, and to run. */
 	if (!file || file->binary || !starts_with(mapping->path, "/memfd:"))
 		return file;
-	code_source_release(file);
-	return generated_source(process, mapper);
+	backing_release(file);
+	return generated_backing(process, mapper);
 }
 
 static bool add_mapping(struct process *process, const struct reported_mapping *reported,
 			const struct mapper *mapper, uint64_t time_ns)
 {
 	struct user_mapping mapping = {reported->start, reported->end, reported->file_offset,
-				       source_of(process, reported, mapper)};
-	bool added = mapping.source && address_space_map(&process->space, &mapping, time_ns);
+				       backing_of(process, reported, mapper)};
+	bool added = mapping.backing && address_space_map(&process->space, &mapping, time_ns);
 
-	code_source_release(mapping.source);
+	backing_release(mapping.backing);
 	return added;
 }
 
@@ -120,9 +118,9 @@ static bool inherit(struct process *child, const struct segment *segment, uint64
 {
 	const struct user_mapping *whole = claimed_mapping(segment->claim);
 	struct user_mapping part = {segment->start, segment->end,
-				    mapping_file_offset(whole, segment->start), whole->source};
+				    mapping_file_offset(whole, segment->start), whole->backing};
 
-	if (!part.source->is_generated)
+	if (!part.backing->is_generated)
 		return address_space_map(&child->space, &part, time_ns);
 
 	struct mapper mapper = mapper_at(child, child->pid, time_ns);

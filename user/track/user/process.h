@@ -4,7 +4,7 @@
 #include "track/user/address_space.h"
 
 struct process_surroundings {
-	struct code_sources *sources;
+	struct backings *backings;
 	bool has_procfs;
 };
 
@@ -12,7 +12,7 @@ struct process {
 	pid_t pid, parent;
 	const struct process_surroundings *surroundings;
 	struct address_space space;
-	struct code_source *generated; /* all of its anonymous code, once it has some */
+	struct backing *generated; /* all of its anonymous code, once it has some */
 	/* When /proc was read. That already shows what was reported before. */
 	uint64_t read_from_ns, read_until_ns;
 	size_t mapped_since_prune;

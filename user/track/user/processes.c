@@ -57,7 +57,7 @@ void processes_free(struct processes *processes)
 		return;
 	while (!LIST_EMPTY(&processes->all))
 		destroy(processes, LIST_FIRST(&processes->all));
-	code_sources_free(processes->surroundings.sources);
+	backings_free(processes->surroundings.backings);
 	free(processes);
 }
 
@@ -96,13 +96,13 @@ struct processes *processes_new(const pid_t *pids, size_t pid_count,
 	if (!processes)
 		return NULL;
 	processes->warnings = warnings;
-	processes->surroundings.sources = code_sources_new(warnings);
+	processes->surroundings.backings = backings_new(warnings);
 	processes->surroundings.has_procfs = procfs_is_ours();
 	if (!processes->surroundings.has_procfs)
 		warnings_add(warnings, "/proc is not that of our PID namespace, so processes that "
 				       "are already running get no user names; mount a new /proc");
 
-	bool ok = processes->surroundings.sources &&
+	bool ok = processes->surroundings.backings &&
 		  (pid_count || read_all_processes(processes, true));
 
 	for (size_t i = 0; ok && i < pid_count; i++)
@@ -199,7 +199,7 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 		else
 			process_forget_before(process, time_ns);
 	}
-	code_sources_sweep(processes->surroundings.sources);
+	backings_sweep(processes->surroundings.backings);
 }
 
 const struct address_space *processes_find(struct processes *processes, pid_t pid)

@@ -12,7 +12,7 @@
 #define MAX_STATUS_SIZE MIB
 /* Counted from the one after the name. */
 #define STAT_FIELDS_BEFORE_START 19
-#define MAPS_LIMITS ((struct lines_limits){.line_bytes = MIB, .total_bytes = GIB})
+#define MAPS_LIMITS ((struct line_limits){.line_bytes = MIB, .total_bytes = GIB})
 
 DEFINE_AUTO(DIR *, closedir)
 
@@ -123,16 +123,17 @@ static enum maps_result read_maps_of_thread(pid_t tid, procfs_mapping_fn *handle
 {
 	struct error err;
 	struct proc_path path = path_of(tid, "maps");
-	AUTO(lines_close) struct lines *lines = lines_open(path.text, MAPS_LIMITS, &err);
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_open(path.text, MAPS_LIMITS, &err);
 	enum maps_result result = MAPS_NONE;
 	struct reported_mapping mapping;
 
 	if (!lines)
 		return err.errno_value == EACCES ? MAPS_DENIED : MAPS_NONE;
-	for (struct line line; lines_next(lines, &line); result = MAPS_READ)
+	for (struct line line; line_reader_next(lines, &line); result = MAPS_READ)
 		if (proc_maps_parse_line(line.text, &mapping) && !handle(context, tid, &mapping))
 			return MAPS_STOPPED;
-	return lines_finish(lines, &err) ? result : MAPS_NONE;
+	return line_reader_finish(lines, &err) ? result : MAPS_NONE;
 }
 
 enum maps_result procfs_read_maps(pid_t pid, procfs_mapping_fn *handle, void *context)

@@ -257,26 +257,26 @@ static bool find_code(void *context, uint64_t address, struct binary **binary,
 
 	if (!mapping)
 		return false;
-	*binary = mapping->source->binary;
+	*binary = mapping->backing->binary;
 	*file_offset = mapping_file_offset(mapping, address);
 	return true;
 }
 
-size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
+size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *copy,
 			uint64_t *addresses, size_t limit, bool *truncated)
 {
 	/* Snapshots keep arriving while a batch is read. The next update reports a failure. */
-	if (snapshot->time_ns >= code->updated_ns)
+	if (copy->time_ns >= code->updated_ns)
 		catch_up(code);
 
 	struct unwind_input input = {
 		.machine = machine_native(),
-		.registers = snapshot->registers,
-		.stack = snapshot->stack,
-		.stack_size = snapshot->stack_size,
+		.registers = copy->registers,
+		.stack = copy->stack,
+		.stack_size = copy->stack_size,
 		.find = find_code,
-		.context = &(struct moment){processes_find(code->processes, snapshot->pid),
-					    snapshot->time_ns},
+		.context =
+			&(struct moment){processes_find(code->processes, copy->pid), copy->time_ns},
 	};
 
 	*truncated = false;
@@ -285,7 +285,7 @@ size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snap
 
 void user_code_keep_files(struct user_code *code)
 {
-	code->namer.keeps_sources = true;
+	code->namer.keeps_backings = true;
 }
 
 static struct binary *kept_binary(const struct user_code *code, const struct profile *profile,
@@ -293,12 +293,12 @@ static struct binary *kept_binary(const struct user_code *code, const struct pro
 {
 	const struct frame_namer *namer = &code->namer;
 
-	if (profile != namer->profile || mapping >= namer->source_of_mapping.count)
+	if (profile != namer->profile || mapping >= namer->backing_of_mapping.count)
 		return NULL;
 
-	const struct code_source *source = namer->source_of_mapping.items[mapping];
+	const struct backing *backing = namer->backing_of_mapping.items[mapping];
 
-	return source ? source->binary : NULL;
+	return backing ? backing->binary : NULL;
 }
 
 int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping)

@@ -32,7 +32,7 @@ size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack 
 
 /* A thread's user registers, as the head of the kernel's struct pt_regs, and its stack from SP up.
  */
-struct user_snapshot {
+struct user_stack_copy {
 	pid_t pid;
 	uint64_t time_ns;
 	const void *registers;
@@ -44,7 +44,7 @@ struct user_snapshot {
  * Unwinds by DWARF into a raw_stack's addresses, and gives the depth. `truncated` is set where the
  * copy of the stack, or `limit`, ended before the outermost frame.
  */
-size_t user_code_unwind(struct user_code *code, const struct user_snapshot *snapshot,
+size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *copy,
 			uint64_t *addresses, size_t limit, bool *truncated);
 
 /* Keeps the current profile's files open for the two calls below, even once no process has them. */
