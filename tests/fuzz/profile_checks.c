@@ -1,14 +1,8 @@
 #include "fuzz.h"
 
-#include "formats/flame/flame_graph.h"
-#include "formats/folded.h"
-#include "formats/pprof/writer.h"
-#include "formats/reader.h"
-#include "formats/stats.h"
-#include "formats/text_table.h"
+#include "formats/format.h"
+#include "formats/format_table.h"
 #include "profile/merge.h"
-
-#define TABLE_ROWS 20
 
 static struct profile *read_profile(const void *data, size_t size, struct error *err)
 {
@@ -28,11 +22,13 @@ static char *draw(const struct profile *profile, bool everything)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	REQUIRE(named && out && folded_write(out, named, &err) && fputc('\0', out) == 0);
+	struct rendering rendering = {profile, .named = named, .on_terminal = true};
+
+	REQUIRE(named && out && folded_write(out, &rendering, &err) && fputc('\0', out) == 0);
 	REQUIRE(!everything ||
-		(table_write(out, profile, NULL, named, TABLE_ROWS, &err) &&
-		 flame_svg_write(out, profile, named, &err) &&
-		 flame_html_write(out, profile, named, &err) && stats_write(out, profile, &err)));
+		(text_table_write(out, &rendering, &err) &&
+		 flame_svg_write(out, &rendering, &err) &&
+		 flame_html_write(out, &rendering, &err) && stats_write(out, &rendering, &err)));
 	REQUIRE(fclose(out) == 0);
 	return text;
 }

@@ -1,7 +1,7 @@
 #include "saved_profiles.h"
 
-#include "formats/folded.h"
-#include "formats/reader.h"
+#include "formats/format.h"
+#include "formats/format_table.h"
 #include "unit.h"
 
 #include <inttypes.h>
@@ -248,7 +248,7 @@ char *profile_as_folded(const struct profile *profile, struct naming naming)
 	FILE *out = open_memstream(&text, &size);
 
 	named = named_profile_new(profile, NULL, &naming, &err);
-	assert_true(named && folded_write(out, named, &err));
+	assert_true(named && folded_write(out, &(struct rendering){.named = named}, &err));
 	assert_int_equal(fclose(out), 0);
 	return text;
 }

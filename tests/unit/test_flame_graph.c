@@ -1,11 +1,8 @@
 #include "unit.h"
 
-#include "formats/flame/flame_graph.h"
+#include "formats/format.h"
 
-typedef bool writer(FILE *out, const struct profile *profile, const struct named_profile *named,
-		    struct error *err);
-
-static char *drawn(writer *write_graph, const struct profile *profile)
+static char *drawn(format_writer *write_graph, const struct profile *profile)
 {
 	struct error err;
 	AUTO(named_profile_free)
@@ -14,7 +11,7 @@ static char *drawn(writer *write_graph, const struct profile *profile)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	assert_true(write_graph(out, profile, named, &err));
+	assert_true(write_graph(out, &(struct rendering){profile, .named = named}, &err));
 	assert_int_equal(fclose(out), 0);
 	return text;
 }

@@ -1,4 +1,4 @@
-#include "formats/pprof/writer.h"
+#include "formats/format.h"
 #include "profile/merge.h"
 #include "saved_profiles.h"
 #include "unit.h"

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "deliver/push/requests.h"
-#include "formats/reader.h"
+#include "formats/format_table.h"
 
 #include <endian.h>
 #include <push.pb-c.h>

@@ -87,7 +87,7 @@ static bool run_check(const struct check *check, bool has_prerequisites, const c
 		return false;
 	}
 
-	bool works = check->trial ? check->trial(&err) : rehearse(check->options, &err);
+	bool works = check->trial ? check->trial(&err) : trial_run(check->options, &err);
 
 	print_verdict(works ? "ok" : if_not, check);
 	if (!works)

@@ -1,5 +1,6 @@
 #include "cli/collect_options.h"
 
+#include "collect/bpf_loading.h"
 #include "collect/cpus.h"
 #include "collect/samplers.h"
 #include "profile/labels.h"
@@ -292,7 +293,7 @@ static bool check_cpus(const struct collect_config *config, struct error *err)
 	return true;
 }
 
-bool collect_options_finish(struct collect_options *options, struct error *err)
+static bool finish(struct collect_options *options, struct error *err)
 {
 	struct collect_config *config = &options->config;
 
@@ -303,6 +304,23 @@ bool collect_options_finish(struct collect_options *options, struct error *err)
 		return false;
 	warn_of_mixed_units(config);
 	return true;
+}
+
+struct session *collect_options_start(struct collect_options *options, char **command,
+				      const struct warnings *warnings, struct error *err)
+{
+	AUTO(session_free) struct session *session = session_new(command, err);
+
+	if (!session)
+		return NULL;
+	options->config.warnings = warnings;
+	options->config.targets.command = session_command_pid(session);
+	if (options->verbose)
+		bpf_loading_log_to(warnings);
+	if (finish(options, err) &&
+	    session_start(session, &options->config, options->duration_ns, err))
+		return TAKE(session);
+	return NULL;
 }
 
 void collect_options_clear(struct collect_options *options)

@@ -3,6 +3,7 @@
 
 #include "cli/options.h"
 #include "collect/config.h"
+#include "session/session.h"
 
 struct collect_options {
 	struct collect_config config;
@@ -13,6 +14,15 @@ struct collect_options {
 
 extern const struct option_spec event_option_specs[], target_option_specs[], stack_option_specs[];
 
-/* Finds the events, checks that the options go together, and fills in the defaults. */
-bool collect_options_finish(struct collect_options *options, struct error *err);
+/* clang-format off */
+#define COLLECT_OPTION_GROUPS(options) \
+	{"Events", event_option_specs, options}, \
+	{"Targets (default: the whole machine)", target_option_specs, options}, \
+	{"Stacks", stack_option_specs, options}
+/* clang-format on */
+
+/* Checks that the options go together, fills in the defaults, and starts a session with them. */
+struct session *collect_options_start(struct collect_options *options, char **command,
+				      const struct warnings *warnings, struct error *err);
+/* After the session has been freed. */
 void collect_options_clear(struct collect_options *options);

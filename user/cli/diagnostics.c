@@ -13,7 +13,7 @@
 /* Atomic, because warnings also come from the thread that pushes profiles. */
 static _Atomic bool progress_is_shown;
 
-void clear_progress(void)
+static void clear_progress(void)
 {
 	if (progress_is_shown)
 		fputs(ERASE_LINE, stderr);
@@ -33,19 +33,21 @@ void say(const char *format, ...)
 	fprintf(stderr, PREFIX "%s\n", message);
 }
 
-void say_progress(const char *format, ...)
+static void say_progress(void *context, const char *message)
 {
-	char message[LONGEST_MESSAGE];
-	va_list arguments;
+	(void)context;
+	if (!*message) {
+		clear_progress();
+	} else if (isatty(STDERR_FILENO)) {
+		fprintf(stderr, ERASE_LINE PREFIX "%s", message);
+		progress_is_shown = true;
+	}
+}
 
-	if (!isatty(STDERR_FILENO))
-		return;
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
-	text_make_printable(message);
-	fprintf(stderr, ERASE_LINE PREFIX "%s", message);
-	progress_is_shown = true;
+static void say_note(void *context, const char *message)
+{
+	(void)context;
+	say("%s", message);
 }
 
 static void say_warning(void *context, const char *message)
@@ -55,6 +57,8 @@ static void say_warning(void *context, const char *message)
 }
 
 const struct warnings stderr_warnings = {.emit = say_warning};
+const struct messages stderr_messages = {&stderr_warnings, &(const struct warnings){say_note},
+					 &(const struct warnings){say_progress}};
 
 int report_error(const struct error *err)
 {

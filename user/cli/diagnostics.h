@@ -6,11 +6,11 @@
 /* Prints "kprobe-prof: warning: ...". */
 extern const struct warnings stderr_warnings;
 
+/* The same for warnings, say() for notes, and one line of the terminal for progress. */
+extern const struct messages stderr_messages;
+
 /* Prints "kprobe-prof: ...". */
 PRINTF_LIKE(1) void say(const char *format, ...);
-/* Shows a line that the next one replaces, if standard error is a terminal. */
-PRINTF_LIKE(1) void say_progress(const char *format, ...);
-void clear_progress(void);
 
 /* Prints the error, and gives its exit status. */
 int report_error(const struct error *err);

@@ -1,8 +1,8 @@
 /* kprobe-prof diff: what grew and what shrank between two saved profiles. */
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
-#include "cli/inputs.h"
-#include "cli/outputs.h"
+#include "cli/input_options.h"
+#include "cli/output_options.h"
 #include "profile/merge.h"
 #include "util/basics.h"
 
@@ -17,7 +17,7 @@ static const char examples[] =
 	"  kprobe-prof diff before.pb.gz after.pb.gz -o change.html\n"
 	"  kprobe-prof diff old.folded new.folded --focus '^tcp_' -o tcp.txt\n";
 
-static bool diff(const struct input_options *inputs, const struct output_options *outputs,
+static bool diff(const struct saved_options *inputs, const struct output_options *outputs,
 		 char *const *paths, int count, struct error *err)
 {
 	if (count != 2)
@@ -28,24 +28,25 @@ static bool diff(const struct input_options *inputs, const struct output_options
 	if (!outputs_check_comparison(outputs, err))
 		return false;
 
-	AUTO(profile_free) struct profile *before = inputs_read(inputs, &paths[0], 1, err);
+	AUTO(profile_free) struct profile *before = saved_profiles_read(inputs, &paths[0], 1, err);
 	AUTO(profile_free) struct profile *after = NULL;
 
-	after = before ? inputs_read(inputs, &paths[1], 1, err) : NULL;
+	after = before ? saved_profiles_read(inputs, &paths[1], 1, err) : NULL;
 	return after &&
-	       profile_units_agree(before, input_path_name(paths[0]), after,
-				   input_path_name(paths[1]), err) &&
-	       outputs_write(outputs, after, before, err);
+	       profile_units_agree(before, saved_profile_name(paths[0]), after,
+				   saved_profile_name(paths[1]), err) &&
+	       outputs_write(outputs, (struct delivery){after, before}, &stderr_messages, err);
 }
 
 int diff_main(int argc, char **argv)
 {
-	struct input_options inputs = {0};
+	struct saved_options inputs = {0};
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {
 		{"Choosing stacks", input_option_specs, &inputs},
-		{"Source lines", source_option_specs, &inputs.sources},
+		{"Source lines", line_option_specs, &inputs.lines},
 		{"Output", comparison_option_specs, &outputs},
+		{NULL, naming_option_specs, &outputs},
 	};
 	struct command_syntax syntax = {"diff", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);

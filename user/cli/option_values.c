@@ -3,6 +3,7 @@
 
 #include "util/basics.h"
 #include "util/scope.h"
+#include "util/text.h"
 
 #include <stdio.h>
 
@@ -105,11 +106,9 @@ int option_choice(const char *value, const char *const *choices, struct error *e
 	char list[256] = "";
 
 	for (int i = 0; choices[i]; i++) {
-		size_t used = strlen(list);
-
 		if (equals(value, choices[i]))
 			return i;
-		snprintf(list + used, sizeof(list) - used, "%s%s", i ? ", " : "", choices[i]);
+		TEXT_APPEND(list, ", ", "%s", choices[i]);
 	}
 	error_usage(err, "'%s' is not one of: %s", value, list);
 	return -1;

@@ -1,8 +1,8 @@
 /* kprobe-prof report: merges saved profiles, and writes them in any format. */
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
-#include "cli/inputs.h"
-#include "cli/outputs.h"
+#include "cli/input_options.h"
+#include "cli/output_options.h"
 #include "profile/merge.h"
 #include "util/basics.h"
 
@@ -17,7 +17,7 @@ static const char examples[] =
 	"  kprobe-prof report cpu.pb.gz --focus '^ext4_' --ignore '^kworker' -o ext4.svg\n"
 	"  perf script | stackcollapse-perf.pl | kprobe-prof report -o perf.html\n";
 
-static bool report(const struct input_options *inputs, const struct output_options *outputs,
+static bool report(const struct saved_options *inputs, const struct output_options *outputs,
 		   char *const *paths, size_t count, struct error *err)
 {
 	static char *const standard_input[] = {"-"};
@@ -29,23 +29,24 @@ static bool report(const struct input_options *inputs, const struct output_optio
 
 	AUTO(profile_free) struct profile *profile = NULL;
 
-	profile = inputs_read(inputs, count ? paths : standard_input, MAX(count, 1), err);
+	profile = saved_profiles_read(inputs, count ? paths : standard_input, MAX(count, 1), err);
 	if (profile && outputs->stats_path && profile_lacks_accounts(profile))
 		warnings_add(
 			&stderr_warnings,
 			"--stats: every count is 0, since only the pprof files that kprobe-prof "
 			"records keep accounts");
-	return profile && outputs_write(outputs, profile, NULL, err);
+	return profile && outputs_write(outputs, (struct delivery){profile}, &stderr_messages, err);
 }
 
 int report_main(int argc, char **argv)
 {
-	struct input_options inputs = {0};
+	struct saved_options inputs = {0};
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {
 		{"Choosing stacks", input_option_specs, &inputs},
-		{"Source lines", source_option_specs, &inputs.sources},
+		{"Source lines", line_option_specs, &inputs.lines},
 		{"Output", output_option_specs, &outputs},
+		{NULL, naming_option_specs, &outputs},
 	};
 	struct command_syntax syntax = {"report", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);

@@ -1,8 +1,8 @@
 /* kprobe-prof top: the hottest functions, live. */
+#include "cli/collect_options.h"
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
-#include "cli/session.h"
-#include "cli/summary.h"
+#include "cli/output_options.h"
 #include "cli/top/keys.h"
 #include "cli/top/screen.h"
 #include "cli/top/terminal.h"
@@ -25,17 +25,16 @@ static const char examples[] = "  kprobe-prof top\n"
 			       "  kprobe-prof top -p 1234 -e off-cpu -o waits.html\n";
 
 /* `command` is left alone if there is none. */
-static bool parse_arguments(struct top_state *top, struct session *session, int argc, char **argv,
-			    char ***command, struct error *err)
+static bool parse_arguments(struct top_state *top, struct collect_options *options, int argc,
+			    char **argv, char ***command, struct error *err)
 {
-	struct option_group groups[SESSION_OPTION_GROUPS + 1] = {
-		[SESSION_OPTION_GROUPS] = {"Output", output_option_specs, &top->outputs},
+	const struct option_group groups[] = {
+		COLLECT_OPTION_GROUPS(options),
+		{"Output", output_option_specs, &top->outputs},
+		{NULL, naming_option_specs, &top->outputs},
 	};
 	const struct command_syntax syntax = {
 		"top", usage, examples, groups, ARRAY_SIZE(groups), .operands_end_options = true};
-
-	session_option_groups(session, groups);
-
 	int first = options_parse(&syntax, argc, argv);
 
 	if (first == argc)
@@ -51,18 +50,18 @@ static bool has_outputs(const struct top_state *top)
 	return top->outputs.paths.count || top->outputs.stats_path;
 }
 
-static bool start(struct session *session, char **command, const struct warnings *warnings,
-		  struct error *err)
+static struct session *start(struct collect_options *options, char **command,
+			     const struct warnings *warnings, struct error *err)
 {
 	struct hidden_streams hidden;
 
 	if (!terminal_hide(&hidden, err))
-		return false;
+		return NULL;
 
-	bool started = session_start(session, command, warnings, err);
+	struct session *session = collect_options_start(options, command, warnings, err);
 
 	terminal_reveal(&hidden);
-	return started;
+	return session;
 }
 
 static bool take_window(struct top_state *top, struct session *session, struct error *err)
@@ -122,20 +121,23 @@ static bool deliver(const struct top_state *top, struct error *err)
 	if (!whole)
 		return true;
 	profile_warn_of_gaps(whole, &stderr_warnings);
-	if (writes && !outputs_write(&top->outputs, whole, NULL, err))
+	if (writes &&
+	    !outputs_write(&top->outputs, (struct delivery){whole}, &stderr_messages, err))
 		return false;
-	summary_say(whole, &top->outputs.paths);
+	profile_summarise(whole, &top->outputs.paths, stderr_messages.notes);
 	return true;
 }
 
-static int run(struct top_state *top, struct session *session, int argc, char **argv)
+static int run(struct top_state *top, struct collect_options *options, int argc, char **argv)
 {
 	char **command = NULL;
 	struct error err;
-	bool shown = parse_arguments(top, session, argc, argv, &command, &err) &&
+	AUTO(session_free) struct session *session = NULL;
+	bool shown = parse_arguments(top, options, argc, argv, &command, &err) &&
 		     terminal_check(&err) &&
 		     (!has_outputs(top) || outputs_check(&top->outputs, &err)) &&
-		     start(session, command, &top->warnings, &err) && show(top, session, &err);
+		     (session = start(options, command, &top->warnings, &err)) &&
+		     show(top, session, &err);
 	int failure = 0;
 
 	notices_print(&top->notices);
@@ -144,7 +146,7 @@ static int run(struct top_state *top, struct session *session, int argc, char **
 	if (!deliver(top, &err))
 		failure = report_error(&err);
 
-	int status = session_finish(session);
+	int status = session ? session_finish(session) : 0;
 
 	return failure ? failure : status;
 }
@@ -152,14 +154,10 @@ static int run(struct top_state *top, struct session *session, int argc, char **
 int top_main(int argc, char **argv)
 {
 	struct top_state top = {.warnings = {notices_add, &top.notices}};
-	struct error err;
-	AUTO(session_free) struct session *session = session_new(&err);
+	struct collect_options options = {0};
+	int status = run(&top, &options, argc, argv);
 
-	if (!session)
-		return report_error(&err);
-
-	int status = run(&top, session, argc, argv);
-
+	collect_options_clear(&options);
 	listing_clear(&top.listing);
 	history_clear(&top.history);
 	VEC_FREE(&top.outputs.paths);

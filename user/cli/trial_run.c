@@ -37,7 +37,7 @@ static void keep_last_message(int messages, struct error *err)
 }
 
 /* In a child, because a run takes over signals and limits, and speaks on standard error. */
-bool rehearse(const char *options, struct error *err)
+bool trial_run(const char *options, struct error *err)
 {
 	int ends[2], status;
 

@@ -4,4 +4,4 @@
 #include "util/error.h"
 
 /* `options` are separated by spaces. The error is the one that the user would have seen. */
-bool rehearse(const char *options, struct error *err);
+bool trial_run(const char *options, struct error *err);

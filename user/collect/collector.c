@@ -314,7 +314,6 @@ static void add_misses(void *context, uint32_t event, uint64_t hits)
 
 struct profile *collector_take(struct collector *collector, bool is_last, struct error *err)
 {
-	const struct window_observer *observer = &collector->config->observer;
 	struct window *window = &collector->window;
 
 	if (!sleepers_count(collector->bpf, err))
@@ -335,7 +334,6 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 	profile->origin.start_unix_ns = clock_ns(CLOCK_REALTIME) - age_ns;
 	profile->origin.duration_ns = collector->drained_ns - collector->window_start_ns;
 	collector->window_start_ns = collector->drained_ns;
-	if (observer->on_profile)
-		observer->on_profile(observer->context, profile, window->watchers.user);
+	watchers_add_lines(&window->watchers, profile);
 	return window_begin(window, err) ? TAKE(profile) : NULL;
 }

@@ -20,17 +20,6 @@ enum kernel_unwinder_mode {
 	KERNEL_UNWINDER_VERIFY,
 };
 
-struct profile;
-struct user_code;
-
-/* For what can be learnt only while the code is there. Both functions are set, or neither. */
-struct window_observer {
-	void (*on_bpf_program)(void *context, int program_fd);
-	/* `user_code`, unless it is NULL, can still open the finished profile's files. */
-	void (*on_profile)(void *context, struct profile *profile, struct user_code *user_code);
-	void *context;
-};
-
 struct collect_config {
 	event_list events;
 	struct target_config targets;
@@ -45,7 +34,7 @@ struct collect_config {
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
 	const struct warnings *warnings;
-	struct window_observer observer;
+	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };
 
 static inline bool config_has_event(const struct collect_config *config, enum event_kind kind)

@@ -1,22 +1,11 @@
 #include "deliver/window_files.h"
 
-#include "cli/diagnostics.h"
-#include "deliver/atomic_file.h"
-#include "formats/stats.h"
 #include "profile/merge.h"
 #include "util/basics.h"
 
 #include <sys/stat.h>
 
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
-
-const struct option_spec interval_option_specs[] = {
-	{"interval", 0, "TIME", option_duration, offsetof(struct window_files, interval_ns),
-	 "write a profile for each window of this length; file names take strftime fields"},
-	{"keep", 0, "N", option_positive, offsetof(struct window_files, keep),
-	 "remove all but the newest N files of each name"},
-	{0},
-};
 
 static bool is_stream(const char *path)
 {
@@ -62,33 +51,31 @@ static bool choose_names(struct window_files *files, uint64_t start_unix_ns, str
 	VEC_FOR_EACH(rotation, &files->rotations)
 		if (!rotation_name(rotation, (time_t)(start_unix_ns / NS_PER_SECOND), err))
 			return false;
-	files->paths.count = 0;
+	string_list paths = files->current.paths;
+
+	files->current = files->options;
+	files->current.paths = paths;
+	files->current.paths.count = 0;
 	for (size_t i = 0; i < patterns->count; i++)
-		if (!VEC_PUSH(&files->paths, named ? named[i].path : patterns->items[i]))
+		if (!VEC_PUSH(&files->current.paths, named ? named[i].path : patterns->items[i]))
 			return error_no_memory(err);
-	files->stats_path = named && files->rotations.count > patterns->count
-				    ? named[patterns->count].path
-				    : files->options.stats_path;
+	if (named && files->rotations.count > patterns->count)
+		files->current.stats_path = named[patterns->count].path;
 	return true;
 }
 
 bool window_files_open(struct window_files *files, struct error *err)
 {
-	struct output_options first = files->options;
-
 	if (files->keep && !(files->interval_ns && files->options.paths.count))
 		return error_usage(err, "--keep needs --interval and -o");
 	VEC_FOR_EACH(path, &files->options.paths)
 		if (!files->interval_ns && rotation_has_fields(*path))
-			warnings_add(&stderr_warnings,
+			warnings_add(files->messages->warnings,
 				     "%s is taken as it stands; time fields need --interval",
 				     *path);
-	if ((files->interval_ns && !open_rotations(files, err)) ||
-	    !choose_names(files, clock_ns(CLOCK_REALTIME), err))
-		return false;
-	first.paths = files->paths;
-	first.stats_path = files->stats_path;
-	return outputs_check(&first, err);
+	return (!files->interval_ns || open_rotations(files, err)) &&
+	       choose_names(files, clock_ns(CLOCK_REALTIME), err) &&
+	       outputs_check(&files->current, err);
 }
 
 void window_files_close(struct window_files *files)
@@ -96,7 +83,7 @@ void window_files_close(struct window_files *files)
 	VEC_FOR_EACH(rotation, &files->rotations)
 		rotation_close(rotation);
 	VEC_FREE(&files->rotations);
-	VEC_FREE(&files->paths);
+	VEC_FREE(&files->current.paths);
 	VEC_FREE(&files->options.paths);
 	profile_free(files->totals);
 }
@@ -108,50 +95,27 @@ static bool add_to_totals(struct profile *totals, const struct profile *profile,
 	return no_samples ? profile_merge(totals, profile, no_samples, err) : error_no_memory(err);
 }
 
-static bool write_stats(struct window_files *files, const struct profile *profile,
-			struct error *err)
-{
-	if (!files->stats_path)
-		return true;
-	if (files->totals && !add_to_totals(files->totals, profile, err))
-		return false;
-
-	AUTO(atomic_file_close) struct atomic_file *file = atomic_file_open(files->stats_path, err);
-
-	return file &&
-	       stats_write(atomic_file_stream(file), files->totals ? files->totals : profile,
-			   err) &&
-	       atomic_file_commit(file, err);
-}
-
 static void prune(struct window_files *files)
 {
 	struct error err;
 
 	VEC_FOR_EACH(rotation, &files->rotations)
 		if (!rotation_prune(rotation, &err))
-			warnings_add(&stderr_warnings, "%s", err.message);
+			warnings_add(files->messages->warnings, "%s", err.message);
 }
 
 bool window_files_write(struct window_files *files, const struct profile *profile,
 			struct error *err)
 {
-	struct output_options named = files->options;
-	struct error stats_error;
-
 	if (!choose_names(files, profile->origin.start_unix_ns, err))
 		return false;
-	named.paths = files->paths;
-	named.stats_path = NULL;
 
-	bool written = (files->only_named_files && !named.paths.count) ||
-		       outputs_write(&named, profile, NULL, err);
+	/* The profile is still written if the totals cannot be. */
+	bool added = !files->totals || add_to_totals(files->totals, profile, err);
+	bool written =
+		outputs_write(&files->current, (struct delivery){profile, .totals = files->totals},
+			      files->messages, err);
 
-	if (!write_stats(files, profile, written ? err : &stats_error)) {
-		if (!written)
-			report_error(&stats_error);
-		written = false;
-	}
 	prune(files);
-	return written;
+	return added && written;
 }

@@ -1,4 +1,8 @@
-#include "formats/folded.h"
+/*
+ * Writes folded stacks: "root;caller;leaf COUNT", a line each, in byte order. A comparison has two
+ * counts: before, scaled to the total after, and after.
+ */
+#include "formats/format.h"
 
 #include "profile/stack_order.h"
 #include "util/basics.h"
@@ -136,8 +140,10 @@ static bool write_sorted(FILE *out, struct folder *folder)
 	return true;
 }
 
-bool folded_write(FILE *out, const struct named_profile *named, struct error *err)
+bool folded_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
+	const struct named_profile *named = rendering->named;
+
 	if (!named->stacks.count)
 		return true;
 

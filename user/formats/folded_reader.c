@@ -1,6 +1,6 @@
-#include "formats/folded_reader.h"
+/* Reads folded stacks. They do not say what was counted, so their one event has no name. */
+#include "formats/format.h"
 
-#include "profile/named.h"
 #include "util/line_reader.h"
 
 #include <ctype.h>
@@ -234,18 +234,23 @@ static ssize_t read_input(void *input, char *buffer, size_t size, struct error *
 	return input_read(input, buffer, size, err);
 }
 
-bool folded_read(struct input *input, const struct warnings *warnings, struct profile *profile,
+bool folded_read(struct input *input, const struct read_options *options, struct profile *profile,
 		 struct error *err)
 {
+	if (options->events.count)
+		return error_set(err, "%s is folded stacks, which name no event; try --focus",
+				 input_name(input));
+
 	struct line_limits limits = {READER_FOLDED_LINE_BYTES, READER_FOLDED_BYTES};
-	struct profile_event event = {.unit = profile_add_string(profile, FOLDED_UNIT)};
+	struct profile_event event = {.unit = profile_add_string(profile, "samples")};
 	struct folded_reader reader = {profile, input_name(input),
 				       profile_add_event(profile, &event)};
 	AUTO(line_reader_close) struct line_reader *lines = NULL;
 
 	lines = line_reader_from_fn(read_input, input, reader.name, limits, err);
 
-	bool read = lines && read_lines(&reader, lines, err) && finish(&reader, warnings, err);
+	bool read =
+		lines && read_lines(&reader, lines, err) && finish(&reader, options->warnings, err);
 
 	intern_clear(&reader.texts);
 	VEC_FREE(&reader.locations);

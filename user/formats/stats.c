@@ -1,44 +1,32 @@
-#include "formats/stats.h"
+/* A profile's accounts, as JSON. */
+#include "formats/format.h"
 
-#include "util/basics.h"
+#include "formats/json.h"
 #include "util/text.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-/* A reason can come from a file. */
-static bool write_string(FILE *out, const char *untrusted)
-{
-	AUTO_FREE char *text = strdup(untrusted);
-
-	if (!text)
-		return false;
-	text_make_printable(text);
-	fputc('"', out);
-	for (const char *at = text; *at; at++) {
-		if (*at == '"' || *at == '\\')
-			fputc('\\', out);
-		fputc(*at, out);
-	}
-	fputc('"', out);
-	return true;
-}
 
 static bool write_losses(FILE *out, const struct profile *profile)
 {
 	fputs(",\n  \"lost\": {", out);
 	VEC_FOR_EACH(loss, &profile->accounts.losses) {
-		fputs(loss == profile->accounts.losses.items ? "" : ", ", out);
-		if (!write_string(out, profile_string(profile, loss->reason)))
+		AUTO_FREE char *reason = strdup(profile_string(profile, loss->reason));
+
+		if (!reason)
 			return false;
+		/* It can come from a file. */
+		text_make_printable(reason);
+		fputs(loss == profile->accounts.losses.items ? "" : ", ", out);
+		json_write_string(out, reason, "");
 		fprintf(out, ": %" PRIu64, loss->events);
 	}
 	fputc('}', out);
 	return true;
 }
 
-bool stats_write(FILE *out, const struct profile *profile, struct error *err)
+bool stats_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
+	const struct profile *profile = rendering->profile;
 	const char *group = NULL;
 
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {

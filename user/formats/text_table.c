@@ -1,4 +1,5 @@
-#include "formats/text_table.h"
+/* The hottest functions as plain text; for a comparison, those that grew and shrank the most. */
+#include "formats/format.h"
 
 #include "profile/description.h"
 #include "profile/functions.h"
@@ -8,6 +9,7 @@
 
 /* In percentage points: anything less would be printed as 0.00. */
 #define SMALLEST_CHANGE 0.005
+#define TERMINAL_ROWS 30
 
 static void write_header(FILE *out, const char *side, const struct profile *profile)
 {
@@ -133,19 +135,20 @@ static void write_comparison(FILE *out, const struct named_profile *named, funct
 		fputs("\nNo function's share changed.\n", out);
 }
 
-bool table_write(FILE *out, const struct profile *profile, const struct profile *baseline,
-		 const struct named_profile *named, size_t row_limit, struct error *err)
+bool text_table_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
+	const struct named_profile *named = rendering->named;
+	size_t row_limit = rendering->on_terminal ? TERMINAL_ROWS : SIZE_MAX;
 	function_totals rows = {0};
 
 	if (!functions_hottest(named, &rows, err))
 		return false;
-	if (baseline) {
-		write_header(out, "Before: ", baseline);
-		write_header(out, "After: ", profile);
+	if (rendering->baseline) {
+		write_header(out, "Before: ", rendering->baseline);
+		write_header(out, "After: ", rendering->profile);
 		write_comparison(out, named, &rows, row_limit);
 	} else {
-		write_header(out, "", profile);
+		write_header(out, "", rendering->profile);
 		write_hottest(out, named, &rows, row_limit);
 	}
 	VEC_FREE(&rows);

@@ -2,16 +2,18 @@
 
 #include "resolve/dwarf/kernel_files.h"
 #include "resolve/dwarf/user_files.h"
+#include "resolve/process/binary.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
 
 #define MAX_BUILD_ID_DIGITS 128
 #define KEY_SIZE 512
+#define NAMES_IN_WARNING 3
 
-void debug_files_clear(struct debug_files *files)
+static struct binary *binary_of(const struct mapped_code *code)
 {
-	debug_cache_clear(&files->cache);
+	return code->mapping < code->binaries->count ? code->binaries->items[code->mapping] : NULL;
 }
 
 static const char *name_of(const struct mapped_code *code)
@@ -57,9 +59,7 @@ static bool open_core(struct debug_files *files, const struct mapped_code *code,
 static struct debug_info *open_user(struct debug_files *files, const struct mapped_code *code,
 				    int binary)
 {
-	const struct live_files *live = code->live;
-	AUTO_CLOSE int debug_file =
-		live ? live->open_debug_file(live->context, code->profile, code->mapping) : -1;
+	AUTO_CLOSE int debug_file = binary_of(code) ? binary_open_debug_file(binary_of(code)) : -1;
 
 	return user_files_open_debug_info(
 		&(struct user_files){binary, debug_file, name_of(code)},
@@ -70,11 +70,10 @@ static void note_missed(struct debug_files *files, const struct mapped_code *cod
 {
 	bool was_replaced = code->kind == CODE_USER && binary < 0 &&
 			    user_files_was_replaced(name_of(code), build_id_of(code));
-	struct missed_files *missed = was_replaced ? &files->replaced : &files->without_dwarf;
+	struct name_list *missed = was_replaced ? &files->replaced : &files->without_dwarf;
 
-	if (missed->count < ARRAY_SIZE(missed->names))
-		missed->names[missed->count] = basename(name_of(code));
-	missed->count++;
+	missed->limit = NAMES_IN_WARNING;
+	name_list_add(missed, basename(name_of(code)));
 }
 
 static bool open_anew(struct debug_files *files, const struct mapped_code *code, int binary,
@@ -98,12 +97,10 @@ static bool open_anew(struct debug_files *files, const struct mapped_code *code,
 
 static int open_binary(const struct mapped_code *code)
 {
-	const struct live_files *live = code->live;
-
 	if (code->kind != CODE_USER)
 		return -1;
 
-	int fd = live ? live->open_binary(live->context, code->profile, code->mapping) : -1;
+	int fd = binary_of(code) ? binary_open_file(binary_of(code)) : -1;
 
 	return fd >= 0 ? fd : user_files_open_path(name_of(code), build_id_of(code));
 }
@@ -133,21 +130,13 @@ bool debug_files_get(struct debug_files *files, const struct mapped_code *code,
 	       (debug_cache_add(&files->cache, key, *info) || error_no_memory(err));
 }
 
-static void warn_of_missed(const struct warnings *warnings, struct missed_files *missed,
+static void warn_of_missed(const struct warnings *warnings, struct name_list *missed,
 			   const char *finding, const char *advice)
 {
-	size_t named = MIN(missed->count, ARRAY_SIZE(missed->names));
-	char list[KEY_SIZE] = "", more[KEY_SIZE] = "";
-
-	for (size_t i = 0; i < named; i++)
-		snprintf(list + strlen(list), sizeof(list) - strlen(list), "%s%s", i ? ", " : "",
-			 missed->names[i]);
-	if (missed->count > named)
-		snprintf(more, sizeof(more), " and %zu more", missed->count - named);
-	if (named)
-		warnings_add(warnings, "%s %s%s, whose frames have no lines; %s", finding, list,
-			     more, advice);
-	missed->count = 0;
+	if (missed->count)
+		warnings_add(warnings, "%s %s, whose frames have no lines; %s", finding,
+			     name_list_finish(missed), advice);
+	*missed = (struct name_list){0};
 }
 
 void debug_files_end_profile(struct debug_files *files)

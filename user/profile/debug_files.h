@@ -3,20 +3,10 @@
 
 #include "profile/profile.h"
 #include "resolve/dwarf/debug_cache.h"
+#include "util/text.h"
 
-/* While recording: a new descriptor of the very file behind a user mapping, or -1. */
-struct live_files {
-	int (*open_binary)(void *context, const struct profile *profile, mapping_id mapping);
-	int (*open_debug_file)(void *context, const struct profile *profile, mapping_id mapping);
-	void *context;
-};
-
-#define DEBUG_FILES_NAMED_IN_WARNING 3
-
-struct missed_files {
-	size_t count;
-	const char *names[DEBUG_FILES_NAMED_IN_WARNING];
-};
+/* By mapping_id: the very files that were mapped, where a recording still has them open. */
+typedef VEC(struct binary *) mapped_binaries;
 
 /* Set the first three, and zero the rest. */
 struct debug_files {
@@ -26,16 +16,14 @@ struct debug_files {
 
 	struct debug_cache cache;
 	/* The modules and user files that this profile was the first to miss. */
-	struct missed_files without_dwarf, replaced;
+	struct name_list without_dwarf, replaced;
 };
-
-void debug_files_clear(struct debug_files *files);
 
 struct mapped_code {
 	const struct profile *profile;
 	mapping_id mapping;
 	enum code_kind kind; /* core, module or user */
-	const struct live_files *live; /* or NULL */
+	const mapped_binaries *binaries;
 };
 
 /*

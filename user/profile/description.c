@@ -5,7 +5,6 @@
 #include "util/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 #define EVENTS_LISTED 4
 #define TARGET_SHOWN 160
@@ -24,49 +23,37 @@ struct grouped_number grouped(uint64_t number)
 	return result;
 }
 
-/* `separator` goes first, unless the line is empty. */
-PRINTF_LIKE(3) static void append(char *line, const char *separator, const char *format, ...)
-{
-	size_t used = strlen(line);
-	va_list arguments;
+#define APPEND(line, ...) text_append(line, DESCRIPTION_SIZE, __VA_ARGS__)
 
-	if (used)
-		snprintf(line + used, DESCRIPTION_SIZE - used, "%s", separator);
-	used = strlen(line);
-	va_start(arguments, format);
-	vsnprintf(line + used, DESCRIPTION_SIZE - used, format, arguments);
-	va_end(arguments);
-}
-
-static void describe_event(const struct profile *profile, const struct profile_event *event,
-			   char *line)
+static void list_event(const struct profile *profile, const struct profile_event *event,
+		       struct name_list *list)
 {
 	bool is_timed = equals(profile_string(profile, event->period_unit), "nanoseconds");
+	char text[DESCRIPTION_SIZE] = "";
 
-	if (!event->name) {
-		if (profile->events.count > 1)
-			append(line, ", ", "folded stacks");
-		return;
-	}
-	append(line, ", ", "%s", profile_string(profile, event->name));
-	if (event->period && is_timed)
-		append(line, " ", "at %.5g Hz", (double)NS_PER_SECOND / (double)event->period);
-	else if (event->period > 1)
-		append(line, " ", "every %s", grouped(event->period).text);
+	APPEND(text, "", "%s",
+	       event->name ? profile_string(profile, event->name) : "folded stacks");
+	if (event->name && event->period && is_timed)
+		APPEND(text, " ", "at %.5g Hz", (double)NS_PER_SECOND / (double)event->period);
+	else if (event->name && event->period > 1)
+		APPEND(text, " ", "every %s", grouped(event->period).text);
+	name_list_add(list, text);
 }
 
 static void describe_subject(const struct profile *profile, char *line)
 {
 	const struct profile_origin *origin = &profile->origin;
+	struct name_list events = {.limit = EVENTS_LISTED};
 
-	for (size_t i = 0; i < MIN(profile->events.count, EVENTS_LISTED); i++)
-		describe_event(profile, &profile->events.items[i], line);
-	if (profile->events.count > EVENTS_LISTED)
-		append(line, " ", "and %zu more events", profile->events.count - EVENTS_LISTED);
+	VEC_FOR_EACH(event, &profile->events)
+		if (event->name || profile->events.count > 1)
+			list_event(profile, event, &events);
+	APPEND(line, "", "%s%s", name_list_finish(&events),
+	       events.shown < events.count ? " events" : "");
 	if (origin->target)
-		append(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
+		APPEND(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
 	if (origin->duration_ns)
-		append(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
+		APPEND(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
 }
 
 static void describe_origin(const struct profile *profile, char *line)
@@ -77,11 +64,11 @@ static void describe_origin(const struct profile *profile, char *line)
 	struct tm utc;
 
 	if (origin->host)
-		append(line, ", ", "%s", profile_string(profile, origin->host));
+		APPEND(line, ", ", "%s", profile_string(profile, origin->host));
 	if (origin->kernel_release)
-		append(line, ", ", "Linux %s", profile_string(profile, origin->kernel_release));
+		APPEND(line, ", ", "Linux %s", profile_string(profile, origin->kernel_release));
 	if (start && gmtime_r(&start, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
-		append(line, ", ", "%s", date);
+		APPEND(line, ", ", "%s", date);
 }
 
 static void describe_losses(const struct profile *profile, char *line)
@@ -89,18 +76,18 @@ static void describe_losses(const struct profile *profile, char *line)
 	const char *separator = " (";
 
 	if (!profile_lost_events(profile)) {
-		append(line, ", ", "none lost");
+		APPEND(line, ", ", "none lost");
 		return;
 	}
-	append(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
+	APPEND(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
 	VEC_FOR_EACH(loss, &profile->accounts.losses) {
 		if (!loss->events)
 			continue;
-		append(line, separator, "%s: %s", profile_string(profile, loss->reason),
+		APPEND(line, separator, "%s: %s", profile_string(profile, loss->reason),
 		       grouped(loss->events).text);
 		separator = ", ";
 	}
-	append(line, "", ")");
+	APPEND(line, "", ")");
 }
 
 /* Appends one of an account's texts, with its blanks filled in. */
@@ -111,14 +98,14 @@ static void fill_in(const struct profile_accounts *accounts, enum account accoun
 
 	for (; *text; text++) {
 		if (starts_with(text, "{n}"))
-			append(line, "", "%s", grouped(count).text);
+			APPEND(line, "", "%s", grouped(count).text);
 		else if (starts_with(text, "{s}"))
-			append(line, "", "%s", count == 1 ? "" : "s");
+			APPEND(line, "", "%s", count == 1 ? "" : "s");
 		else if (starts_with(text, "{whole}"))
-			append(line, "", "%s",
+			APPEND(line, "", "%s",
 			       grouped(accounts->counts[account_kinds[account].whole]).text);
 		else
-			append(line, "", "%c", *text);
+			APPEND(line, "", "%c", *text);
 		if (*text == '{')
 			text = strchr(text, '}');
 	}
@@ -135,7 +122,7 @@ static void describe_accounts(const struct profile *profile, char *line)
 
 	if (!accounts->seen)
 		return;
-	append(line, "", "%s event%s", grouped(accounts->seen).text,
+	APPEND(line, "", "%s event%s", grouped(accounts->seen).text,
 	       accounts->seen == 1 ? "" : "s");
 	describe_losses(profile, line);
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
@@ -151,7 +138,7 @@ static void describe_filtering(const struct profile *profile, char *line)
 	uint64_t kept = profile_weight(profile);
 	uint64_t whole = add_saturating(kept, profile->accounts.filtered_weight);
 
-	append(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
+	APPEND(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
 	       grouped(kept).text, grouped(whole).text);
 }
 
@@ -200,4 +187,18 @@ void profile_warn_of_gaps(const struct profile *profile, const struct warnings *
 		fill_in(accounts, account, kind->warning, line);
 		warnings_add(warnings, "%s", line);
 	}
+}
+
+void profile_summarise(const struct profile *profile, const string_list *paths,
+		       const struct warnings *notes)
+{
+	struct description description = profile_describe(profile);
+	char written[DESCRIPTION_SIZE] = "";
+
+	VEC_FOR_EACH(path, paths)
+		if (!equals(*path, "-"))
+			APPEND(written, ", ", "%s%s", *written ? "" : "; wrote ", *path);
+	warnings_add(notes, "%.1f s: %s%s",
+		     (double)profile->origin.duration_ns / (double)NS_PER_SECOND,
+		     profile->accounts.seen ? description.accounts : "no events", written);
 }

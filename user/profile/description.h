@@ -1,4 +1,4 @@
-/* What a header says about a profile, as printable text. */
+/* What headers and the summary say about a profile, as printable text. */
 #pragma once
 
 #include "profile/profile.h"
@@ -17,6 +17,9 @@ struct description {
 struct description profile_describe(const struct profile *profile);
 /* Says what is missing from a profile, and what to change. */
 void profile_warn_of_gaps(const struct profile *profile, const struct warnings *warnings);
+/* One line: the accounts, and the files among `paths` that the profile went to. */
+void profile_summarise(const struct profile *profile, const string_list *paths,
+		       const struct warnings *notes);
 
 struct grouped_number {
 	char text[sizeof("18,446,744,073,709,551,615")];

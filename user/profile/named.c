@@ -6,7 +6,7 @@
 #define MIXED_UNIT "events"
 
 struct named_storage {
-	struct frame_namer namer;
+	struct frame_set set;
 	frame_list stack_frames; /* every stack's, end to end */
 };
 
@@ -48,8 +48,8 @@ static bool append_location(struct expansion *expansion, location_id id)
 	size_t first = expansion->frames.count;
 
 	if (!run->count) {
-		if (!frame_namer_add_location(&expansion->storage->namer, expansion->profile, id,
-					      &expansion->frames))
+		if (!frame_set_add_location(&expansion->storage->set, expansion->profile, id,
+					    &expansion->frames))
 			return false;
 		*run = run_since(expansion, first);
 	}
@@ -67,8 +67,8 @@ static bool append_labels(struct expansion *expansion, struct profile_sample lab
 	if (id == INTERN_NONE)
 		return false;
 	if (id == expansion->of_label_set.count &&
-	    !(frame_namer_add_labels(&expansion->storage->namer, expansion->profile, &labels,
-				     expansion->with_event, &expansion->frames) &&
+	    !(frame_set_add_labels(&expansion->storage->set, expansion->profile, &labels,
+				   expansion->with_event, &expansion->frames) &&
 	      VEC_PUSH(&expansion->of_label_set, run_since(expansion, first))))
 		return false;
 	return append_run(expansion, expansion->of_label_set.items[id]);
@@ -211,10 +211,10 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)
 		return false;
-	named->storage->namer =
-		(struct frame_namer){&named->frames, *naming, identity_for(profile, baseline)};
+	named->storage->set =
+		(struct frame_set){&named->frames, *naming, identity_for(profile, baseline)};
 	named->is_comparison = baseline != NULL;
-	named->unit = frame_namer_keep(&named->storage->namer, "%s", unit_of(profile));
+	named->unit = frame_set_keep(&named->storage->set, "%s", unit_of(profile));
 	return named->unit && add_profile(named, profile, with_event, false) &&
 	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
 }
@@ -236,7 +236,7 @@ void named_profile_free(struct named_profile *named)
 	if (!named)
 		return;
 	if (named->storage) {
-		frame_namer_clear(&named->storage->namer);
+		frame_set_clear(&named->storage->set);
 		VEC_FREE(&named->storage->stack_frames);
 	}
 	free(named->storage);

@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "profile/frame_names.h"
+#include "profile/frame_set.h"
 
 struct named_stack {
 	const uint32_t *frames; /* indexes into named_profile.frames, root first */

@@ -1,7 +1,8 @@
 #include "profile/source_lines.h"
 
-#include "profile/named.h"
+#include "resolve/dwarf/kernel_files.h"
 #include "resolve/elf/demangle.h"
+#include "resolve/kernel/sysroot.h"
 
 #include <limits.h>
 
@@ -16,7 +17,8 @@ struct pending {
 
 struct pass {
 	struct profile *profile;
-	const struct line_sources *sources;
+	struct line_finder *finder;
+	const mapped_binaries *binaries;
 	VEC(struct pending) pending;
 	struct debug_info *info; /* of the mapping at hand */
 	source_frames frames;
@@ -103,8 +105,7 @@ static bool find_bpf_frame(struct pass *pass, const struct profile_location *loc
 	bool is_return = location->flags & LOCATION_RETURN;
 	struct source_frame frame;
 
-	return !pass->sources->bpf ||
-	       !bpf_lines_find(pass->sources->bpf, profile_string(pass->profile, mapping->build_id),
+	return !bpf_lines_find(&pass->finder->bpf, profile_string(pass->profile, mapping->build_id),
 			       location->address - location->offset, location->address - is_return,
 			       &frame) ||
 	       VEC_PUSH(&pass->frames, frame);
@@ -158,7 +159,7 @@ static bool add_lines(struct pass *pass, location_id id)
 
 static bool run(struct pass *pass, struct error *err)
 {
-	struct mapped_code code = {.profile = pass->profile, .live = pass->sources->live};
+	struct mapped_code code = {.profile = pass->profile, .binaries = pass->binaries};
 
 	if (!list_pending(pass))
 		return error_no_memory(err);
@@ -168,7 +169,7 @@ static bool run(struct pass *pass, struct error *err)
 		code.mapping = next->mapping;
 		code.kind = next->kind;
 		if (is_new && code.kind != CODE_BPF &&
-		    !debug_files_get(pass->sources->files, &code, &pass->info, err))
+		    !debug_files_get(&pass->finder->files, &code, &pass->info, err))
 			return false;
 		if (!add_lines(pass, next->location))
 			return error_no_memory(err);
@@ -176,15 +177,86 @@ static bool run(struct pass *pass, struct error *err)
 	return profile_check(pass->profile, err);
 }
 
-bool profile_add_source_lines(struct profile *profile, const struct line_sources *sources,
-			      struct error *err)
+static bool add_to_profile(struct line_finder *finder, struct profile *profile,
+			   const mapped_binaries *binaries, struct error *err)
 {
-	struct pass pass = {profile, sources};
+	struct pass pass = {profile, finder, binaries};
 	bool added = run(&pass, err);
 
-	debug_files_end_profile(sources->files);
+	debug_files_end_profile(&finder->files);
 	VEC_FREE(&pass.pending);
 	VEC_FREE(&pass.frames);
 	VEC_FREE(&pass.lines);
 	return added;
+}
+
+bool line_finder_open(const struct line_options *options, const struct warnings *warnings,
+		      struct line_finder **finder, struct error *err)
+{
+	*finder = NULL;
+	if (!options->lines && !options->vmlinux && !options->debuginfod)
+		return true;
+	if (options->vmlinux && access(options->vmlinux, R_OK) != 0)
+		return error_errno(err, "--vmlinux: cannot read %s", options->vmlinux);
+
+	AUTO(line_finder_free) struct line_finder *opened = calloc(1, sizeof(*opened));
+
+	if (!opened)
+		return error_no_memory(err);
+	opened->files.vmlinux = options->vmlinux;
+	opened->files.warnings = warnings;
+	if (options->debuginfod && !(opened->files.servers = debuginfod_open(err)))
+		return error_prefix(err, "--debuginfod");
+	*finder = TAKE(opened);
+	return true;
+}
+
+void line_finder_free(struct line_finder *finder)
+{
+	if (!finder)
+		return;
+	debug_cache_clear(&finder->files.cache);
+	debuginfod_close(finder->files.servers);
+	bpf_lines_clear(&finder->bpf);
+	free(finder);
+}
+
+bool line_finder_check_running(const struct line_finder *finder, struct error *err)
+{
+	if (!finder || !finder->files.vmlinux)
+		return true;
+
+	struct kernel_identity running = sysroot_identity("");
+	struct kernel_search search = {"", finder->files.vmlinux, finder->files.servers};
+	AUTO(debug_info_free)
+	struct debug_info *trial = kernel_files_open_named(&search, running.build_id.hex, err);
+
+	return trial;
+}
+
+void line_finder_add_to_window(struct line_finder *finder, struct profile *profile,
+			       const mapped_binaries *binaries)
+{
+	struct error err;
+
+	if (!finder)
+		return;
+	/* The kernel's debug files are found by its release. */
+	profile->origin.kernel_release = profile_add_string(profile, sysroot_identity("").release);
+	if (!add_to_profile(finder, profile, binaries, &err))
+		warnings_add(finder->files.warnings, "%s; this profile lacks lines", err.message);
+	bpf_lines_age(&finder->bpf);
+}
+
+bool line_finder_add_to_saved(struct line_finder *finder, struct profile *profile, const char *name,
+			      struct error *err)
+{
+	if (!finder)
+		return true;
+	if (profile_sample_count(profile) && profile_mapping_count(profile) == 1)
+		warnings_add(finder->files.warnings,
+			     "%s has no addresses to find lines by; record with -o FILE.pb.gz",
+			     name);
+	return add_to_profile(finder, profile, &(mapped_binaries){0}, err) ||
+	       error_prefix(err, "%s", name);
 }

@@ -40,16 +40,18 @@ static bool thread_runs(pid_t tid)
 	return after_name ? !starts_with(after_name, ") Z") : task_exists(tid);
 }
 
-static bool watch(struct endings *endings, int fd, struct error *err)
+static bool watch(struct stop_conditions *conditions, int fd, struct error *err)
 {
-	if (endings->epoll_fd < 0)
-		endings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
-	return (endings->epoll_fd >= 0 && fd >= 0 &&
-		!epoll_ctl(endings->epoll_fd, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN})) ||
+	if (conditions->epoll_fd < 0)
+		conditions->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	return (conditions->epoll_fd >= 0 && fd >= 0 &&
+		!epoll_ctl(conditions->epoll_fd, EPOLL_CTL_ADD, fd,
+			   &(struct epoll_event){EPOLLIN})) ||
 	       error_errno(err, "cannot watch for the end of the run");
 }
 
-static bool watch_process(struct endings *endings, pid_t pid, bool ends_run, struct error *err)
+static bool watch_process(struct stop_conditions *conditions, pid_t pid, bool ends_run,
+			  struct error *err)
 {
 	AUTO_CLOSE int fd = pidfd_open(pid, 0);
 
@@ -61,27 +63,27 @@ static bool watch_process(struct endings *endings, pid_t pid, bool ends_run, str
 		return error_set(err, "process %d has exited; choose a running one", pid);
 	if (!ends_run)
 		return true;
-	if (!watch(endings, fd, err))
+	if (!watch(conditions, fd, err))
 		return false;
-	if (!VEC_PUSH(&endings->process_fds, fd))
+	if (!VEC_PUSH(&conditions->process_fds, fd))
 		return error_no_memory(err);
 	take_fd(&fd);
 	return true;
 }
 
-bool endings_watch_targets(struct endings *endings, const struct target_config *targets,
-			   struct error *err)
+bool stop_conditions_watch_targets(struct stop_conditions *conditions,
+				   const struct target_config *targets, struct error *err)
 {
 	VEC_FOR_EACH(tid, &targets->tids)
 		if (!thread_runs(*tid))
 			return error_set(err, "no thread %d; it may have exited (see 'ps -eL')",
 					 *tid);
 	VEC_FOR_EACH(pid, &targets->pids)
-		if (!watch_process(endings, *pid, !targets->command, err))
+		if (!watch_process(conditions, *pid, !targets->command, err))
 			return false;
-	endings->threads = targets->command ? NULL : &targets->tids;
-	endings->has_targets = targets->command || targets->pids.count || targets->tids.count;
-	return !targets->command || watch_process(endings, targets->command, true, err);
+	conditions->threads = targets->command ? NULL : &targets->tids;
+	conditions->has_targets = targets->command || targets->pids.count || targets->tids.count;
+	return !targets->command || watch_process(conditions, targets->command, true, err);
 }
 
 /* The first signal ends the run. A later one ends the process, in case an output is stuck. */
@@ -100,13 +102,13 @@ static void on_signal(int number)
 	errno = saved_errno;
 }
 
-bool endings_watch_signals(struct endings *endings, struct error *err)
+bool stop_conditions_watch_signals(struct stop_conditions *conditions, struct error *err)
 {
 	struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART}, hangup;
 
 	if (signal_event_fd < 0)
 		signal_event_fd = eventfd(0, EFD_CLOEXEC);
-	if (!watch(endings, signal_event_fd, err))
+	if (!watch(conditions, signal_event_fd, err))
 		return false;
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
@@ -116,12 +118,12 @@ bool endings_watch_signals(struct endings *endings, struct error *err)
 	return true;
 }
 
-void endings_close(struct endings *endings)
+void stop_conditions_close(struct stop_conditions *conditions)
 {
-	VEC_FOR_EACH(fd, &endings->process_fds)
+	VEC_FOR_EACH(fd, &conditions->process_fds)
 		close(*fd);
-	VEC_FREE(&endings->process_fds);
-	close_at_exit(&endings->epoll_fd);
+	VEC_FREE(&conditions->process_fds);
+	close_at_exit(&conditions->epoll_fd);
 }
 
 static bool any_thread_runs(const id_list *threads)
@@ -132,17 +134,17 @@ static bool any_thread_runs(const id_list *threads)
 	return false;
 }
 
-bool endings_reached(struct endings *endings)
+bool stop_conditions_reached(struct stop_conditions *conditions)
 {
 	size_t running = 0;
 
-	VEC_FOR_EACH(fd, &endings->process_fds) {
+	VEC_FOR_EACH(fd, &conditions->process_fds) {
 		if (is_readable(*fd))
 			close(*fd);
 		else
-			endings->process_fds.items[running++] = *fd;
+			conditions->process_fds.items[running++] = *fd;
 	}
-	endings->process_fds.count = running;
-	return signalled_ns || (endings->has_targets && !running &&
-				!(endings->threads && any_thread_runs(endings->threads)));
+	conditions->process_fds.count = running;
+	return signalled_ns || (conditions->has_targets && !running &&
+				!(conditions->threads && any_thread_runs(conditions->threads)));
 }

@@ -1,5 +1,6 @@
 #include "track/watchers.h"
 
+#include "profile/source_lines.h"
 #include "util/basics.h"
 
 #include <bpf/bpf.h>
@@ -52,15 +53,6 @@ static void set_core_text(struct settings *settings, const struct kernel_code *c
 	settings->init_size = settings->init_start && end ? end - settings->init_start : 0;
 }
 
-static void serve_observer(const struct watchers *watchers, const struct window_observer *observer)
-{
-	if (watchers->kernel && observer->on_bpf_program)
-		kernel_code_on_bpf_program(watchers->kernel, observer->on_bpf_program,
-					   observer->context);
-	if (watchers->user && observer->on_profile)
-		user_code_keep_files(watchers->user);
-}
-
 bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		   const struct collect_config *config, const id_list *cpus, struct error *err)
 {
@@ -82,7 +74,12 @@ bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		if (!watchers->user)
 			return false;
 	}
-	serve_observer(watchers, &config->observer);
+	watchers->line_finder = config->line_finder;
+	if (watchers->line_finder && watchers->kernel)
+		kernel_code_keep_bpf_lines(watchers->kernel, &watchers->line_finder->bpf,
+					   config->warnings);
+	if (watchers->line_finder && watchers->user)
+		user_code_keep_files(watchers->user);
 	return true;
 }
 
@@ -120,4 +117,16 @@ void watchers_forget_before(struct watchers *watchers, uint64_t time_ns)
 		kernel_code_forget_before(watchers->kernel, time_ns);
 	if (watchers->user)
 		user_code_forget_before(watchers->user, time_ns);
+}
+
+void watchers_add_lines(struct watchers *watchers, struct profile *profile)
+{
+	mapped_binaries binaries = {0};
+
+	if (!watchers->line_finder)
+		return;
+	if (watchers->user && !user_code_list_binaries(watchers->user, &binaries))
+		profile->out_of_memory = true;
+	line_finder_add_to_window(watchers->line_finder, profile, &binaries);
+	VEC_FREE(&binaries);
 }

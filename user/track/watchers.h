@@ -10,6 +10,7 @@ struct watchers {
 	struct kernel_code *kernel; /* each is NULL if its half of the stack is not taken */
 	struct user_code *user;
 	struct map_view generations;
+	struct line_finder *line_finder;
 	uint64_t updated_ns; /* every change before this is known */
 };
 
@@ -22,3 +23,5 @@ bool watchers_add_cpu(struct watchers *watchers, int cpu, struct error *err);
 bool watchers_update(struct watchers *watchers, struct error *err);
 void watchers_use_profile(struct watchers *watchers, struct profile *profile);
 void watchers_forget_before(struct watchers *watchers, uint64_t time_ns);
+/* With --lines: for the profile in use, once it is finished. */
+void watchers_add_lines(struct watchers *watchers, struct profile *profile);

@@ -46,3 +46,10 @@ struct warnings {
 };
 
 PRINTF_LIKE(2) void warnings_add(const struct warnings *warnings, const char *format, ...);
+
+/* For code that has more to tell the user than warnings. */
+struct messages {
+	const struct warnings *warnings;
+	const struct warnings *notes; /* results, and failures besides the one that is returned */
+	const struct warnings *progress; /* each replaces the one before, and "" erases it */
+};

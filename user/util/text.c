@@ -2,7 +2,11 @@
 
 #include "util/basics.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #define LONGEST_COMPARED 255
+#define ROOM_FOR_THE_REST sizeof(" and 18446744073709551615 more")
 
 static bool is_printable(uint32_t code)
 {
@@ -66,4 +70,36 @@ size_t text_distance(const char *a, const char *b)
 		}
 	}
 	return row[b_length];
+}
+
+void text_append(char *text, size_t size, const char *separator, const char *format, ...)
+{
+	size_t used = strlen(text);
+	va_list arguments;
+
+	if (used)
+		snprintf(text + used, size - used, "%s", separator);
+	used = strlen(text);
+	va_start(arguments, format);
+	vsnprintf(text + used, size - used, format, arguments);
+	va_end(arguments);
+}
+
+void name_list_add(struct name_list *list, const char *name)
+{
+	bool is_cut = list->shown < list->count++;
+
+	if (is_cut || (list->limit && list->shown == list->limit) ||
+	    strlen(list->text) + strlen(", ") + strlen(name) + ROOM_FOR_THE_REST >
+		    sizeof(list->text))
+		return;
+	TEXT_APPEND(list->text, ", ", "%s", name);
+	list->shown++;
+}
+
+const char *name_list_finish(struct name_list *list)
+{
+	if (list->shown < list->count)
+		TEXT_APPEND(list->text, "", " and %zu more", list->count - list->shown);
+	return list->text;
 }

@@ -1,5 +1,6 @@
 #include "cli/top/keys.h"
 
+#include "cli/diagnostics.h"
 #include "cli/top/terminal.h"
 #include "util/basics.h"
 
@@ -41,7 +42,8 @@ static bool write_shown(const struct top_state *top, struct error *err)
 	if (equals(path, "-"))
 		return error_set(err, "standard output is this screen; give a file's name");
 	return outputs_check(&outputs, err) &&
-	       outputs_write(&outputs, top->listing.profile, NULL, err);
+	       outputs_write(&outputs, (struct delivery){top->listing.profile}, &stderr_messages,
+			     err);
 }
 
 static void save(struct top_state *top)

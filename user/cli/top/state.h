@@ -1,10 +1,10 @@
 /* Everything that `top` shows, and that its keys change. */
 #pragma once
 
-#include "cli/outputs.h"
 #include "cli/top/history.h"
 #include "cli/top/listing.h"
 #include "cli/top/notices.h"
+#include "deliver/outputs.h"
 
 #include <limits.h>
 

@@ -6,7 +6,7 @@
  */
 #include "deliver/push/requests.h"
 
-#include "formats/pprof/writer.h"
+#include "formats/format.h"
 
 #include <push.pb-c.h>
 

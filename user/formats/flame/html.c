@@ -1,37 +1,26 @@
-/* The interactive flame graph: the fixed page from page/, then the data that page/profile.js reads.
- */
-#include "formats/flame/flame_graph.h"
+/* The interactive flame graph: the fixed page from page/, then the data for page/profile.js. */
+#include "formats/format.h"
 
 #include "formats/flame/caption.h"
 #include "formats/flame/palette.h"
+#include "formats/json.h"
 #include "util/basics.h"
 
 /* Numbers are written five bits a letter, lowest first, in the letters '?' to '~': never markup. */
 #define DIGIT_BITS 5
 #define DIGIT_BASE (1U << DIGIT_BITS)
 #define FIRST_DIGIT '?'
+/* Escaped, so that no string can end the element around it. */
+#define MARKUP "\"\\<>&"
 
 static const unsigned char page[] = {
 #include "flame_page.inc"
 };
 
-/* A JSON string that cannot end the element around it. `text` is printable. */
-static void write_string(FILE *out, const char *text)
-{
-	putc_unlocked('"', out);
-	for (; *text; text++) {
-		if (strchr("\"\\<>&", *text))
-			fprintf(out, "\\u%04x", *text);
-		else
-			putc_unlocked(*text, out);
-	}
-	putc_unlocked('"', out);
-}
-
 static void write_member(FILE *out, const char *key, const char *text)
 {
 	fprintf(out, "\"%s\":", key);
-	write_string(out, text);
+	json_write_string(out, text, MARKUP);
 	fputs(",\n", out);
 }
 
@@ -58,9 +47,9 @@ static void write_frames(FILE *out, const struct named_profile *named)
 	fputs("\"frames\":[", out);
 	VEC_FOR_EACH(frame, &named->frames) {
 		fputs(frame == named->frames.items ? "[" : ",\n[", out);
-		write_string(out, frame->name);
+		json_write_string(out, frame->name, MARKUP);
 		putc_unlocked(',', out);
-		write_string(out, frame->owner);
+		json_write_string(out, frame->owner, MARKUP);
 		fprintf(out, ",%d,\"#%06x\"]", flame_class_of(frame), flame_colour_of(frame));
 	}
 	fputs("]", out);
@@ -122,13 +111,12 @@ static void write_stacks(FILE *out, const struct named_profile *named)
 	fputs("</script>\n", out);
 }
 
-bool flame_html_write(FILE *out, const struct profile *profile, const struct named_profile *named,
-		      struct error *err)
+bool flame_html_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
 	(void)err;
 	fwrite(page, 1, sizeof(page), out);
-	write_description(out, profile, named);
-	write_stacks(out, named);
+	write_description(out, rendering->profile, rendering->named);
+	write_stacks(out, rendering->named);
 	fputs("</body>\n</html>\n", out);
 	return true;
 }

@@ -1,5 +1,5 @@
 /* The static flame graph. It has no script, so that bug trackers and mail readers show it. */
-#include "formats/flame/flame_graph.h"
+#include "formats/format.h"
 
 #include "formats/flame/caption.h"
 #include "formats/flame/layout.h"
@@ -228,11 +228,11 @@ static void write_image(FILE *out, const struct caption *caption, const flame_bo
 	fputs("</g>\n</svg>\n", out);
 }
 
-bool flame_svg_write(FILE *out, const struct profile *profile, const struct named_profile *named,
-		     struct error *err)
+bool flame_svg_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
+	const struct named_profile *named = rendering->named;
 	flame_boxes boxes = {0};
-	struct caption caption = caption_of(profile, named);
+	struct caption caption = caption_of(rendering->profile, named);
 	bool ok = flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err);
 
 	if (ok)

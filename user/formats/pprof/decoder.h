@@ -6,8 +6,8 @@
  */
 #pragma once
 
+#include "formats/format.h"
 #include "formats/pprof/schema.h"
-#include "formats/reader.h"
 
 struct decoder {
 	const char *name;

@@ -1,15 +1,10 @@
 #include "formats/pprof/header_reader.h"
 
+#include "util/text.h"
+
 #include <fnmatch.h>
 
 #define LISTED_SIZE 256
-
-static void list_name(char *listed, const char *name)
-{
-	size_t used = strlen(listed);
-
-	snprintf(listed + used, LISTED_SIZE - used, "%s%s", used ? ", " : "", name);
-}
 
 static bool refuse_event(struct decoder *decoder, const char *wanted, const char *listed)
 {
@@ -54,7 +49,7 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 
-		list_name(listed, name);
+		TEXT_APPEND(listed, ", ", "%s", name);
 		if (!VEC_PUSH(&choice->events, is_taken
 						       ? profile_add_event(decoder->profile, &event)
 						       : EVENT_LEFT_OUT))
@@ -79,7 +74,7 @@ static bool choose_sample_type(struct decoder *decoder, const char *wanted, size
 		*chosen = i;
 		if (*name && equals(type, name))
 			return true;
-		list_name(listed, type);
+		TEXT_APPEND(listed, ", ", "%s", type);
 	}
 	return !wanted || refuse_event(decoder, wanted, listed);
 }

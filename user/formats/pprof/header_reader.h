@@ -1,8 +1,8 @@
 /* Reads a pprof file's events, origin and accounts. */
 #pragma once
 
+#include "formats/format.h"
 #include "formats/pprof/decoder.h"
-#include "formats/reader.h"
 
 #define EVENT_LEFT_OUT UINT32_MAX
 

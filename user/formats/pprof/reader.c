@@ -1,4 +1,5 @@
-#include "formats/pprof/reader.h"
+/* Reads pprof: ours whole, and another program's as one event with its stacks. */
+#include "formats/format.h"
 
 #include "formats/pprof/header_reader.h"
 #include "formats/pprof/location_reader.h"

@@ -1,8 +1,7 @@
-#include "formats/pprof/writer.h"
+/* Writes gzipped pprof, the stored format: it holds all of a profile, and reads back whole. */
+#include "formats/format.h"
 
 #include "formats/pprof/header_writer.h"
-#include "profile/named.h"
-#include "util/basics.h"
 
 /* The event is a label too. */
 #define MOST_LABELS (LABEL_KINDS + 1)
@@ -28,7 +27,7 @@ struct writer {
 
 	/* The root frames that stand for labels are named as in every other format. */
 	named_frames roots;
-	struct frame_namer root_namer;
+	struct frame_set root_set;
 	/* Of the sample written last: the next one often has the same. */
 	struct profile_sample labelled;
 	frame_list root_frames;
@@ -149,8 +148,8 @@ static bool prepare_labels(struct writer *writer, struct profile_sample sample)
 				profile->events.items[sample.event].name);
 	for (enum label label = 0; label < LABEL_KINDS; label++)
 		add_pprof_label(writer, &label_kinds[label], sample.labels[label]);
-	return frame_namer_add_labels(&writer->root_namer, profile, &sample, writer->with_event,
-				      &writer->root_frames);
+	return frame_set_add_labels(&writer->root_set, profile, &sample, writer->with_event,
+				    &writer->root_frames);
 }
 
 static bool list_locations(struct writer *writer, const struct profile_sample *sample)
@@ -219,8 +218,9 @@ static bool put_profile(struct writer *writer)
 	return true;
 }
 
-bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
+bool pprof_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
+	const struct profile *profile = rendering->profile;
 	AUTO(encoder_free) struct encoder *encoder = encoder_new(out, profile, err);
 	AUTO_FREE bool *locations = calloc(profile_location_count(profile), sizeof(*locations));
 	AUTO_FREE bool *mappings = calloc(profile_mapping_count(profile), sizeof(*mappings));
@@ -229,7 +229,7 @@ bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
 				stacks_name_event(profile),
 				locations,
 				mappings,
-				.root_namer.frames = &writer.roots,
+				.root_set.frames = &writer.roots,
 				.labelled.event = UINT32_MAX};
 
 	if (!encoder)
@@ -242,7 +242,7 @@ bool pprof_write(FILE *out, const struct profile *profile, struct error *err)
 	VEC_FREE(&writer.ids);
 	VEC_FREE(&writer.roots);
 	VEC_FREE(&writer.root_frames);
-	frame_namer_clear(&writer.root_namer);
+	frame_set_clear(&writer.root_set);
 	return put ? encoder_finish(encoder, err) : error_no_memory(err);
 }
 
@@ -250,7 +250,7 @@ void *pprof_encode(const struct profile *profile, size_t *size, struct error *er
 {
 	AUTO_FREE char *bytes = NULL;
 	FILE *out = open_memstream(&bytes, size);
-	bool written = out && pprof_write(out, profile, err) && !ferror(out);
+	bool written = out && pprof_write(out, &(struct rendering){profile}, err) && !ferror(out);
 
 	if (out && fclose(out) == 0 && written && bytes)
 		return TAKE(bytes);

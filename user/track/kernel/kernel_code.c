@@ -33,10 +33,10 @@ struct kernel_code {
 	struct intern frame_keys;
 	VEC(struct named_address) frames; /* by the number of their key */
 
-	bpf_program_fn *show_program;
-	void *show_context;
+	struct bpf_lines *bpf_lines;
+	const struct warnings *warnings;
 	uint32_t last_program_id;
-	uint64_t records_when_shown;
+	uint64_t records_when_copied;
 };
 
 DEFINE_AUTO(struct kernel_code *, kernel_code_close)
@@ -76,26 +76,29 @@ int kernel_code_fd(const struct kernel_code *code)
 	return kernel_watch_fd(code->watch);
 }
 
-static void show_new_programs(struct kernel_code *code)
+static void copy_lines_of_new_programs(struct kernel_code *code)
 {
-	code->records_when_shown = code->view->ksymbol_records;
+	code->records_when_copied = code->view->ksymbol_records;
 	for (int fd; (fd = bpf_programs_open_next(&code->last_program_id)) >= 0; close(fd))
-		code->show_program(code->show_context, fd);
+		if (!bpf_lines_add(code->bpf_lines, fd))
+			warnings_add(code->warnings,
+				     "out of memory; a BPF program will have no lines");
 }
 
-void kernel_code_on_bpf_program(struct kernel_code *code, bpf_program_fn *seen, void *context)
+void kernel_code_keep_bpf_lines(struct kernel_code *code, struct bpf_lines *lines,
+				const struct warnings *warnings)
 {
-	code->show_program = seen;
-	code->show_context = context;
-	show_new_programs(code);
+	code->bpf_lines = lines;
+	code->warnings = warnings;
+	copy_lines_of_new_programs(code);
 }
 
 bool kernel_code_update(struct kernel_code *code, struct error *err)
 {
 	if (!kernel_watch_update(code->watch, err))
 		return false;
-	if (code->show_program && code->records_when_shown != code->view->ksymbol_records)
-		show_new_programs(code);
+	if (code->bpf_lines && code->records_when_copied != code->view->ksymbol_records)
+		copy_lines_of_new_programs(code);
 	return true;
 }
 

@@ -1,6 +1,7 @@
 /* Follows the running kernel's code as it comes and goes, and names kernel stacks by it. */
 #pragma once
 
+#include "resolve/dwarf/bpf_lines.h"
 #include "track/code_watch.h"
 
 struct kernel_code;
@@ -14,9 +15,9 @@ bool kernel_code_add_cpu(struct kernel_code *code, int cpu, struct error *err);
 int kernel_code_fd(const struct kernel_code *code);
 bool kernel_code_update(struct kernel_code *code, struct error *err);
 
-/* Shown each BPF program, loaded now or later, while it is loaded. It takes CAP_SYS_ADMIN. */
-typedef void bpf_program_fn(void *context, int program_fd);
-void kernel_code_on_bpf_program(struct kernel_code *code, bpf_program_fn *seen, void *context);
+/* Copies the lines of each BPF program, loaded now or later. That takes CAP_SYS_ADMIN. */
+void kernel_code_keep_bpf_lines(struct kernel_code *code, struct bpf_lines *lines,
+				const struct warnings *warnings);
 
 /* Starts naming into another profile, and stores the kernel's anchor in it. */
 void kernel_code_use_profile(struct kernel_code *code, struct profile *profile);

@@ -288,30 +288,10 @@ void user_code_keep_files(struct user_code *code)
 	code->namer.keeps_backings = true;
 }
 
-static struct binary *kept_binary(const struct user_code *code, const struct profile *profile,
-				  mapping_id mapping)
+bool user_code_list_binaries(const struct user_code *code, mapped_binaries *binaries)
 {
-	const struct frame_namer *namer = &code->namer;
-
-	if (profile != namer->profile || mapping >= namer->backing_of_mapping.count)
-		return NULL;
-
-	const struct backing *backing = namer->backing_of_mapping.items[mapping];
-
-	return backing ? backing->binary : NULL;
-}
-
-int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping)
-{
-	struct binary *binary = kept_binary(code, profile, mapping);
-
-	return binary ? binary_open_file(binary) : -1;
-}
-
-int user_code_open_debug_file(struct user_code *code, const struct profile *profile,
-			      mapping_id mapping)
-{
-	struct binary *binary = kept_binary(code, profile, mapping);
-
-	return binary ? binary_open_debug_file(binary) : -1;
+	VEC_FOR_EACH(backing, &code->namer.backing_of_mapping)
+		if (!VEC_PUSH(binaries, *backing ? (*backing)->binary : NULL))
+			return false;
+	return true;
 }

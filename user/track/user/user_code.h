@@ -1,6 +1,7 @@
 /* Follows each process's executable mappings over time, and names user stacks by them. */
 #pragma once
 
+#include "profile/debug_files.h"
 #include "track/code_watch.h"
 
 #include <sys/types.h>
@@ -47,10 +48,7 @@ struct user_stack_copy {
 size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *copy,
 			uint64_t *addresses, size_t limit, bool *truncated);
 
-/* Keeps the current profile's files open for the two calls below, even once no process has them. */
+/* Keeps the current profile's files open for the call below, even once no process has them. */
 void user_code_keep_files(struct user_code *code);
-/* A new descriptor of the very file behind a mapping of the current profile, or -1. */
-int user_code_open_file(struct user_code *code, const struct profile *profile, mapping_id mapping);
-/* The same for its separate debug file. */
-int user_code_open_debug_file(struct user_code *code, const struct profile *profile,
-			      mapping_id mapping);
+/* The files behind the current profile's mappings. False means out of memory. */
+bool user_code_list_binaries(const struct user_code *code, mapped_binaries *binaries);

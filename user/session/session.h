@@ -1,29 +1,25 @@
-/* A run of the collector, from the options that describe it to its profiles. */
+/* One run: starts the command, collects until a stop condition holds, and hands out windows. */
 #pragma once
 
-#include "cli/options.h"
+#include "collect/config.h"
 #include "profile/profile.h"
 
 struct session;
-struct window_observer;
 
-struct session *session_new(struct error *err);
+/* Forks `command`, unless it is NULL, and holds it until the start. */
+struct session *session_new(char **command, struct error *err);
 void session_free(struct session *session);
 DEFINE_AUTO(struct session *, session_free)
 
-#define SESSION_OPTION_GROUPS 3
-/* Fills in the groups of options that choose events, targets and stacks, and --duration. */
-void session_option_groups(struct session *session, struct option_group *groups);
-
-/* Before the start. */
-void session_observe(struct session *session, const struct window_observer *observer);
+/* 0 without a command. */
+pid_t session_command_pid(const struct session *session);
 
 /*
- * Attaches every probe, then starts `command`, which may be NULL. From here on SIGINT, SIGTERM and
- * SIGHUP end the run instead of the process. `warnings` must outlive the session.
+ * Attaches every probe, then lets the command run. From here on SIGINT, SIGTERM and SIGHUP end the
+ * run instead of the process. `config` must outlive the session. A duration of 0 sets no limit.
  */
-bool session_start(struct session *session, char **command, const struct warnings *warnings,
-		   struct error *err);
+bool session_start(struct session *session, const struct collect_config *config,
+		   uint64_t duration_ns, struct error *err);
 /* "cpu at 99 Hz on the whole machine" */
 const char *session_description(const struct session *session);
 
@@ -43,8 +39,10 @@ struct profile *session_take(struct session *session, struct error *err);
 /* False if collecting has failed, even if only while the last profile was being taken. */
 bool session_check(const struct session *session, struct error *err);
 
-/* The window that is being collected, and the code that names it. */
-const struct window *session_window(const struct session *session);
+/* The window that is being collected, as of the last drain. */
+const struct profile *session_so_far(const struct session *session);
+/* Speaks up if most user stacks lacked their outer frames. */
+void session_suggest_dwarf(const struct session *session, const struct warnings *notes);
 
 /* Detaches, and ends the command if it still runs. Gives its status, or 0 if it died of that. */
 int session_finish(struct session *session);

@@ -1,11 +1,35 @@
-#include "formats/reader.h"
+#include "formats/format_table.h"
 
-#include "formats/folded_reader.h"
-#include "formats/pprof/reader.h"
+#include "util/text.h"
 
 #include <ctype.h>
 
 #define PERF_DATA_MAGIC "PERFILE2"
+
+const struct format formats[] = {
+	[FORMAT_HTML] = {"html", ".html", flame_html_write},
+	[FORMAT_SVG] = {"svg", ".svg", flame_svg_write},
+	[FORMAT_PPROF] = {"pprof", ".pb.gz", pprof_write, pprof_read, .is_stored = true},
+	[FORMAT_FOLDED] = {"folded", ".folded", folded_write, folded_read},
+	[FORMAT_TABLE] = {"table", ".txt", text_table_write},
+};
+
+bool format_choose(const char *name, const char *path, const struct format **format,
+		   struct error *err)
+{
+	char endings[128] = "";
+
+	for (enum format_id id = 0; id < FORMATS; id++) {
+		*format = &formats[id];
+		if (name ? equals(name, formats[id].name) : ends_with(path, formats[id].ending))
+			return true;
+		TEXT_APPEND(endings, id + 1 < FORMATS ? ", " : " or ", "%s", formats[id].ending);
+	}
+	*format = NULL;
+	return !strchr(basename(path), '.') ||
+	       error_usage(err, "cannot tell the format of %s; end it in %s, or give --format",
+			   path, endings);
+}
 
 static bool has_prefix(const char *bytes, size_t size, const char *prefix)
 {
@@ -45,12 +69,8 @@ static bool read_into(struct profile *profile, struct input *input,
 				 "%s is perf's own format; fold it with "
 				 "'perf script | stackcollapse-perf.pl'",
 				 input_name(input));
-	if (!is_text(start, size))
-		return pprof_read(input, options, profile, err);
-	if (options->events.count)
-		return error_set(err, "%s is folded stacks, which name no event; try --focus",
-				 input_name(input));
-	return folded_read(input, options->warnings, profile, err);
+	return formats[is_text(start, size) ? FORMAT_FOLDED : FORMAT_PPROF].read(input, options,
+										 profile, err);
 }
 
 struct profile *profile_read(struct input *input, const struct read_options *options,

@@ -1,8 +1,7 @@
-#include "cli/session.h"
+#include "session/session.h"
 
-#include "cli/collect_options.h"
-#include "collect/bpf_loading.h"
 #include "collect/collector.h"
+#include "profile/named.h"
 #include "session/child.h"
 #include "session/stop_conditions.h"
 #include "session/title.h"
@@ -13,51 +12,17 @@
 #include <sys/resource.h>
 #include <sys/utsname.h>
 
-#define PHRASE_SIZE 256
+#define FEWEST_STACKS_TO_JUDGE 20
 
 struct session {
-	struct collect_options options;
+	char **command;
 	struct child child;
-	struct endings endings;
+	struct stop_conditions conditions;
 	struct collector *collector;
 	uint64_t end_ns;
 	bool has_ended;
-	char target[PHRASE_SIZE], description[3 * PHRASE_SIZE];
+	char target[TITLE_SIZE], description[3 * TITLE_SIZE];
 };
-
-struct session *session_new(struct error *err)
-{
-	struct session *session = calloc(1, sizeof(*session));
-
-	if (session)
-		session->endings = (struct endings)ENDINGS_INIT;
-	else
-		error_no_memory(err);
-	return session;
-}
-
-void session_free(struct session *session)
-{
-	if (!session)
-		return;
-	session_finish(session);
-	endings_close(&session->endings);
-	collect_options_clear(&session->options);
-	free(session);
-}
-
-void session_option_groups(struct session *session, struct option_group *groups)
-{
-	groups[0] = (struct option_group){"Events", event_option_specs, &session->options};
-	groups[1] = (struct option_group){"Targets (default: the whole machine)",
-					  target_option_specs, &session->options};
-	groups[2] = (struct option_group){"Stacks", stack_option_specs, &session->options};
-}
-
-void session_observe(struct session *session, const struct window_observer *observer)
-{
-	session->options.config.observer = *observer;
-}
 
 /* Each CPU, tracepoint and mapped file takes a descriptor. */
 static void allow_many_descriptors(void)
@@ -70,43 +35,57 @@ static void allow_many_descriptors(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-static void describe(struct session *session, char **command)
+struct session *session_new(char **command, struct error *err)
 {
-	const struct collect_config *config = &session->options.config;
-	char events[PHRASE_SIZE];
+	AUTO(session_free) struct session *session = calloc(1, sizeof(*session));
 
-	subject_events(config, events, sizeof(events));
-	subject_targets(&config->targets, command, session->target, sizeof(session->target));
-	snprintf(session->description, sizeof(session->description), "%s on %s", events,
-		 session->target);
-}
-
-bool session_start(struct session *session, char **command, const struct warnings *warnings,
-		   struct error *err)
-{
-	struct collect_options *options = &session->options;
-
-	options->config.warnings = warnings;
-	if (options->verbose)
-		bpf_loading_log_to(warnings);
+	if (!session) {
+		error_no_memory(err);
+		return NULL;
+	}
+	session->command = command;
+	session->conditions.epoll_fd = -1;
+	/* First, so that the command inherits none of the changes below. */
 	if (command && !child_fork(&session->child, command, err))
-		return false;
-	options->config.targets.command = session->child.pid;
+		return NULL;
 	allow_many_descriptors();
 	/* A closed pipe or a file size limit is then an error that we can report. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	if (!collect_options_finish(options, err) ||
-	    !endings_watch_targets(&session->endings, &options->config.targets, err))
+	return TAKE(session);
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	session_finish(session);
+	stop_conditions_close(&session->conditions);
+	free(session);
+}
+
+pid_t session_command_pid(const struct session *session)
+{
+	return session->child.pid;
+}
+
+bool session_start(struct session *session, const struct collect_config *config,
+		   uint64_t duration_ns, struct error *err)
+{
+	char events[TITLE_SIZE] = "";
+
+	if (!stop_conditions_watch_targets(&session->conditions, &config->targets, err))
 		return false;
-	describe(session, command);
-	session->collector = collector_open(&options->config, err);
-	if (!session->collector || !endings_watch_signals(&session->endings, err))
+	title_events(config, events);
+	title_targets(&config->targets, session->command, session->target);
+	snprintf(session->description, sizeof(session->description), "%s on %s", events,
+		 session->target);
+	session->collector = collector_open(config, err);
+	if (!session->collector || !stop_conditions_watch_signals(&session->conditions, err))
 		return false;
-	session->end_ns = options->duration_ns ? clock_ns(CLOCK_MONOTONIC) + options->duration_ns
-					       : UINT64_MAX;
+	session->end_ns = duration_ns ? clock_ns(CLOCK_MONOTONIC) + duration_ns : UINT64_MAX;
 	return collector_start(session->collector, err) &&
-	       (!command || child_release(&session->child, err));
+	       (!session->command || child_release(&session->child, err));
 }
 
 const char *session_description(const struct session *session)
@@ -114,14 +93,28 @@ const char *session_description(const struct session *session)
 	return session->description;
 }
 
-const struct window *session_window(const struct session *session)
+const struct profile *session_so_far(const struct session *session)
 {
-	return collector_window(session->collector);
+	return collector_window(session->collector)->profile;
+}
+
+void session_suggest_dwarf(const struct session *session, const struct warnings *notes)
+{
+	const struct window *window = collector_window(session->collector);
+	const struct user_stack_quality *stacks = &window->user_stacks;
+
+	if (config_has_sampled_event(window->config) && !window->config->user_stack_bytes &&
+	    stacks->taken >= FEWEST_STACKS_TO_JUDGE && stacks->cut_short * 2 > stacks->taken)
+		warnings_add(notes,
+			     "%.0f%% of user stacks look cut short, as in code without frame "
+			     "pointers; try "
+			     "--user-unwinder dwarf",
+			     percent_of(stacks->cut_short, stacks->taken));
 }
 
 enum {
 	WAIT_FOR_WAKE,
-	WAIT_FOR_ENDING,
+	WAIT_FOR_STOP,
 	WAIT_FOR_COLLECTOR,
 	WAITS = WAIT_FOR_COLLECTOR + COLLECTOR_FDS
 };
@@ -138,7 +131,7 @@ static bool wait_until(struct pollfd waits[WAITS], uint64_t until_ns, struct err
 enum session_state session_run(struct session *session, uint64_t until_ns, int wake_fd,
 			       struct error *err)
 {
-	struct pollfd waits[WAITS] = {{wake_fd, POLLIN}, {session->endings.epoll_fd, POLLIN}};
+	struct pollfd waits[WAITS] = {{wake_fd, POLLIN}, {session->conditions.epoll_fd, POLLIN}};
 	int fds[COLLECTOR_FDS];
 
 	collector_fds(session->collector, fds);
@@ -151,11 +144,11 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 			return SESSION_FAILED;
 
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
-		bool may_have_ended =
-			waits[WAIT_FOR_ENDING].revents || now >= MIN(due_ns, until_ns);
+		bool may_have_ended = waits[WAIT_FOR_STOP].revents || now >= MIN(due_ns, until_ns);
 
-		session->has_ended = now >= session->end_ns ||
-				     (may_have_ended && endings_reached(&session->endings));
+		session->has_ended =
+			now >= session->end_ns ||
+			(may_have_ended && stop_conditions_reached(&session->conditions));
 		if (session->has_ended)
 			break;
 		session->has_ended = !collector_service(session->collector, err);

@@ -1,7 +1,6 @@
-/* The options that send profiles to Grafana Pyroscope, and the sending. */
+/* Sends profiles to Grafana Pyroscope. */
 #pragma once
 
-#include "cli/options.h"
 #include "profile/named.h"
 
 struct push_options {
@@ -13,16 +12,14 @@ struct push_options {
 	uint64_t timeout_ns;
 };
 
-/* --push, --push-label, --push-auth, --push-tenant, --push-ca, --push-timeout */
-extern const struct option_spec push_option_specs[];
-
 struct push;
 
 /*
  * Checks the options, and connects to nothing. Call it before starting a command: it takes the
  * credentials out of the environment. Without --push, `*push` is NULL, which the calls below take.
  */
-bool push_open(const struct push_options *options, struct push **push, struct error *err);
+bool push_open(const struct push_options *options, const struct messages *messages,
+	       struct push **push, struct error *err);
 void push_free(struct push *push);
 DEFINE_AUTO(struct push *, push_free)
 

@@ -1,31 +1,15 @@
-#include "cli/push_options.h"
+#include "deliver/push/push.h"
 
-#include "cli/diagnostics.h"
 #include "deliver/push/requests.h"
 #include "deliver/push/server.h"
 
 #include <inttypes.h>
 
 #define DEFAULT_TIMEOUT_NS (10 * NS_PER_SECOND)
-#define FIELD(name) offsetof(struct push_options, name)
-
-const struct option_spec push_option_specs[] = {
-	{"push", 0, "URL", option_text, FIELD(url),
-	 "send each profile to the Grafana Pyroscope server at URL"},
-	{"push-label", 0, "NAME=VALUE", option_repeated, FIELD(labels),
-	 "label what is pushed; repeatable (defaults: service_name=kprobe-prof, and hostname)"},
-	{"push-auth", 0, "FILE", option_text, FIELD(auth_path),
-	 "read USER:PASSWORD or a bearer token from FILE (default: $" PUSH_AUTH_VARIABLE ")"},
-	{"push-tenant", 0, "ID", option_text, FIELD(tenant), "the tenant, sent as X-Scope-OrgID"},
-	{"push-ca", 0, "FILE", option_text, FIELD(ca_path),
-	 "trust the authorities in this PEM file instead of the system's"},
-	{"push-timeout", 0, "TIME", option_duration, FIELD(timeout_ns),
-	 "limit each request, and the wait at exit (default: 10)"},
-	{0},
-};
 
 struct push {
 	const char *url;
+	const struct messages *messages;
 	uint64_t timeout_ns;
 	label_list labels;
 	struct server *server;
@@ -43,7 +27,7 @@ static bool open_server(struct push *push, const struct push_options *options, s
 		.auth_path = options->auth_path,
 		.auth_text = auth_text && *auth_text ? auth_text : NULL,
 		.timeout_ns = push->timeout_ns,
-		.warnings = &stderr_warnings,
+		.warnings = push->messages->warnings,
 	};
 
 	push->server = server_open(&setup, err);
@@ -52,7 +36,8 @@ static bool open_server(struct push *push, const struct push_options *options, s
 	return push->server || error_prefix(err, "--push");
 }
 
-bool push_open(const struct push_options *options, struct push **push, struct error *err)
+bool push_open(const struct push_options *options, const struct messages *messages,
+	       struct push **push, struct error *err)
 {
 	*push = NULL;
 	if (!options->url)
@@ -64,6 +49,7 @@ bool push_open(const struct push_options *options, struct push **push, struct er
 
 	if (!opened)
 		return error_no_memory(err);
+	opened->messages = messages;
 	opened->url = options->url;
 	opened->timeout_ns = options->timeout_ns ? options->timeout_ns : DEFAULT_TIMEOUT_NS;
 	if (!labels_parse(&opened->labels, &options->labels, err))
@@ -71,7 +57,7 @@ bool push_open(const struct push_options *options, struct push **push, struct er
 	if (!open_server(opened, options, err))
 		return false;
 	opened->courier = courier_new(
-		&(struct courier_setup){server_send, opened->server, &stderr_warnings}, err);
+		&(struct courier_setup){server_send, opened->server, messages->warnings}, err);
 	if (!opened->courier)
 		return false;
 	*push = TAKE(opened);
@@ -98,7 +84,8 @@ void push_submit(struct push *push, const struct profile *profile, const struct 
 	/* A window without a stack makes no request. */
 	if (!requests_encode(profile, naming, &push->labels, &bodies, &err) ||
 	    (bodies.count && !courier_submit(push->courier, &bodies, &err))) {
-		warnings_add(&stderr_warnings, "%s; this profile is not pushed", err.message);
+		warnings_add(push->messages->warnings, "%s; this profile is not pushed",
+			     err.message);
 		push->never_queued++;
 	}
 	request_bodies_clear(&bodies);
@@ -120,7 +107,7 @@ bool push_finish(struct push *push, struct error *err)
 				 " unsent at exit",
 				 lost, lost + counts.delivered, push->url, counts.refused, dropped,
 				 counts.unsent);
-	say("pushed %" PRIu64 " profile%s to %s", counts.delivered,
-	    counts.delivered == 1 ? "" : "s", push->url);
+	warnings_add(push->messages->notes, "pushed %" PRIu64 " profile%s to %s", counts.delivered,
+		     counts.delivered == 1 ? "" : "s", push->url);
 	return true;
 }

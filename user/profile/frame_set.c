@@ -1,4 +1,4 @@
-#include "profile/frame_names.h"
+#include "profile/frame_set.h"
 
 #include "util/basics.h"
 #include "util/text.h"
@@ -13,13 +13,13 @@ struct frame_key {
 	uint32_t kind, role;
 };
 
-void frame_namer_clear(struct frame_namer *namer)
+void frame_set_clear(struct frame_set *set)
 {
-	intern_clear(&namer->names);
-	intern_clear(&namer->keys);
+	intern_clear(&set->names);
+	intern_clear(&set->keys);
 }
 
-const char *frame_namer_keep(struct frame_namer *namer, const char *format, ...)
+const char *frame_set_keep(struct frame_set *set, const char *format, ...)
 {
 	va_list arguments;
 	char *text;
@@ -31,17 +31,17 @@ const char *frame_namer_keep(struct frame_namer *namer, const char *format, ...)
 		return NULL;
 	text_make_printable(text);
 
-	uint32_t id = intern_add(&namer->names, text, (size_t)length);
+	uint32_t id = intern_add(&set->names, text, (size_t)length);
 
 	free(text);
-	return id == INTERN_NONE ? NULL : intern_key(&namer->names, id);
+	return id == INTERN_NONE ? NULL : intern_key(&set->names, id);
 }
 
-static struct frame_key key_of(const struct frame_namer *namer, const struct named_frame *frame)
+static struct frame_key key_of(const struct frame_set *set, const struct named_frame *frame)
 {
-	if (namer->identity == IDENTITY_WITH_OWNER)
+	if (set->identity == IDENTITY_WITH_OWNER)
 		return (struct frame_key){frame->name, frame->owner, frame->kind, frame->role};
-	if (namer->identity == IDENTITY_WITHOUT_OWNER && frame->role == ROLE_LABEL)
+	if (set->identity == IDENTITY_WITHOUT_OWNER && frame->role == ROLE_LABEL)
 		return (struct frame_key){.name = frame->name, .role = ROLE_LABEL};
 	return (struct frame_key){.name = frame->name};
 }
@@ -57,19 +57,19 @@ static void reconcile(struct named_frame *known, const struct named_frame *names
 		known->owner = "";
 }
 
-static bool add_frame(struct frame_namer *namer, struct named_frame frame, frame_list *list)
+static bool add_frame(struct frame_set *set, struct named_frame frame, frame_list *list)
 {
 	if (!frame.name || !frame.owner)
 		return false;
 
-	struct frame_key key = key_of(namer, &frame);
-	uint32_t index = intern_add(&namer->keys, &key, sizeof(key));
+	struct frame_key key = key_of(set, &frame);
+	uint32_t index = intern_add(&set->keys, &key, sizeof(key));
 
 	if (index == INTERN_NONE)
 		return false;
-	if (index < namer->frames->count)
-		reconcile(&namer->frames->items[index], &frame);
-	else if (!VEC_PUSH(namer->frames, frame))
+	if (index < set->frames->count)
+		reconcile(&set->frames->items[index], &frame);
+	else if (!VEC_PUSH(set->frames, frame))
 		return false;
 	return VEC_PUSH(list, index);
 }
@@ -98,15 +98,15 @@ static void format_offset(const struct profile *profile, const struct profile_lo
 		snprintf(text, size, "@0x%" PRIx64, location->address);
 }
 
-static bool add_code(struct frame_namer *namer, const struct profile *profile,
+static bool add_code(struct frame_set *set, const struct profile *profile,
 		     const struct profile_location *location, const struct profile_line *line,
 		     bool inlined, frame_list *list)
 {
-	const struct naming *naming = &namer->naming;
+	const struct naming *naming = &set->naming;
 	const char *path =
 		profile_string(profile, profile_mapping(profile, location->mapping)->name);
 	const char *function = profile_string(profile, line->function);
-	struct named_frame frame = {.owner = frame_namer_keep(namer, "%s", basename(path)),
+	struct named_frame frame = {.owner = frame_set_keep(set, "%s", basename(path)),
 				    .kind = location->kind,
 				    .role = inlined ? ROLE_INLINED : ROLE_CODE};
 	bool with_owner = naming->show_module && *basename(path) && *function != '[';
@@ -121,12 +121,12 @@ static bool add_code(struct frame_namer *namer, const struct profile *profile,
 		format_offset(profile, location, offset, sizeof(offset));
 	if (with_line)
 		snprintf(number, sizeof(number), ":%" PRIu32 ")", line->line);
-	frame.name = frame_namer_keep(
-		namer, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "", with_owner ? "`" : "",
-		*function ? function : PROFILE_UNKNOWN, offset, with_line ? " (" : "",
-		with_line ? basename(profile_string(profile, line->file)) : "", number,
-		naming->annotate ? annotation_of(&frame) : "");
-	return add_frame(namer, frame, list);
+	frame.name = frame_set_keep(set, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "",
+				    with_owner ? "`" : "", *function ? function : PROFILE_UNKNOWN,
+				    offset, with_line ? " (" : "",
+				    with_line ? basename(profile_string(profile, line->file)) : "",
+				    number, naming->annotate ? annotation_of(&frame) : "");
+	return add_frame(set, frame, list);
 }
 
 string_id shown_function(const struct profile *profile, location_id id)
@@ -140,8 +140,8 @@ string_id shown_function(const struct profile *profile, location_id id)
 	return location->function;
 }
 
-bool frame_namer_add_location(struct frame_namer *namer, const struct profile *profile,
-			      location_id id, frame_list *list)
+bool frame_set_add_location(struct frame_set *set, const struct profile *profile, location_id id,
+			    frame_list *list)
 {
 	const struct profile_location *location = profile_location(profile, id);
 	size_t count;
@@ -150,20 +150,20 @@ bool frame_namer_add_location(struct frame_namer *namer, const struct profile *p
 	struct profile_line outermost = count ? lines[--count] : (struct profile_line){0};
 
 	outermost.function = shown_function(profile, id);
-	if (!add_code(namer, profile, location, &outermost, false, list))
+	if (!add_code(set, profile, location, &outermost, false, list))
 		return false;
 	while (count)
-		if (!add_code(namer, profile, location, &lines[--count], true, list))
+		if (!add_code(set, profile, location, &lines[--count], true, list))
 			return false;
 	return true;
 }
 
-static bool add_label(struct frame_namer *namer, const char *name, frame_list *list)
+static bool add_label(struct frame_set *set, const char *name, frame_list *list)
 {
-	return add_frame(namer, (struct named_frame){name, "", CODE_NONE, ROLE_LABEL}, list);
+	return add_frame(set, (struct named_frame){name, "", CODE_NONE, ROLE_LABEL}, list);
 }
 
-static const char *thread_name(struct frame_namer *namer, const struct profile *profile,
+static const char *thread_name(struct frame_set *set, const struct profile *profile,
 			       const struct profile_sample *sample)
 {
 	const label_value *labels = sample->labels;
@@ -172,37 +172,36 @@ static const char *thread_name(struct frame_namer *namer, const struct profile *
 	label_value pid = labels[LABEL_PID], tid = labels[LABEL_TID];
 
 	if (pid && tid)
-		return frame_namer_keep(namer, "%s-%" PRId32 "/%" PRId32, comm, label_number(pid),
-					label_number(tid));
+		return frame_set_keep(set, "%s-%" PRId32 "/%" PRId32, comm, label_number(pid),
+				      label_number(tid));
 	if (pid || tid)
-		return frame_namer_keep(namer, "%s-%" PRId32, comm, label_number(pid ? pid : tid));
-	return frame_namer_keep(namer, "%s", comm);
+		return frame_set_keep(set, "%s-%" PRId32, comm, label_number(pid ? pid : tid));
+	return frame_set_keep(set, "%s", comm);
 }
 
-static const char *label_name(struct frame_namer *namer, const struct profile *profile,
+static const char *label_name(struct frame_set *set, const struct profile *profile,
 			      const struct label_kind *kind, label_value value)
 {
 	if (kind->is_text)
-		return frame_namer_keep(namer, "[%s %s]", kind->name,
-					profile_string(profile, value));
-	return frame_namer_keep(namer, "[%s %" PRId32 "]", kind->name, label_number(value));
+		return frame_set_keep(set, "[%s %s]", kind->name, profile_string(profile, value));
+	return frame_set_keep(set, "[%s %" PRId32 "]", kind->name, label_number(value));
 }
 
-bool frame_namer_add_labels(struct frame_namer *namer, const struct profile *profile,
-			    const struct profile_sample *sample, bool with_event, frame_list *list)
+bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
+			  const struct profile_sample *sample, bool with_event, frame_list *list)
 {
 	const char *event = profile_string(profile, profile->events.items[sample->event].name);
 
-	if (with_event && *event && !add_label(namer, frame_namer_keep(namer, "%s", event), list))
+	if (with_event && *event && !add_label(set, frame_set_keep(set, "%s", event), list))
 		return false;
 	for (enum label label = 0; label < LABEL_KINDS; label++) {
 		const struct label_kind *kind = &label_kinds[label];
 		label_value value = sample->labels[label];
 
 		if (kind->is_frame && value &&
-		    !add_label(namer, label_name(namer, profile, kind, value), list))
+		    !add_label(set, label_name(set, profile, kind, value), list))
 			return false;
 	}
 	return !sample_has_thread(sample) ||
-	       add_label(namer, thread_name(namer, profile, sample), list);
+	       add_label(set, thread_name(set, profile, sample), list);
 }

@@ -39,23 +39,23 @@ enum frame_identity {
 typedef VEC(uint32_t) frame_list;
 
 /* Set the first three fields, and zero the rest. Frames point into `names`. */
-struct frame_namer {
+struct frame_set {
 	named_frames *frames;
 	struct naming naming;
 	enum frame_identity identity;
 	struct intern names, keys;
 };
 
-void frame_namer_clear(struct frame_namer *namer);
+void frame_set_clear(struct frame_set *set);
 
-/* The namer's own printable copy of the text, or NULL if memory ran out. */
-PRINTF_LIKE(2) const char *frame_namer_keep(struct frame_namer *namer, const char *format, ...);
+/* The set's own printable copy of the text, or NULL if memory ran out. */
+PRINTF_LIKE(2) const char *frame_set_keep(struct frame_set *set, const char *format, ...);
 
 /* Each of these appends frames to `list`, root first. False means out of memory. */
-bool frame_namer_add_location(struct frame_namer *namer, const struct profile *profile,
-			      location_id id, frame_list *list);
-bool frame_namer_add_labels(struct frame_namer *namer, const struct profile *profile,
-			    const struct profile_sample *sample, bool with_event, frame_list *list);
+bool frame_set_add_location(struct frame_set *set, const struct profile *profile, location_id id,
+			    frame_list *list);
+bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
+			  const struct profile_sample *sample, bool with_event, frame_list *list);
 
 /* The symbol; or, where there is none, what the debug information calls the function. */
 string_id shown_function(const struct profile *profile, location_id id);

@@ -1,0 +1,28 @@
+/* Writes a profile to the files and streams that were asked for. */
+#pragma once
+
+#include "profile/named.h"
+
+struct output_options {
+	string_list paths; /* none, or "-", means standard output */
+	bool only_named_files; /* no path then means nothing */
+	const char *format;
+	const char *stats_path;
+	struct naming naming;
+};
+
+struct delivery {
+	const struct profile *profile;
+	const struct profile *baseline; /* to compare it with, or NULL */
+	const struct profile
+		*totals; /* whose accounts go to --stats in place of its own, or NULL */
+};
+
+/* Finds an unknown format or an unwritable file before any work is done. Leaves nothing behind. */
+bool outputs_check(const struct output_options *options, struct error *err);
+/* The same, and refuses the outputs that cannot hold a comparison. */
+bool outputs_check_comparison(const struct output_options *options, struct error *err);
+
+/* Files are written atomically. A failure does not stop the rest, and `err` has the last one. */
+bool outputs_write(const struct output_options *options, struct delivery delivery,
+		   const struct messages *messages, struct error *err);

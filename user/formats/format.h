@@ -1,0 +1,45 @@
+/* What every format's reader and writer is given. format_table.c lists the formats. */
+#pragma once
+
+#include "formats/input.h"
+#include "profile/named.h"
+
+/* The readers' limits, which docs/formats.md states too. */
+#define READER_STACK_DEPTH 16384
+#define READER_NAME_BYTES (64 * KIB)
+#define READER_EVENTS 8192
+#define READER_LOSS_REASONS 256
+/* Sizes are after decompression. */
+#define READER_FOLDED_BYTES (4 * GIB)
+#define READER_FOLDED_LINE_BYTES (4 * MIB)
+#define READER_PPROF_BYTES GIB
+/* A pprof file's stacks, spelt out, may take so many times input_allowance(). */
+#define READER_TEXT_ALLOWANCES 4
+
+typedef VEC(char *) event_names;
+
+struct read_options {
+	event_names events; /* the events or the pprof sample type to take; none means all */
+	const struct warnings *warnings;
+};
+
+/* Fills `profile`, which must be new. */
+typedef bool format_reader(struct input *input, const struct read_options *options,
+			   struct profile *profile, struct error *err);
+
+struct rendering {
+	const struct profile *profile;
+	const struct profile *baseline; /* in a comparison, the profile before; otherwise NULL */
+	const struct named_profile *named; /* of the two, for the formats that need it */
+	bool on_terminal;
+};
+
+/* A failed write is left in `out`'s error flag. */
+typedef bool format_writer(FILE *out, const struct rendering *rendering, struct error *err);
+
+format_reader folded_read, pprof_read;
+format_writer flame_html_write, flame_svg_write, folded_write, pprof_write, stats_write,
+	text_table_write;
+
+/* What pprof_write() writes, for the caller to free. */
+void *pprof_encode(const struct profile *profile, size_t *size, struct error *err);

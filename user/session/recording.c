@@ -1,0 +1,98 @@
+#include "session/recording.h"
+
+#include "profile/description.h"
+
+#define PROGRESS_INTERVAL_NS NS_PER_SECOND
+
+bool recording_open(struct recording *recording, struct error *err)
+{
+	const struct messages *messages = recording->files.messages = recording->messages;
+
+	recording->files.options.only_named_files = recording->push_options.url;
+	recording->line_options.lines |= recording->files.options.naming.show_lines;
+	return window_files_open(&recording->files, err) &&
+	       push_open(&recording->push_options, messages, &recording->push, err) &&
+	       line_finder_open(&recording->line_options, messages->warnings,
+				&recording->line_finder, err) &&
+	       line_finder_check_running(recording->line_finder, err);
+}
+
+void recording_close(struct recording *recording)
+{
+	window_files_close(&recording->files);
+	line_finder_free(recording->line_finder);
+	push_free(recording->push);
+	VEC_FREE(&recording->push_options.labels);
+}
+
+/* Collects to the end of the window, with a progress line where someone is watching. */
+static enum session_state collect(struct recording *recording, bool shows_progress,
+				  struct error *err)
+{
+	uint64_t interval = recording->files.interval_ns, now = clock_ns(CLOCK_MONOTONIC);
+	/* Windows end at whole intervals from the start, even if we were stopped for a while. */
+	uint64_t end =
+		interval ? now - (now - recording->start_ns) % interval + interval : UINT64_MAX;
+	enum session_state state = SESSION_RUNNING;
+
+	for (; state == SESSION_RUNNING && now < end; now = clock_ns(CLOCK_MONOTONIC)) {
+		const struct profile *so_far = session_so_far(recording->session);
+
+		if (shows_progress)
+			warnings_add(recording->messages->progress,
+				     "%.0f s, %s events, %s lost; Ctrl-C ends the run",
+				     (double)(now - recording->start_ns) / (double)NS_PER_SECOND,
+				     grouped(so_far->accounts.seen).text,
+				     grouped(profile_lost_events(so_far)).text);
+		state = session_run(recording->session,
+				    shows_progress ? MIN(end, now + PROGRESS_INTERVAL_NS) : end, -1,
+				    err);
+	}
+	return state;
+}
+
+/* False only where later windows would fare no better. */
+static bool deliver_window(struct recording *recording, struct error *err)
+{
+	AUTO(profile_free) struct profile *profile = session_take(recording->session, err);
+	struct window_files *files = &recording->files;
+
+	if (!profile)
+		return false;
+	recording->windows++;
+
+	bool written = window_files_write(files, profile, err);
+
+	push_submit(recording->push, profile, &files->options.naming);
+	profile_warn_of_gaps(profile, recording->messages->warnings);
+	if (written) {
+		profile_summarise(profile, &files->current.paths, recording->messages->notes);
+		return true;
+	}
+	if (!files->interval_ns || err->errno_value == EPIPE)
+		return false;
+	recording->unwritten++;
+	warnings_add(recording->messages->warnings, "%s; this window's %s events are not in it",
+		     err->message, grouped(profile->accounts.seen).text);
+	return true;
+}
+
+bool recording_run(struct recording *recording, struct session *session, bool shows_progress,
+		   struct error *err)
+{
+	enum session_state state;
+	struct error failure;
+
+	recording->session = session;
+	recording->start_ns = clock_ns(CLOCK_MONOTONIC);
+	do {
+		state = collect(recording, shows_progress, &failure);
+		if (!deliver_window(recording, err))
+			return false;
+	} while (state == SESSION_RUNNING);
+	session_suggest_dwarf(session, recording->messages->notes);
+	if (state == SESSION_FAILED || !session_check(recording->session, &failure))
+		return error_set(err, "%s; the profile holds what came before", failure.message);
+	return !recording->unwritten || error_set(err, "%zu of %zu windows could not be written",
+						  recording->unwritten, recording->windows);
+}
