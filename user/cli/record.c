@@ -50,7 +50,7 @@ static int record(struct recording *recording, struct collect_options *options, 
 		return report_error(&err);
 	say("profiling %s", session_description(session));
 
-	/* A command has the terminal to itself. */
+	/* No progress line with a command: it would mix with the command's output. */
 	bool succeeded = recording_run(recording, session, !command && isatty(STDERR_FILENO), &err);
 
 	if (!succeeded)
@@ -87,7 +87,7 @@ int record_main(int argc, char **argv)
 			    argv[first]);
 		return report_error(&err);
 	}
-	/* As when a script's variable is empty. */
+	/* An empty variable in a script must not turn into a profile of the whole machine. */
 	if (first == argc && equals(argv[argc - 1], "--")) {
 		error_usage(&err, "no command after --; leave it out to profile the whole machine");
 		return report_error(&err);

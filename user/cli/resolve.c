@@ -67,7 +67,7 @@ static ssize_t flush_and_read(void *source __attribute__((unused)), char *buffer
 	return got;
 }
 
-/* Gives the first field that is no address, or NULL. */
+/* Gives the first word that is not an address, or NULL. */
 static const char *answer_line(const struct job *job, char *text)
 {
 	for (const char *field; *(field = column_next(&text));)

@@ -10,7 +10,7 @@
 #include "util/basics.h"
 
 #define WINDOW_NS NS_PER_SECOND
-/* A resize wakes nothing, so the screen is looked after this often. */
+/* A resize does not end our wait, so the screen is redrawn this often. */
 #define REDRAW_NS (200 * NS_PER_MS)
 
 static const char usage[] =
@@ -115,7 +115,7 @@ static bool show(struct top_state *top, struct session *session, struct error *e
 static bool deliver(const struct top_state *top, struct error *err)
 {
 	const struct profile *whole = top->history.whole;
-	/* A run that ends by itself would otherwise take its answer away with the screen. */
+	/* If the run ended by itself, print the table: the screen has just been cleared. */
 	bool writes = has_outputs(top) || top->mode != MODE_QUITTING;
 
 	if (!whole)

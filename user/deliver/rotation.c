@@ -6,7 +6,7 @@
 #include <dirent.h>
 #include <sys/stat.h>
 
-/* Not a dash: a name that someone gave to a range of times must not look like ours. */
+/* Not a dash, or --keep could remove a user's file that is named after a range of times. */
 #define REPEAT_MARK '~'
 
 DEFINE_AUTO(DIR *, closedir)
@@ -35,7 +35,7 @@ static bool is_repeat_number(const char *text, size_t length)
 	return length > 1 && *text == REPEAT_MARK && strspn(text + 1, "0123456789") == length - 1;
 }
 
-/* Strict, because the answer gets a file removed: writing its time again must give its name. */
+/* A match gets the file removed, so formatting the parsed time must give the very same name. */
 static bool could_have_named(const char *pattern, const char *path)
 {
 	size_t ending = ending_length(pattern), stem = strlen(pattern) - ending;

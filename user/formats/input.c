@@ -177,7 +177,7 @@ ssize_t input_read(struct input *input, char *buffer, size_t size, struct error 
 {
 	size_t waiting = MIN(size, input->peeked_size - input->peeked_used);
 
-	/* A short peek met the end, and a terminal would not report it twice. */
+	/* A short peek has reached the end. Do not read again: a terminal would wait for more. */
 	if (!waiting)
 		return input->peeked_size < INPUT_PEEK_SIZE ? 0
 							    : read_fresh(input, buffer, size, err);

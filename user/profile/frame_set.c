@@ -46,7 +46,7 @@ static struct frame_key key_of(const struct frame_set *set, const struct named_f
 	return (struct frame_key){.name = frame->name};
 }
 
-/* A frame that stands for namesakes claims an owner only if none of them has another. */
+/* When frames of one name are merged, the result keeps its owner only if they agree on it. */
 static void reconcile(struct named_frame *known, const struct named_frame *namesake)
 {
 	if (namesake->kind == CODE_NONE)

@@ -2,7 +2,7 @@
 
 #include "util/basics.h"
 
-/* The tables give the number in `into` of each number in `from`, or 0 until it is copied. */
+/* The arrays map an ID in `from` to its ID in `into`, which is 0 until it has been copied. */
 struct merger {
 	struct profile *into;
 	const struct profile *from;

@@ -17,7 +17,7 @@ location_id profile_merge_location(struct profile *profile, struct profile_locat
 /* Whether it has stacks, but does not say how, or where and when, they were recorded. */
 bool profile_lacks_accounts(const struct profile *profile);
 bool profile_lacks_origin(const struct profile *profile);
-/* For a merger with such a part, of which the rest's would be untrue. False if there was none. */
+/* After merging such a profile, these would describe only a part. False if there were none. */
 bool profile_forget_accounts(struct profile *profile);
 bool profile_forget_origin(struct profile *profile);
 

@@ -152,7 +152,7 @@ static bool sort_stacks(struct named_profile *named)
 
 	if (!ranks)
 		return false;
-	/* Only now have the frames stopped moving. */
+	/* The array of frames has stopped growing, so pointers into it now stay valid. */
 	VEC_FOR_EACH(stack, &named->stacks) {
 		stack->frames = frames;
 		frames += stack->depth;

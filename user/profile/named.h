@@ -17,8 +17,8 @@ struct named_stack {
 };
 
 /*
- * Namesakes with different owners are different frames, unless that would keep apart what is
- * meant to meet: the two sides of a comparison, or stacks from a file that names no owners.
+ * Functions of one name with different owners are different frames, except in a comparison and
+ * where an input file names no owners. There, frames are matched by name.
  */
 struct named_profile {
 	named_frames frames;

@@ -89,7 +89,7 @@ void profile_split_stack(struct profile *profile, const location_id *frames, siz
 
 	while (user < depth && !code_is_kernel(profile_location(profile, frames[user])->kind))
 		user++;
-	/* The marker is the root of the part that was cut. */
+	/* A [truncated] marker just before the kernel frames belongs to them. */
 	if (user && user < depth &&
 	    equals(profile_string(profile, profile_location(profile, frames[user - 1])->function),
 		   PROFILE_TRUNCATED))

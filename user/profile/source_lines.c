@@ -59,7 +59,7 @@ static bool list_pending(struct pass *pass)
 	return true;
 }
 
-/* What to add to a run-time address to get the file's, for all that the profile says. */
+/* What to add to a run-time address to get the file's, going by the profile alone. */
 static uint64_t expected_shift(const struct pass *pass, const struct profile_location *location)
 {
 	const struct profile_mapping *mapping = profile_mapping(pass->profile, location->mapping);
@@ -78,7 +78,7 @@ static uint64_t expected_shift(const struct pass *pass, const struct profile_loc
 
 /*
  * The shift alone could mislead: a module's sections are placed one by one, and a merged profile
- * may span several boots. So the function's own symbol has the last word, and the shift chooses
+ * may span several boots. So the function's own symbol decides, and the shift chooses
  * among functions that share a name.
  */
 static bool address_in_file(const struct pass *pass, const struct profile_location *location,

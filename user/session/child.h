@@ -6,14 +6,14 @@
 #include <sys/types.h>
 
 struct child {
-	pid_t pid; /* 0 if there is none, or no longer */
+	pid_t pid; /* 0 if there is none, or it has been reaped */
 	int channel;
 	const char *name;
 };
 
-/* Before we change our signals and limits, which the child would inherit. */
+/* Call it before changing our signals and limits, which the child would inherit. */
 bool child_fork(struct child *child, char **command, struct error *err);
 /* Returns once the exec has succeeded or failed. */
 bool child_release(struct child *child, struct error *err);
-/* Ends it if it still runs. Gives its exit status as a shell would, or 0 if it died of that. */
+/* Ends it if it still runs. Gives its exit status as a shell would, or 0 if we killed it. */
 int child_finish(struct child *child);

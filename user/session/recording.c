@@ -51,7 +51,7 @@ static enum session_state collect(struct recording *recording, bool shows_progre
 	return state;
 }
 
-/* False only where later windows would fare no better. */
+/* Fails only if later windows could not be written either. */
 static bool deliver_window(struct recording *recording, struct error *err)
 {
 	AUTO(profile_free) struct profile *profile = session_take(recording->session, err);

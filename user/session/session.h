@@ -41,8 +41,8 @@ bool session_check(const struct session *session, struct error *err);
 
 /* The window that is being collected, as of the last drain. */
 const struct profile *session_so_far(const struct session *session);
-/* Speaks up if most user stacks lacked their outer frames. */
+/* Adds a note if most user stacks lacked their outer frames. */
 void session_suggest_dwarf(const struct session *session, const struct warnings *notes);
 
-/* Detaches, and ends the command if it still runs. Gives its status, or 0 if it died of that. */
+/* Detaches, and ends the command if it still runs. Gives its status, or 0 if we killed it. */
 int session_finish(struct session *session);

@@ -70,7 +70,7 @@ static bool grow_slots(struct intern *table)
 			at++;
 		slots[at & (count - 1)] = table->slots[i];
 	}
-	/* Keys come from untrusted files, which must not be able to aim at one slot. */
+	/* A random seed, so that an untrusted file cannot make its keys collide. */
 	if (!table->slots)
 		table->seed = (uintptr_t)slots ^ clock_ns(CLOCK_MONOTONIC);
 	free(table->slots);

@@ -88,7 +88,7 @@ bool listing_show(struct listing *listing, struct profile *profile, const struct
 {
 	const struct named_frame *function = frame_at_cursor(listing, PANE_FUNCTIONS);
 	const struct named_frame *active = frame_at_cursor(listing, listing->active);
-	/* Those two frames are in these. */
+	/* Freed only on return, because the two frames above point into them. */
 	AUTO(profile_free) struct profile *earlier = listing->profile;
 	AUTO(named_profile_free) struct named_profile *earlier_named = listing->named;
 

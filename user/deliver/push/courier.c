@@ -32,8 +32,8 @@ struct courier {
 	size_t queued_windows, queued_bytes;
 	struct courier_counts counts;
 
-	/* The thread's own. */
-	uint64_t backoff_ns; /* 0 while the server is well */
+	/* Only the sending thread uses these. */
+	uint64_t backoff_ns; /* 0 unless the server is failing */
 	uint64_t next_attempt_ns;
 	uint64_t server_ready_ns; /* by its Retry-After */
 	bool has_hurried;
@@ -107,7 +107,7 @@ static void wait_until(struct courier *courier, uint64_t time_ns)
 	pthread_cond_clockwait(&courier->changed, &courier->lock, CLOCK_MONOTONIC, &time);
 }
 
-/* A long back-off would use up the last chance, so only the server's own wish still holds. */
+/* At exit there is no time to back off, so only the server's Retry-After is obeyed. */
 static void hurry(struct courier *courier)
 {
 	courier->has_hurried = true;

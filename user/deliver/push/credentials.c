@@ -9,7 +9,7 @@
 #define BEARER "Bearer "
 #define BASIC "Basic "
 #define BLANKS " \t\r\n"
-/* An answer is cut short, so the start of a secret has to be enough to spot it. */
+/* We keep only the start of a server's answer, so a secret is recognised by its first bytes. */
 #define TELLING_BYTES 8
 #define FORMS "write one line, USER:PASSWORD or a bearer token"
 

@@ -236,7 +236,7 @@ struct http *http_open(const struct http_setup *setup, struct error *err)
 	return NULL;
 }
 
-/* With no way to open one, the rest only have to link. */
+/* Without libcurl no client can be opened, so these are never called. */
 void http_close(struct http *http)
 {
 	(void)http;

@@ -31,7 +31,7 @@ static bool open_server(struct push *push, const struct push_options *options, s
 	};
 
 	push->server = server_open(&setup, err);
-	/* A profiled command has no business with it. */
+	/* A profiled command must not inherit the secret. */
 	unsetenv(PUSH_AUTH_VARIABLE);
 	return push->server || error_prefix(err, "--push");
 }

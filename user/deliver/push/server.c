@@ -73,7 +73,7 @@ static char *endpoint_of(const char *url)
 static bool open_http(struct server *server, const struct server_setup *setup, struct error *err)
 {
 	char tenant[sizeof(TENANT_HEADER) + TENANT_MAX_BYTES];
-	/* An empty Expect keeps libcurl from waiting for leave to send a large body. */
+	/* An empty Expect keeps libcurl from waiting for permission to send a large body. */
 	const char *headers[] = {"Content-Type: application/proto", "Connect-Protocol-Version: 1",
 				 "Expect:", setup->tenant ? tenant : NULL, NULL};
 	AUTO_FREE char *endpoint = endpoint_of(setup->url);

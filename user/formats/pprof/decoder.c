@@ -40,7 +40,7 @@ bool decoder_spend(struct decoder *decoder, size_t bytes)
 	return true;
 }
 
-/* Two bytes on the wire can ask for a hundred in memory. */
+/* Decoding has a memory budget, because two bytes of a file can unpack into a hundred. */
 static void *allocate(void *context, size_t size)
 {
 	struct decoder *decoder = context;

@@ -19,7 +19,7 @@ struct writer {
 	const struct profile *profile;
 	struct encoder *encoder;
 	bool with_event;
-	/* A profile also holds what its stacks were trimmed of, and the file leaves that out. */
+	/* A profile can hold locations that no stack uses, which the file leaves out. */
 	bool *location_is_used, *mapping_is_used;
 	VEC(Pprof__Line) lines;
 	VEC(Pprof__Line *) line_pointers;
@@ -48,7 +48,8 @@ static void put_mappings(struct writer *writer)
 		message.file_offset = mapping->file_offset;
 		message.filename = mapping->name;
 		message.build_id = mapping->build_id;
-		/* Or pprof would look for a binary by that name, and trust whichever it found. */
+		/* Otherwise pprof would look for a binary by that name, and trust whichever it
+		 * found. */
 		message.has_functions = true;
 		message.has_filenames = message.has_line_numbers = message.has_inline_frames =
 			writer->profile->line_list_of_location.count > 0;
