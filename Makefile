@@ -28,7 +28,7 @@ ARCH := $(firstword $(subst -, ,$(TARGET)))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -D_GNU_SOURCE -DKPROBE_PROF_VERSION='"$(VERSION)"' -Iuser -Iinclude \
-	-isystem $(GEN) $(CPPFLAGS)
+	-DKPROBE_PROF_ARCH='"$(ARCH)"' -isystem $(GEN) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fstack-protector-strong -pthread $(WARNINGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)

@@ -4,15 +4,19 @@ BPF_SOURCES := $(filter-out $(if $(filter x86_64,$(ARCH)),,%_direct.bpf.c),$(wil
 BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390,$(ARCH))))
 BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
 BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) \
-	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
-	-fdebug-prefix-map=$(CURDIR)=. -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
+	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
+	-fdebug-prefix-map=$(CURDIR)=. -DARCH_HEADER='"arch/$(ARCH).h"' -I$(GEN) -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
 	-idirafter /usr/include/$(TARGET) -idirafter /usr/$(TARGET)/include
 
 GENERATED += $(BPF_SOURCES:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED)
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED) $(GEN)/event_kinds.inc
 	$(call step,BPF)$(CLANG) -target $(BPF_TARGET) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
 	$(LLVM_STRIP) -g $@
+
+# Made again when a file comes or goes, which changes the folder's time.
+$(GEN)/event_kinds.inc: bpf/events
+	$(call step,GEN)printf '#include "%s"\n' $(sort $(wildcard bpf/events/*.h)) | sed s,bpf/,, > $@
 
 # The names of the kernel's structs that the programs read, as C strings.
 GENERATED += $(GEN)/kernel_types.inc

@@ -1,5 +1,5 @@
 /* Never attached: a test run asks the kernel to describe an address as "NAME+OFFSET/SIZE". */
-#include "environment.h"
+#include "core/environment.h"
 
 /* KSYM_SYMBOL_LEN, rounded up. */
 char description[768];

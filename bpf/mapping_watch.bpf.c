@@ -2,8 +2,8 @@
  * Raises a process's generation before an address in it can come to mean other code, so that
  * stacks from before and after count apart. Names stay right without it, but more are ambiguous.
  */
-#include "environment.h"
-#include "generations.h"
+#include "core/environment.h"
+#include "core/generations.h"
 
 #define RAISE_INTERVAL_NS (50ULL * 1000 * 1000)
 #define RAISE_BURST 32

@@ -1,7 +1,7 @@
 /* Reports each module that comes or goes, and splits the stacks before from those after. */
-#include "environment.h"
-#include "generations.h"
-#include "module_event.h"
+#include "core/environment.h"
+#include "core/generations.h"
+#include "shared/module_event.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

@@ -39,7 +39,7 @@ $(FUZZ)/parsers.a: $(FUZZ_SOURCES:%.c=$(FUZZ)/obj/%.o)
 	$(call step,AR)rm -f $@ && $(AR) qcs $@ $^
 
 # Event specs are parsed against a made-up kernel, so that no input reaches the real one.
-$(FUZZ)/fuzz_events: FUZZ_MOCKS := tracefs_open tracefs_read counter_try kprobes_are_available \
+$(FUZZ)/fuzz_events: FUZZ_MOCKS := tracefs_open tracefs_read perf_open_on_cpu file_read_number \
 	diagnosis_can_profile kallsyms_read
 
 $(FUZZ_TARGETS:%=$(FUZZ)/fuzz_%): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/%.o $(FUZZ)/parsers.a \

@@ -2,18 +2,18 @@
 #include "fuzz.h"
 
 #include "collect/diagnosis/diagnosis.h"
-#include "events/counters.h"
+#include "collect/perf_open.h"
 #include "events/events.h"
-#include "events/kprobes.h"
 #include "events/tracefs.h"
 #include "resolve/kernel/kallsyms.h"
+#include "util/files.h"
 
 #include <fcntl.h>
 
 __typeof__(tracefs_open) __wrap_tracefs_open;
 __typeof__(tracefs_read) __wrap_tracefs_read;
-__typeof__(counter_try) __wrap_counter_try;
-__typeof__(kprobes_are_available) __wrap_kprobes_are_available;
+__typeof__(perf_open_on_cpu) __wrap_perf_open_on_cpu;
+__typeof__(file_read_number) __wrap_file_read_number;
 __typeof__(diagnosis_can_profile) __wrap_diagnosis_can_profile;
 __typeof__(kallsyms_read) __wrap_kallsyms_read, __real_kallsyms_read;
 
@@ -35,16 +35,17 @@ char *__wrap_tracefs_read(int root, const char *path, struct error *err)
 	return strdup(ends_with(path, "/id") ? "7\n" : "");
 }
 
-bool __wrap_counter_try(const struct counter *counter, struct error *err)
+int __wrap_perf_open_on_cpu(struct perf_event_attr *attr, int cpu)
 {
-	(void)counter, (void)err;
-	return true;
+	(void)attr, (void)cpu;
+	return open("/dev/null", O_PATH | O_CLOEXEC);
 }
 
-bool __wrap_kprobes_are_available(struct error *err)
+/* The type of the kprobe PMU, which says that there are kprobes. */
+long __wrap_file_read_number(const char *path, long otherwise)
 {
-	(void)err;
-	return true;
+	(void)path, (void)otherwise;
+	return 6;
 }
 
 bool __wrap_diagnosis_can_profile(struct error *err)

@@ -12,9 +12,9 @@ static void step_from(struct binary *binary, uint64_t offset, const uint8_t *dat
 	struct stack_copy stack = {MIB, (const char *)data, size};
 	struct frame_state frame = {.pc = offset};
 
-	for (int i = 0; i < machine_native()->register_count; i++)
+	for (int i = 0; i < arch_native()->register_count; i++)
 		frame_state_set(&frame, i, stack.address + size / 2);
-	binary_step(binary, machine_native(), offset, &frame, &stack);
+	binary_step(binary, arch_native(), offset, &frame, &stack);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		REQUIRE(!name || strlen(name));
 		binary_traits_at(binary, at);
-		if (machine_native())
+		if (arch_native())
 			step_from(binary, at, data, size);
 	}
 	return 0;

@@ -32,8 +32,8 @@ static struct frames plain_frames(void)
 		.version = 1,
 		.code_factor = 1,
 		.data_factor = 1,
-		.initial_instructions = {DW_CFA_def_cfa, (uint8_t)machine_native()->stack_pointer,
-					 0, DW_CFA_offset, 0},
+		.initial_instructions = {DW_CFA_def_cfa, (uint8_t)arch_native()->stack_pointer, 0,
+					 DW_CFA_offset, 0},
 		.fde_length = sizeof(struct frames) - offsetof(struct frames, cie_distance),
 		.cie_distance = offsetof(struct frames, cie_distance),
 		.function = FUNCTION,
@@ -43,12 +43,12 @@ static struct frames plain_frames(void)
 
 static bool finds_the_caller(int fd)
 {
-	struct cfi *cfi = cfi_new(fd, machine_native());
+	struct cfi *cfi = cfi_new(fd, arch_native());
 	uint64_t saved = CALLER;
 	struct stack_copy stack = {STACK, (const char *)&saved, sizeof(saved)};
 	struct frame_state frame = {.pc = FUNCTION};
 
-	frame_state_set(&frame, machine_native()->stack_pointer, STACK);
+	frame_state_set(&frame, arch_native()->stack_pointer, STACK);
 
 	bool found = cfi && cfi_step(cfi, FUNCTION, &frame, &stack) == CFI_CALLER;
 
@@ -131,10 +131,9 @@ TEST(expressions_are_limited)
 	struct frames frames = plain_frames();
 
 	frames.instructions[0] = DW_CFA_expression;
-	put_instruction(&frames.instructions[1], MACHINE_MAX_REGISTERS, CFI_MAX_EXPRESSION_SIZE);
+	put_instruction(&frames.instructions[1], ARCH_MAX_REGISTERS, CFI_MAX_EXPRESSION_SIZE);
 	assert_true(is_followed(&frames));
-	put_instruction(&frames.instructions[1], MACHINE_MAX_REGISTERS,
-			CFI_MAX_EXPRESSION_SIZE + 1);
+	put_instruction(&frames.instructions[1], ARCH_MAX_REGISTERS, CFI_MAX_EXPRESSION_SIZE + 1);
 	assert_false(is_followed(&frames));
 }
 

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "resolve/unwind/instructions.h"
+#include "arch/arch.h"
 
 #include <elf.h>
 

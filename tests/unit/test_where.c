@@ -37,7 +37,7 @@ static long bpf_probe_read_kernel_str(void *into, uint32_t size, const void *fro
 #define barrier_var(variable) ((void)0)
 #define bpf_probe_read_user_str bpf_probe_read_kernel_str
 
-#include "../../bpf/field_evaluation.h"
+#include "../../bpf/events/field_evaluation.h"
 
 struct record {
 	uint64_t common;

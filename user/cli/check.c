@@ -3,7 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/options.h"
 #include "cli/trial_run.h"
-#include "collect/diagnosis/diagnosis.h"
+#include "events/events.h"
 #include "util/basics.h"
 #include "util/text.h"
 
@@ -14,31 +14,17 @@
 #define INDENT 8
 #define WIDTH 80
 
-/* Tried by a function, or by a moment's real profiling. */
-struct check {
-	const char *subject;
-	diagnosis_trial *trial;
-	const char *options;
-	bool needs_prerequisites;
-};
-
-static const struct check prerequisites[] = {
+static const struct feature_check prerequisites[] = {
 	{"BPF tracing programs", diagnosis_try_bpf},
 	{"perf events", diagnosis_try_perf_events},
 	{"kernel addresses", diagnosis_try_addresses},
 	{"CPU profiles (-e cpu)", NULL, "-K", true},
 };
 
-static const struct check features[] = {
-	{"kernel BTF", diagnosis_try_btf},
-	{"tracefs", diagnosis_try_tracefs},
-	{"tracepoints (-e CATEGORY:NAME)", NULL, "-K -e sched:sched_process_exit", true},
-	{"system call tracepoints and fields (--where, --weight)", NULL,
-	 "-K -e syscalls:sys_enter_fsync --where fd>2", true},
-	{"kprobes (-e kprobe:FUNCTION)", NULL, "-K -e kprobe:vfs_fsync_range", true},
-	{"kprobe.multi, for wide globs", diagnosis_try_kprobe_multi, NULL, true},
-	{"blocked time (-e off-cpu)", NULL, "-K -e off-cpu", true},
-	{"hardware events (-e cycles)", NULL, "-K -e cycles", true},
+static const struct feature_check btf = {"kernel BTF", diagnosis_try_btf};
+
+/* After those of the event kinds. */
+static const struct feature_check features[] = {
 	{"cgroup filter (--cgroup)", NULL, "-K --cgroup /", true},
 	{"cached kernel unwinder", NULL, "-K --kernel-unwinder cached -e sched:sched_process_exit",
 	 true},
@@ -73,12 +59,12 @@ static void print_indented(char *text)
 	putchar('\n');
 }
 
-static void print_verdict(const char *verdict, const struct check *check)
+static void print_verdict(const char *verdict, const struct feature_check *check)
 {
 	printf("  %-*s%s\n", INDENT - 2, verdict, check->subject);
 }
 
-static bool run_check(const struct check *check, bool has_prerequisites, const char *if_not)
+static bool run_check(const struct feature_check *check, bool has_prerequisites, const char *if_not)
 {
 	struct error err;
 
@@ -93,6 +79,22 @@ static bool run_check(const struct check *check, bool has_prerequisites, const c
 	if (!works)
 		print_indented(err.message);
 	return works;
+}
+
+/* The lines of the kinds that ask for this place. False if there is no such kind. */
+static bool check_event_kinds(unsigned int place, bool is_ready)
+{
+	bool found = false;
+
+	for (const struct event_kind *const *kind = event_kinds; *kind; kind++) {
+		if ((*kind)->check_place != place)
+			continue;
+		found = true;
+		for (const struct feature_check *check = (*kind)->checks; check && check->subject;
+		     check++)
+			run_check(check, is_ready, "no");
+	}
+	return found;
 }
 
 int check_main(int argc, char **argv)
@@ -111,6 +113,10 @@ int check_main(int argc, char **argv)
 	for (size_t i = 0; i < ARRAY_SIZE(prerequisites); i++)
 		is_ready &= run_check(&prerequisites[i], is_ready, "FAIL");
 	puts("\nFeatures:");
+	run_check(&btf, is_ready, "no");
+	for (unsigned int place = 1; check_event_kinds(place, is_ready);)
+		place++;
+	check_event_kinds(0, is_ready);
 	for (size_t i = 0; i < ARRAY_SIZE(features); i++)
 		run_check(&features[i], is_ready, "no");
 	puts(is_ready ? "\nReady to profile."

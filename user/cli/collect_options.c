@@ -2,7 +2,7 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/cpus.h"
-#include "collect/samplers.h"
+#include "events/event_format.h"
 #include "profile/labels.h"
 #include "util/basics.h"
 #include "util/scope.h"
@@ -132,13 +132,17 @@ static bool parse_user_unwinder(void *field, const char *value, struct error *er
 	return choice >= 0;
 }
 
+static char event_help[512];
+
+__attribute__((constructor)) static void write_event_help(void)
+{
+	events_describe_syntax(event_help, sizeof(event_help));
+}
+
 const struct option_spec event_option_specs[] = {
 	{"duration", 'd', "TIME", option_duration, FIELD(duration_ns),
 	 "stop after this long: 10, 2.5, 500ms, 2m"},
-	{"event", 'e', "SPEC", option_repeated, FIELD(request.specs),
-	 "cpu (default), off-cpu, CATEGORY:NAME, kprobe:[MODULE:]FUNCTION, or one of perf's "
-	 "events; "
-	 "repeatable, with globs"},
+	{"event", 'e', "SPEC", option_repeated, FIELD(request.specs), event_help},
 	{"frequency", 'F', "HZ", option_positive, FIELD(config.frequency),
 	 "samples a second on each CPU (default 99)"},
 	{"period", 'c', "N", option_positive, FIELD(config.period),
@@ -186,37 +190,11 @@ const struct option_spec stack_option_specs[] = {
 	{0},
 };
 
-static bool has_counter(const struct collect_config *config, uint32_t perf_type)
-{
-	VEC_FOR_EACH(event, &config->events)
-		if (event->kind == EVENT_COUNTER && !event_is_clock(event) &&
-		    (event->perf_type == PERF_TYPE_SOFTWARE) == (perf_type == PERF_TYPE_SOFTWARE))
-			return true;
-	return false;
-}
-
-static bool is_time(const struct event *event)
-{
-	return event->kind == EVENT_OFF_CPU || event_is_clock(event);
-}
-
-static bool is_tracepoint(const struct event *event)
-{
-	return event->kind == EVENT_TRACEPOINT;
-}
-
-static bool only_has(const struct collect_config *config, bool (*is)(const struct event *))
-{
-	VEC_FOR_EACH(event, &config->events)
-		if (!is(event))
-			return false;
-	return true;
-}
-
 static void warn_of_mixed_units(const struct collect_config *config)
 {
-	if ((config->weight_field && !only_has(config, is_tracepoint)) ||
-	    (config_has_event(config, EVENT_OFF_CPU) && !only_has(config, is_time)))
+	if ((config->weight_field && any_event_lacks(config, EVENT_HAS_FIELDS)) ||
+	    (any_event_has(config, EVENT_TIMED) &&
+	     any_event_lacks(config, EVENT_TIMED | EVENT_CLOCK)))
 		warnings_add(config->warnings,
 			     "these events count in different units, so their widths do not "
 			     "compare; save a .pb.gz, and view each with 'report -e'");
@@ -224,17 +202,14 @@ static void warn_of_mixed_units(const struct collect_config *config)
 
 static bool finish_rates(struct collect_config *config, struct error *err)
 {
-	bool software = has_counter(config, PERF_TYPE_SOFTWARE);
-	bool hardware = has_counter(config, PERF_TYPE_HARDWARE);
-
-	if (config->period && !software && !hardware)
+	if (config->period && !any_event_has(config, EVENT_TAKES_PERIOD))
 		return error_usage(err,
 				   "--period is for perf's events, such as -e page-faults; the "
 				   "CPU clock takes --frequency, and probes take every hit");
-	if (config->frequency && !config_has_sampled_event(config))
+	if (config->frequency && !any_event_has(config, EVENT_SAMPLED))
 		warnings_add(config->warnings, "--frequency has no effect: every hit is counted");
 	/* Software events are rare enough to take every one. */
-	if (!config->period && !config->frequency && !hardware)
+	if (!config->period && !config->frequency && !any_event_has(config, EVENT_FREQUENT))
 		config->period = 1;
 	if (!config->frequency)
 		config->frequency = DEFAULT_FREQUENCY;
@@ -261,10 +236,10 @@ static bool finish_stacks(struct collect_options *options, struct error *err)
 	if (options->kernel_only)
 		return error_usage(err,
 				   "-K takes no user frames; drop it or --user-unwinder dwarf");
-	if (!config_has_sampled_event(config))
+	if (!any_event_has(config, EVENT_SAMPLED))
 		return error_usage(err, "--user-unwinder dwarf is for sampled events, such as cpu; "
 					"probes and off-cpu use frame pointers");
-	if (!only_has(config, event_is_sampled))
+	if (any_event_lacks(config, EVENT_SAMPLED))
 		warnings_add(config->warnings, "--user-unwinder dwarf serves the sampled events; "
 					       "probes and off-cpu use frame pointers");
 	if (!config->user_stack_bytes)
@@ -274,23 +249,27 @@ static bool finish_stacks(struct collect_options *options, struct error *err)
 
 static bool finish_sleeps(struct collect_config *config, struct error *err)
 {
-	if ((config->min_sleep_ns || config->sleep_states) &&
-	    !config_has_event(config, EVENT_OFF_CPU))
+	if ((config->min_sleep_ns || config->sleep_states) && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--min-block and --state need -e off-cpu");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;
 }
 
-static bool check_cpus(const struct collect_config *config, struct error *err)
+static bool finish_targets(struct collect_config *config, struct error *err)
 {
+	struct target_config *targets = &config->targets;
 	int possible = libbpf_num_possible_cpus();
 
-	VEC_FOR_EACH(cpu, &config->targets.cpus)
+	VEC_FOR_EACH(cpu, &targets->cpus)
 		if (possible > 0 && *cpu >= possible)
 			return error_usage(err, "no CPU %d; this machine's are 0 to %d", *cpu,
 					   possible - 1);
-	return true;
+	if (config->split & SPLIT_TID)
+		config->split |= SPLIT_PID;
+	return !targets->command || kernel_has_btf() ||
+	       event_format_locate("sched:sched_process_fork", "child_pid",
+				   &targets->fork_tracepoint_id, &targets->child_pid_offset, err);
 }
 
 static bool finish(struct collect_options *options, struct error *err)
@@ -300,7 +279,7 @@ static bool finish(struct collect_options *options, struct error *err)
 	config->weight_field = options->request.weight;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||
 	    !finish_rates(config, err) || !finish_stacks(options, err) ||
-	    !finish_sleeps(config, err) || !check_cpus(config, err))
+	    !finish_sleeps(config, err) || !finish_targets(config, err))
 		return false;
 	warn_of_mixed_units(config);
 	return true;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "collect/config.h"
+#include "events/events.h"
 #include "session/session.h"
 
 struct collect_options {

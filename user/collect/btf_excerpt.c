@@ -1,8 +1,7 @@
 #include "collect/btf_excerpt.h"
 
+#include "resolve/kernel/btf_types.h"
 #include "util/basics.h"
-#include "util/scope.h"
-#include "util/vec.h"
 
 /* The kernel's own limit. */
 #define DEEPEST_NESTING 32
@@ -10,84 +9,12 @@
 
 DEFINE_AUTO(struct btf *, btf__free)
 
-struct source_type {
-	uint32_t offset;
-	int copy_id; /* 0 until it is copied */
-};
-
 struct excerpt {
-	const char *types, *strings;
-	size_t types_size, strings_size;
-	VEC(struct source_type) by_id;
+	const struct btf_types *source;
+	int *copy_ids; /* by the source's ID; 0 until a type is copied */
 	struct btf *copy;
 	int index_type; /* of arrays */
 };
-
-/* Of what follows a type's header; or FAILED. */
-static long trailer_size(const struct btf_type *type)
-{
-	static const struct {
-		uint8_t once, for_each_item;
-	} sizes[BTF_KIND_ENUM64 + 1] = {
-		[BTF_KIND_INT] = {sizeof(__u32)},
-		[BTF_KIND_ARRAY] = {sizeof(struct btf_array)},
-		[BTF_KIND_VAR] = {sizeof(struct btf_var)},
-		[BTF_KIND_DECL_TAG] = {sizeof(struct btf_decl_tag)},
-		[BTF_KIND_STRUCT] = {0, sizeof(struct btf_member)},
-		[BTF_KIND_UNION] = {0, sizeof(struct btf_member)},
-		[BTF_KIND_ENUM] = {0, sizeof(struct btf_enum)},
-		[BTF_KIND_ENUM64] = {0, sizeof(struct btf_enum64)},
-		[BTF_KIND_FUNC_PROTO] = {0, sizeof(struct btf_param)},
-		[BTF_KIND_DATASEC] = {0, sizeof(struct btf_var_secinfo)},
-	};
-	uint16_t kind = btf_kind(type);
-
-	if (kind >= ARRAY_SIZE(sizes))
-		return FAILED;
-	return sizes[kind].once + (long)sizes[kind].for_each_item * btf_vlen(type);
-}
-
-static bool find_sections(struct excerpt *excerpt, const char *raw, size_t size)
-{
-	const struct btf_header *header = (const void *)raw;
-
-	if (size < sizeof(*header) || header->magic != BTF_MAGIC || !header->str_len ||
-	    (uint64_t)header->hdr_len + header->type_off + header->type_len > size ||
-	    (uint64_t)header->hdr_len + header->str_off + header->str_len > size)
-		return false;
-	excerpt->types = raw + header->hdr_len + header->type_off;
-	excerpt->types_size = header->type_len;
-	excerpt->strings = raw + header->hdr_len + header->str_off;
-	excerpt->strings_size = header->str_len;
-	return excerpt->strings[header->str_len - 1] == '\0';
-}
-
-static bool number_types(struct excerpt *excerpt)
-{
-	size_t offset = 0;
-
-	/* ID 0 is void. */
-	if (!VEC_PUSH(&excerpt->by_id, (struct source_type){0}))
-		return false;
-	while (offset + sizeof(struct btf_type) <= excerpt->types_size) {
-		long trailer = trailer_size((const void *)(excerpt->types + offset));
-
-		if (trailer == FAILED || !VEC_PUSH(&excerpt->by_id, (struct source_type){offset}))
-			return false;
-		offset += sizeof(struct btf_type) + trailer;
-	}
-	return offset == excerpt->types_size;
-}
-
-static const struct btf_type *type_of(const struct excerpt *excerpt, size_t id)
-{
-	return (const void *)(excerpt->types + excerpt->by_id.items[id].offset);
-}
-
-static const char *string_at(const struct excerpt *excerpt, uint32_t offset)
-{
-	return offset < excerpt->strings_size ? excerpt->strings + offset : "";
-}
 
 static int copy_type(struct excerpt *excerpt, size_t id, int depth);
 
@@ -101,13 +28,13 @@ static int copy_composite(struct excerpt *excerpt, const struct btf_type *type, 
 			return FAILED;
 
 	int id = (btf_is_union(type) ? btf__add_union : btf__add_struct)(
-		excerpt->copy, string_at(excerpt, type->name_off), type->size);
+		excerpt->copy, btf_types_string(excerpt->source, type->name_off), type->size);
 
 	for (int i = 0; id > 0 && i < btf_vlen(type); i++)
-		if (btf__add_field(excerpt->copy, string_at(excerpt, members[i].name_off),
-				   excerpt->by_id.items[members[i].type].copy_id,
-				   btf_member_bit_offset(type, i),
-				   btf_member_bitfield_size(type, i)))
+		if (btf__add_field(
+			    excerpt->copy, btf_types_string(excerpt->source, members[i].name_off),
+			    excerpt->copy_ids[members[i].type], btf_member_bit_offset(type, i),
+			    btf_member_bitfield_size(type, i)))
 			return FAILED;
 	return id;
 }
@@ -123,7 +50,7 @@ static int copy_array(struct excerpt *excerpt, const struct btf_array *array, in
 
 static int copy_by_kind(struct excerpt *excerpt, const struct btf_type *type, int depth)
 {
-	const char *name = string_at(excerpt, type->name_off);
+	const char *name = btf_types_string(excerpt->source, type->name_off);
 
 	if (btf_is_mod(type) || btf_is_typedef(type))
 		return copy_type(excerpt, type->type, depth);
@@ -143,13 +70,15 @@ static int copy_by_kind(struct excerpt *excerpt, const struct btf_type *type, in
 /* The ID of the copy; or a negative number. */
 static int copy_type(struct excerpt *excerpt, size_t id, int depth)
 {
-	if (!id || id >= excerpt->by_id.count || depth > DEEPEST_NESTING)
+	const struct btf_type *type = btf_types_find(excerpt->source, id);
+
+	if (!type || depth > DEEPEST_NESTING)
 		return FAILED;
 
-	int *copy_id = &excerpt->by_id.items[id].copy_id;
+	int *copy_id = &excerpt->copy_ids[id];
 
 	if (!*copy_id)
-		*copy_id = copy_by_kind(excerpt, type_of(excerpt, id), depth + 1);
+		*copy_id = copy_by_kind(excerpt, type, depth + 1);
 	return *copy_id;
 }
 
@@ -164,17 +93,17 @@ static bool is_among(const char *name, const char *const *names, size_t count)
 struct btf *btf_excerpt(const void *raw, size_t size, const char *const *names, size_t name_count)
 {
 	AUTO(btf__free) struct btf *copy = btf__new_empty();
-	struct excerpt excerpt = {.copy = copy};
-	bool is_whole = copy && find_sections(&excerpt, raw, size) && number_types(&excerpt) &&
-			(excerpt.index_type = btf__add_int(copy, "index", sizeof(int), 0)) > 0;
+	AUTO(btf_types_free) struct btf_types *source = btf_types_index(raw, size);
+	AUTO_FREE int *copy_ids = source ? calloc(source->offsets.count + 1, sizeof(int)) : NULL;
+	struct excerpt excerpt = {source, copy_ids, copy};
 
-	for (size_t id = 1; is_whole && id < excerpt.by_id.count; id++) {
-		const struct btf_type *type = type_of(&excerpt, id);
-
-		if (btf_is_struct(type) &&
-		    is_among(string_at(&excerpt, type->name_off), names, name_count))
-			is_whole = copy_type(&excerpt, id, 0) > 0;
-	}
-	VEC_FREE(&excerpt.by_id);
-	return is_whole ? TAKE(copy) : NULL;
+	if (!copy || !copy_ids || !source->is_whole ||
+	    (excerpt.index_type = btf__add_int(copy, "index", sizeof(int), 0)) <= 0)
+		return NULL;
+	for (size_t id = 1; id <= source->offsets.count; id++)
+		if (btf_is_struct(btf_types_find(source, id)) &&
+		    is_among(btf_types_name(source, id), names, name_count) &&
+		    copy_type(&excerpt, id, 0) <= 0)
+			return NULL;
+	return TAKE(copy);
 }

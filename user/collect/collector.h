@@ -1,27 +1,33 @@
-/* Loads and attaches the BPF programs, drains them while they run, and gives profiles. */
+/* Loads the BPF object, points it at its targets and attaches the events. It knows no profile. */
 #pragma once
 
-#include "collect/config.h"
-#include "track/window.h"
+#include "collect/count_tables.h"
+#include "collect/targets.h"
 
-struct collector;
+/* False stops the reading for now. */
+typedef bool stack_copy_fn(void *context, const struct raw_sample *sample);
 
-/* Attaches everything, but counts nothing yet. `config` must outlive the collector. */
-struct collector *collector_open(const struct collect_config *config, struct error *err);
+/* Set `config`, `on_copy` and `context`, and zero the rest. It must not move afterwards. */
+struct collector {
+	const struct collect_config *config;
+	stack_copy_fn *on_copy;
+	void *context;
+
+	struct profile_bpf *bpf;
+	id_list online; /* when it was opened */
+	target_keys targets;
+	struct attachments attachments;
+	struct tables tables;
+	struct ring_buffer *wakeups; /* BPF writes here when a table fills or a CPU comes up */
+	struct ring_buffer *copies; /* samples whose user stacks are unwound by DWARF */
+};
+
+/* In this order. The caller loads `bpf` before attaching, and then adds each CPU. */
+bool collector_open(struct collector *collector, bool direct_loads, struct error *err);
+bool collector_attach(struct collector *collector, struct error *err);
+/* Again, too, when the CPU has been offline. */
+bool collector_add_cpu(struct collector *collector, int cpu, struct error *err);
+bool collector_start(struct collector *collector, uint64_t now_ns, struct error *err);
+/* Has the events count what they still hold. `is_last` then ends the counting. */
+void collector_flush(struct collector *collector, bool is_last);
 void collector_close(struct collector *collector);
-
-bool collector_start(struct collector *collector, struct error *err);
-
-#define COLLECTOR_FDS 4
-/* When one of these is readable, or collector_due_ns() has come, call collector_service(). */
-void collector_fds(const struct collector *collector, int fds[COLLECTOR_FDS]);
-uint64_t collector_due_ns(const struct collector *collector);
-bool collector_service(struct collector *collector, struct error *err);
-
-/* False once a drain has failed. A profile can still be taken, with the rest counted as lost. */
-bool collector_check(const struct collector *collector, struct error *err);
-
-/* The profile that is being built, as of the last drain. */
-const struct window *collector_window(const struct collector *collector);
-/* All that was counted since the last call. The caller frees it. `is_last` ends the counting. */
-struct profile *collector_take(struct collector *collector, bool is_last, struct error *err);

@@ -1,7 +1,7 @@
 /* What to collect. */
 #pragma once
 
-#include "events/events.h"
+#include "collect/event.h"
 
 #include <sys/types.h>
 
@@ -11,6 +11,8 @@ struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
 	pid_t command; /* a child that has yet to exec, or 0 */
+	/* To follow its forks on a kernel without BTF: from sched_process_fork's format. */
+	uint32_t fork_tracepoint_id, child_pid_offset;
 };
 
 enum kernel_unwinder_mode {
@@ -37,26 +39,27 @@ struct collect_config {
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };
 
-static inline bool config_has_event(const struct collect_config *config, enum event_kind kind)
+static inline bool any_event_has(const struct collect_config *config, unsigned int traits)
 {
 	VEC_FOR_EACH(event, &config->events)
-		if (event->kind == kind)
+		if (event->traits & traits)
 			return true;
 	return false;
 }
 
-static inline bool event_is_sampled(const struct event *event)
+static inline bool any_event_lacks(const struct collect_config *config, unsigned int traits)
 {
-	return event->kind == EVENT_CPU || event->kind == EVENT_COUNTER;
+	VEC_FOR_EACH(event, &config->events)
+		if (!(event->traits & traits))
+			return true;
+	return false;
 }
 
-static inline bool config_has_sampled_event(const struct collect_config *config)
+/* 0 unless the event is sampled by frequency. */
+static inline uint64_t event_frequency(const struct collect_config *config,
+				       const struct event *event)
 {
-	return config_has_event(config, EVENT_CPU) || config_has_event(config, EVENT_COUNTER);
-}
+	bool by_period = event->traits & EVENT_TAKES_PERIOD && config->period;
 
-static inline uint32_t config_event_index(const struct collect_config *config,
-					  const struct event *event)
-{
-	return (uint32_t)(event - config->events.items);
+	return event->traits & EVENT_SAMPLED && !by_period ? config->frequency : 0;
 }

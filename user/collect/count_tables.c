@@ -26,7 +26,7 @@ void tables_prepare(struct profile_bpf *bpf, const struct collect_config *config
 {
 	struct settings *settings = &bpf->rodata->settings;
 	size_t count = (size_t)online->items[online->count - 1] + 1;
-	bool only_clock = config->events.count == 1 && config_has_event(config, EVENT_CPU);
+	bool only_clock = config->events.count == 1 && any_event_has(config, EVENT_CLOCK);
 	size_t size = config->map_bytes ? roundup(config->map_bytes, (size_t)getpagesize())
 					: tables_default_size(count, only_clock);
 
@@ -77,7 +77,7 @@ void tables_switch(struct tables *tables)
 }
 
 static void read_table(const struct settings *settings, char *table, size_t claimed,
-		       stack_record_fn *handle, void *context)
+		       raw_sample_fn *handle, void *context)
 {
 	size_t index_size = settings->index_slots * sizeof(__u32);
 	/* BPF goes on claiming space when the table is full, but starts no record past this. */
@@ -85,15 +85,15 @@ static void read_table(const struct settings *settings, char *table, size_t clai
 
 	for (size_t at = index_size; at < index_size + claimed && at <= last_start;) {
 		const struct stack_record *record = (const void *)(table + at);
+		struct raw_sample sample = raw_sample_of_record(record);
 
-		handle(context, record);
-		at += sizeof(*record) +
-		      sizeof(__u64) * (record->key.kernel_depth + record->key.user_depth);
+		handle(context, &sample);
+		at += stack_record_size(record);
 	}
 	memset(table, 0, index_size);
 }
 
-bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *context,
+bool tables_take_records(struct tables *tables, raw_sample_fn *handle, void *context,
 			 struct error *err)
 {
 	const struct settings *settings = &tables->bpf->rodata->settings;
@@ -135,12 +135,13 @@ struct bpf_counters tables_take_counters(struct tables *tables)
 	return total;
 }
 
-struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason)
+struct raw_values tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason)
 {
 	struct event_losses *losses = (struct event_losses *)tables->losses.bytes + event;
-	struct loss *loss = &losses->in_half[tables->idle_half][reason];
+	struct raw_values *loss = &losses->in_half[tables->idle_half][reason];
 
-	return (struct loss){.hits = TAKE_COUNT(&loss->hits), .weight = TAKE_COUNT(&loss->weight)};
+	return (struct raw_values){.hits = TAKE_COUNT(&loss->hits),
+				   .weight = TAKE_COUNT(&loss->weight)};
 }
 
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu)

@@ -6,6 +6,7 @@
 
 #include "collect/config.h"
 #include "collect/programs.h"
+#include "collect/raw_sample.h"
 
 struct tables {
 	struct profile_bpf *bpf;
@@ -26,14 +27,13 @@ void tables_close(struct tables *tables);
 /* Sends new hits to the other half, and waits until no program is left in this one. */
 void tables_switch(struct tables *tables);
 
-/* The record's frames follow it. */
-typedef void stack_record_fn(void *context, const struct stack_record *record);
+typedef void raw_sample_fn(void *context, const struct raw_sample *sample);
 
 /* These three empty the half that is not in use. */
-bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *context,
+bool tables_take_records(struct tables *tables, raw_sample_fn *handle, void *context,
 			 struct error *err);
 struct bpf_counters tables_take_counters(struct tables *tables);
-struct loss tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
+struct raw_values tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
 
 /* When the CPU came up, if it has since the last call; else 0. */
 uint64_t tables_take_hotplug(struct tables *tables, size_t cpu);

@@ -3,6 +3,7 @@
 #include "collect/bpf_loading.h"
 #include "util/scope.h"
 
+#include <bpf/bpf.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
@@ -100,4 +101,24 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 		return error_set(err, "the kernel's verifier refused the BPF programs (--verbose "
 				      "shows why)");
 	return error_errno(err, "the kernel refused the BPF programs (--verbose shows why)");
+}
+
+DEFINE_AUTO(struct bpf_link *, bpf_link__destroy)
+
+bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+{
+	AUTO(bpf_link__destroy) struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
+	AUTO_CLOSE int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+	char nothing;
+
+	/* The programs print nothing, so the kernel pauses with EAGAIN after very many tasks. */
+	while (fd >= 0) {
+		ssize_t got = read(fd, &nothing, sizeof(nothing));
+
+		if (!got)
+			return true;
+		if (got < 0 && errno != EAGAIN && errno != EINTR)
+			break;
+	}
+	return error_errno(err, "cannot walk the threads");
 }

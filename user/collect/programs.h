@@ -1,8 +1,8 @@
-/* The BPF object that takes and counts stacks. Its parts set it up between open and load. */
+/* The BPF object that takes and counts stacks. Options are set in it between open and load. */
 #pragma once
 
-#include "collector_abi.h"
-#include "unwinder_abi.h"
+#include "shared/collector_abi.h"
+#include "shared/unwinder_abi.h"
 #include "util/error.h"
 
 #include <stdint.h>
@@ -24,3 +24,6 @@ void map_view_close(struct map_view *view);
 /* With every program switched off, and every map that depends on the options at its smallest. */
 struct profile_bpf *programs_open(bool direct_loads, struct error *err);
 bool programs_load(struct profile_bpf *bpf, struct error *err);
+
+/* Runs a task iterator: finds the spans that began before the run, or counts the open ones. */
+bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err);

@@ -1,5 +1,6 @@
 #include "collect/targets.h"
 
+#include "collect/bpf_loading.h"
 #include "collect/cgroups.h"
 
 #include <string.h>
@@ -61,6 +62,11 @@ static bool list_keys(const struct target_config *targets, target_keys *keys, st
 	       add_numbers(keys, TARGET_CPU, &targets->cpus, err);
 }
 
+static struct bpf_program *fork_program(const struct profile_bpf *bpf)
+{
+	return kernel_has_btf() ? bpf->progs.on_fork : bpf->progs.on_fork_record;
+}
+
 bool targets_prepare(struct profile_bpf *bpf, const struct target_config *targets,
 		     target_keys *keys, struct error *err)
 {
@@ -75,19 +81,32 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 	bpf_map__set_max_entries(bpf->maps.targets, keys->count + 1);
 	if (targets->command) {
 		settings->targets |= 1U << TARGET_COMMAND;
+		settings->child_pid_offset = targets->child_pid_offset;
+		bpf_program__set_autoload(bpf->progs.on_exec, true);
+		bpf_program__set_autoload(fork_program(bpf), true);
 		bpf->bss->command_pid = targets->command;
 		bpf_map__set_max_entries(bpf->maps.descendants, PID_LIMIT / 64);
 	}
 	return find_pid_namespace(settings, err);
 }
 
-bool targets_fill(struct profile_bpf *bpf, const target_keys *keys, struct error *err)
+bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
 {
+	const struct target_config *targets = &attachments->config->targets;
+	struct profile_bpf *bpf = attachments->bpf;
 	const __u8 present = 1;
 
 	VEC_FOR_EACH(key, keys)
 		if (bpf_map__update_elem(bpf->maps.targets, key, sizeof(*key), &present,
 					 sizeof(present), 0))
 			return error_errno(err, "cannot set the filter");
-	return true;
+	if (!targets->command)
+		return true;
+
+	struct bpf_link *forks = kernel_has_btf() ? bpf_program__attach(fork_program(bpf))
+						  : link_tracepoint(fork_program(bpf),
+								    targets->fork_tracepoint_id, 0);
+
+	return attachments_keep(attachments, forks, "fork", err) &&
+	       attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
 }

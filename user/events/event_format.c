@@ -248,3 +248,17 @@ const struct event_field *event_format_field(const struct event_format *format, 
 			    format->event, field->type);
 	return NULL;
 }
+
+bool event_format_locate(const char *tracepoint, const char *field, uint32_t *tracepoint_id,
+			 uint32_t *offset, struct error *err)
+{
+	AUTO(tracepoints_free) struct tracepoints *all = tracepoints_load(err);
+	AUTO(event_format_free)
+	struct event_format *format = all ? event_format_read(all, tracepoint, err) : NULL;
+	const struct event_field *found = format ? event_format_field(format, field, err) : NULL;
+
+	if (!found)
+		return false;
+	*offset = found->place.offset;
+	return tracepoints_read_id(all, tracepoint, tracepoint_id, err);
+}

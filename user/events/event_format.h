@@ -1,8 +1,8 @@
 /* A tracepoint's fields, as BPF sees them, from the text of its format file. */
 #pragma once
 
-#include "events/tracepoints.h"
-#include "field_program.h"
+#include "events/tracepoint_names.h"
+#include "shared/field_program.h"
 #include "util/error.h"
 #include "util/scope.h"
 #include "util/vec.h"
@@ -41,6 +41,10 @@ DEFINE_AUTO(struct event_format *, event_format_free)
  */
 const struct event_field *event_format_field(const struct event_format *format, const char *name,
 					     struct error *err);
+
+/* A field's place in a tracepoint's record, for a kernel whose lack of BTF rules out raw ones. */
+bool event_format_locate(const char *tracepoint, const char *field, uint32_t *tracepoint_id,
+			 uint32_t *offset, struct error *err);
 
 static inline bool field_is_string(const struct event_field *field)
 {

@@ -1,7 +1,7 @@
 /* Splits a --where expression into tokens. */
 #pragma once
 
-#include "field_program.h"
+#include "shared/field_program.h"
 #include "util/error.h"
 
 #include <stddef.h>

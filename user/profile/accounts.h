@@ -1,7 +1,7 @@
 /* What a profile knows about its own completeness. account_list.h has the list. */
 #pragma once
 
-#include "account_list.h"
+#include "shared/account_list.h"
 #include "util/vec.h"
 
 #include <linux/types.h>

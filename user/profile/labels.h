@@ -1,7 +1,7 @@
 /* What tells samples apart besides their event and frames. label_list.h has the list. */
 #pragma once
 
-#include "label_list.h"
+#include "shared/label_list.h"
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -9,6 +9,7 @@
 
 #include "profile/accounts.h"
 #include "profile/labels.h"
+#include "shared/stack_parts.h"
 #include "util/error.h"
 #include "util/intern.h"
 #include "util/scope.h"
@@ -73,13 +74,6 @@ struct profile_event {
 	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
-};
-
-/* In the order in which they are shown, root first. */
-enum stack_part {
-	PART_USER,
-	PART_KERNEL,
-	STACK_PARTS,
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */

@@ -1,10 +1,10 @@
 #include "session/session.h"
 
-#include "collect/collector.h"
 #include "profile/named.h"
 #include "session/child.h"
 #include "session/stop_conditions.h"
 #include "session/title.h"
+#include "track/recorder.h"
 #include "util/basics.h"
 
 #include <poll.h>
@@ -18,7 +18,7 @@ struct session {
 	char **command;
 	struct child child;
 	struct stop_conditions conditions;
-	struct collector *collector;
+	struct recorder *recorder;
 	uint64_t end_ns;
 	bool has_ended;
 	char target[TITLE_SIZE], description[3 * TITLE_SIZE];
@@ -80,11 +80,11 @@ bool session_start(struct session *session, const struct collect_config *config,
 	title_targets(&config->targets, session->command, session->target);
 	snprintf(session->description, sizeof(session->description), "%s on %s", events,
 		 session->target);
-	session->collector = collector_open(config, err);
-	if (!session->collector || !stop_conditions_watch_signals(&session->conditions, err))
+	session->recorder = recorder_open(config, err);
+	if (!session->recorder || !stop_conditions_watch_signals(&session->conditions, err))
 		return false;
 	session->end_ns = duration_ns ? clock_ns(CLOCK_MONOTONIC) + duration_ns : UINT64_MAX;
-	return collector_start(session->collector, err) &&
+	return recorder_start(session->recorder, err) &&
 	       (!session->command || child_release(&session->child, err));
 }
 
@@ -95,15 +95,15 @@ const char *session_description(const struct session *session)
 
 const struct profile *session_so_far(const struct session *session)
 {
-	return collector_window(session->collector)->profile;
+	return recorder_window(session->recorder)->profile;
 }
 
 void session_suggest_dwarf(const struct session *session, const struct warnings *notes)
 {
-	const struct window *window = collector_window(session->collector);
+	const struct window *window = recorder_window(session->recorder);
 	const struct user_stack_quality *stacks = &window->user_stacks;
 
-	if (config_has_sampled_event(window->config) && !window->config->user_stack_bytes &&
+	if (any_event_has(window->config, EVENT_SAMPLED) && !window->config->user_stack_bytes &&
 	    stacks->taken >= FEWEST_STACKS_TO_JUDGE && stacks->cut_short * 2 > stacks->taken)
 		warnings_add(notes,
 			     "%.0f%% of user stacks look cut short, as in code without frame "
@@ -115,8 +115,8 @@ void session_suggest_dwarf(const struct session *session, const struct warnings 
 enum {
 	WAIT_FOR_WAKE,
 	WAIT_FOR_STOP,
-	WAIT_FOR_COLLECTOR,
-	WAITS = WAIT_FOR_COLLECTOR + COLLECTOR_FDS
+	WAIT_FOR_RECORDER,
+	WAITS = WAIT_FOR_RECORDER + RECORDER_FDS
 };
 
 static bool wait_until(struct pollfd waits[WAITS], uint64_t until_ns, struct error *err)
@@ -132,13 +132,13 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 			       struct error *err)
 {
 	struct pollfd waits[WAITS] = {{wake_fd, POLLIN}, {session->conditions.epoll_fd, POLLIN}};
-	int fds[COLLECTOR_FDS];
+	int fds[RECORDER_FDS];
 
-	collector_fds(session->collector, fds);
-	for (size_t i = 0; i < COLLECTOR_FDS; i++)
-		waits[WAIT_FOR_COLLECTOR + i] = (struct pollfd){fds[i], POLLIN};
+	recorder_fds(session->recorder, fds);
+	for (size_t i = 0; i < RECORDER_FDS; i++)
+		waits[WAIT_FOR_RECORDER + i] = (struct pollfd){fds[i], POLLIN};
 	while (!session->has_ended) {
-		uint64_t due_ns = collector_due_ns(session->collector);
+		uint64_t due_ns = recorder_due_ns(session->recorder);
 
 		if (!wait_until(waits, MIN(MIN(until_ns, session->end_ns), due_ns), err))
 			return SESSION_FAILED;
@@ -151,7 +151,7 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 			(may_have_ended && stop_conditions_reached(&session->conditions));
 		if (session->has_ended)
 			break;
-		session->has_ended = !collector_service(session->collector, err);
+		session->has_ended = !recorder_service(session->recorder, err);
 		if (session->has_ended)
 			return SESSION_FAILED;
 		if (now >= until_ns || waits[WAIT_FOR_WAKE].revents)
@@ -162,7 +162,7 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 
 struct profile *session_take(struct session *session, struct error *err)
 {
-	struct profile *profile = collector_take(session->collector, session->has_ended, err);
+	struct profile *profile = recorder_take(session->recorder, session->has_ended, err);
 	struct utsname system;
 
 	if (!profile)
@@ -177,11 +177,11 @@ struct profile *session_take(struct session *session, struct error *err)
 
 bool session_check(const struct session *session, struct error *err)
 {
-	return collector_check(session->collector, err);
+	return recorder_check(session->recorder, err);
 }
 
 int session_finish(struct session *session)
 {
-	collector_close(TAKE(session->collector));
+	recorder_close(TAKE(session->recorder));
 	return child_finish(&session->child);
 }

@@ -1,6 +1,5 @@
 #include "session/title.h"
 
-#include "collect/samplers.h"
 #include "util/basics.h"
 #include "util/text.h"
 
@@ -16,7 +15,7 @@ void title_events(const struct collect_config *config, char *title)
 		char text[TITLE_SIZE] = "";
 
 		TEXT_APPEND(text, "", "%s", event->name);
-		if (event_is_clock(event) || (event->kind == EVENT_COUNTER && !config->period))
+		if (event_frequency(config, event))
 			TEXT_APPEND(text, " ", "at %" PRIu64 " Hz", config->frequency);
 		name_list_add(&list, text);
 	}

@@ -1,8 +1,9 @@
-/* What the collector gives to the two watchers of code, and asks of them. */
+/* What the watchers of kernel code and of user code need to start. */
 #pragma once
 
-#include "code_generations.h"
+#include "collect/raw_sample.h"
 #include "profile/profile.h"
+#include "shared/code_generations.h"
 
 struct code_watch_setup {
 	const struct warnings *warnings;
@@ -10,13 +11,4 @@ struct code_watch_setup {
 	size_t cpu_count;
 	int generations_fd; /* for bpf_map__reuse_fd() */
 	struct code_generations *generations; /* the same map's memory; raise atomically */
-};
-
-/* A stack as it was taken, leaf first, and when: CLOCK_MONOTONIC times of its first and last hit.
- */
-struct raw_stack {
-	const uint64_t *addresses;
-	size_t depth;
-	bool leaf_is_exact; /* an interrupted or probed instruction, not a return address */
-	uint64_t first_ns, last_ns;
 };

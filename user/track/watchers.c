@@ -5,7 +5,7 @@
 
 #include <bpf/bpf.h>
 
-/* Made by hand, because the watchers need it before the programs can be loaded. */
+/* The watchers need this map before the object that defines it is loaded, so we create it. */
 static bool share_generations(struct watchers *watchers, struct bpf_map *map, struct error *err)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = bpf_map__map_flags(map));

@@ -1,4 +1,4 @@
-/* The watchers of kernel and of user code, which the collector drives as one. */
+/* The watchers of kernel and of user code, which the recorder drives as one. */
 #pragma once
 
 #include "collect/config.h"
@@ -7,7 +7,7 @@
 #include "track/user/user_code.h"
 
 struct watchers {
-	struct kernel_code *kernel; /* each is NULL if its half of the stack is not taken */
+	struct kernel_code *kernel; /* each is NULL if no stack part of its kind is taken */
 	struct user_code *user;
 	struct map_view generations;
 	struct line_finder *line_finder;

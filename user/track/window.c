@@ -1,105 +1,43 @@
 #include "track/window.h"
 
-#include "collect/samplers.h"
-#include "collect/triggers.h"
-#include "track/known_frames.h"
-#include "util/basics.h"
+#include "collect/attachments.h"
+#include "track/units.h"
 
 #include <inttypes.h>
-
-#define MAX_DWARF_FRAMES 1024
-/* Both halves, a probed function's caller, and two markers. */
-#define MAX_STACK (MAX_FRAMES + MAX_DWARF_FRAMES + 3)
-
-/* One or more hits of one stack, from a table or from a snapshot. */
-struct hits {
-	const struct sample_key *key;
-	uint64_t count, weight;
-	struct raw_stack kernel, user;
-	bool user_truncated;
-};
-
-/* Leaf first, until it is added to the profile. */
-struct frames {
-	location_id ids[MAX_STACK];
-	size_t depth;
-	bool truncated;
-};
-
-/* With off-CPU time beside it, the clock counts time too. */
-static bool counts_microseconds(const struct collect_config *config, const struct event *event)
-{
-	return event->kind == EVENT_OFF_CPU ||
-	       (event_is_clock(event) && config_has_event(config, EVENT_OFF_CPU));
-}
-
-static string_id add_unit(const struct window *window, const struct event *event)
-{
-	const struct collect_config *config = window->config;
-	const char *unit = event_is_clock(event) ? "samples" : "count";
-	char sum[128];
-
-	if (counts_microseconds(config, event)) {
-		unit = "microseconds";
-	} else if (event->kind == EVENT_TRACEPOINT && config->weight_field) {
-		/* Not the bare name: a field called "count" must not merge with hits. */
-		snprintf(sum, sizeof(sum), "sum_of_%s", config->weight_field);
-		unit = sum;
-	}
-	return profile_add_string(window->profile, unit);
-}
-
-static void add_event(struct window *window, const struct event *event)
-{
-	const struct collect_config *config = window->config;
-	struct profile *profile = window->profile;
-	struct profile_event described = {profile_add_string(profile, event->name),
-					  add_unit(window, event)};
-
-	if (event_is_clock(event)) {
-		described.period_unit = profile_add_string(profile, "nanoseconds");
-		described.period = NS_PER_SECOND / config->frequency;
-	} else if (event->kind == EVENT_COUNTER && config->period > 1) {
-		described.period_unit = profile_add_string(profile, "count");
-		described.period = config->period;
-	}
-	profile_add_event(profile, &described);
-}
+#include <string.h>
 
 bool window_begin(struct window *window, struct error *err)
 {
-	window->profile = profile_new(err);
+	const struct collect_config *config = window->config;
+
+	if (!window->spare_ns &&
+	    !(window->spare_ns = calloc(config->events.count, sizeof(uint64_t))))
+		return error_no_memory(err);
+	window->profile = window->namer.profile = profile_new(err);
 	if (!window->profile)
 		return false;
-	VEC_FOR_EACH(event, &window->config->events)
-		add_event(window, event);
+	VEC_FOR_EACH(event, &config->events)
+		units_add_event(config, event, window->profile);
 	cgroup_names_clear(&window->cgroups);
-	watchers_use_profile(&window->watchers, window->profile);
+	watchers_use_profile(window->namer.watchers, window->profile);
 	return profile_check(window->profile, err);
 }
 
 void window_clear(struct window *window)
 {
-	watchers_close(&window->watchers);
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
+	free(TAKE(window->spare_ns));
 }
 
-/* BPF's weight in the event's unit. Parts of a microsecond carry over, so the total is exact. */
-static uint64_t value_of(struct window *window, uint32_t index, uint64_t weight)
+static struct sample_values values_of(struct window *window, uint32_t event, struct raw_values raw)
 {
 	const struct collect_config *config = window->config;
 
-	if (index >= config->events.count ||
-	    !counts_microseconds(config, &config->events.items[index]))
-		return weight;
-
-	bool is_clock = event_is_clock(&config->events.items[index]);
-	uint64_t *spare = &window->spare_ns[is_clock];
-	uint64_t ns = *spare + weight * (is_clock ? NS_PER_SECOND / config->frequency : 1);
-
-	*spare = ns % NS_PER_US;
-	return ns / NS_PER_US;
+	if (event < config->events.count)
+		raw.weight = units_convert(config, &config->events.items[event], raw.weight,
+					   &window->spare_ns[event]);
+	return (struct sample_values){.weight = raw.weight, .hits = raw.hits};
 }
 
 static string_id cgroup_label(struct window *window, uint64_t id)
@@ -116,14 +54,12 @@ static struct profile_sample labels_of(struct window *window, const struct sampl
 #define KEY_FIELD(id, name, ...) [LABEL_##id] = key->name,
 	const uint64_t numbers[LABEL_KINDS] = {SPLIT_LABELS(KEY_FIELD)};
 	struct profile_sample sample = {key->event};
-	uint32_t split =
-		window->config->split | (window->config->split & SPLIT_TID ? SPLIT_PID : 0);
 	char comm[COMM_SIZE + 1] = "";
 
 	memcpy(comm, key->comm, COMM_SIZE);
 	sample.labels[LABEL_COMM] = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
 	for (enum label label = 0; label < LABEL_KINDS; label++)
-		if (split & 1U << label)
+		if (window->config->split & 1U << label)
 			sample.labels[label] = label == LABEL_CGROUP
 						       ? cgroup_label(window, numbers[label])
 						       : label_from_number((int32_t)numbers[label]);
@@ -131,30 +67,32 @@ static struct profile_sample labels_of(struct window *window, const struct sampl
 }
 
 static void add_lost_sample(struct window *window, struct profile_sample sample,
-			    enum loss_reason reason, struct loss loss)
+			    enum loss_reason reason, struct raw_values loss)
 {
 	struct profile *profile = window->profile;
-	uint64_t value = value_of(window, sample.event, loss.weight);
+	struct sample_values values = values_of(window, sample.event, loss);
 	char name[64];
 
 	profile_add_loss(profile, loss_kinds[reason].name, loss.hits);
-	if (!value)
+	if (!values.weight)
 		return;
 	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
 	sample.parts[PART_USER] =
 		profile_add_stack(profile, (location_id[]){profile_add_marker(profile, name)}, 1);
-	profile_add_sample(profile, &sample, (struct sample_values){value, loss.hits});
+	profile_add_sample(profile, &sample, values);
 }
 
 void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
-		     struct loss loss)
+		     struct raw_values loss)
 {
-	struct profile_sample sample = {0};
+	struct profile_sample sample = {event};
 	struct profile *profile = window->profile;
 
 	if (!loss.hits)
 		return;
-	sample.event = event;
+	/* BPF counts a hit as seen once it has a sample to store. */
+	if (reason != LOSS_TABLE_FULL)
+		profile->accounts.seen += loss.hits;
 	if (event == SEVERAL_EVENTS && loss.weight)
 		sample.event = profile_add_event(
 			profile,
@@ -163,153 +101,74 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 	add_lost_sample(window, sample, reason, loss);
 }
 
-static void mark_truncated(struct window *window, struct frames *frames)
+void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 {
-	frames->ids[frames->depth++] = profile_add_marker(window->profile, PROFILE_TRUNCATED);
-	frames->truncated = true;
+	const struct collect_config *config = window->config;
+	/* What a miss would have weighed is known only where every hit weighs one. */
+	bool weighs_one =
+		!config->weight_field &&
+		(event == SEVERAL_EVENTS || !(config->events.items[event].traits & EVENT_TIMED));
+
+	window_add_loss(window, event, LOSS_NESTING,
+			(struct raw_values){hits, weighs_one ? hits : 0});
 }
 
-/* Drops a doubled first frame, and puts back a probed function's caller. */
-static size_t mend_leaf(const struct hits *hits, uint64_t *mended)
-{
-	const uint64_t *taken = hits->kernel.addresses;
-	size_t depth = hits->kernel.depth, rest = 1, count = 0;
-
-	if (!depth)
-		return 0;
-	mended[count++] = taken[0];
-	if (depth > 1 && taken[1] == taken[0])
-		rest++;
-	if (hits->key->caller && (rest == depth || taken[rest] != hits->key->caller))
-		mended[count++] = hits->key->caller;
-	memcpy(mended + count, taken + rest, (depth - rest) * sizeof(*taken));
-	return count + depth - rest;
-}
-
-static void name_kernel_half(struct window *window, const struct hits *hits, struct frames *frames)
-{
-	uint64_t addresses[MAX_FRAMES + 1];
-	struct raw_stack stack = hits->kernel;
-	size_t tracer = 0;
-
-	stack.depth = mend_leaf(hits, addresses);
-	stack.addresses = addresses;
-	stack.leaf_is_exact = hits->key->flags & SAMPLE_EXACT_LEAF;
-	if (!stack.depth)
-		return;
-	kernel_code_name(window->watchers.kernel, &stack, frames->ids);
-	if (hits->key->flags & SAMPLE_UNDER_TRACER)
-		tracer = count_tracer_frames(window->profile, frames->ids, stack.depth);
-	frames->depth = stack.depth - tracer;
-	memmove(frames->ids, frames->ids + tracer, frames->depth * sizeof(*frames->ids));
-	if (hits->kernel.depth >= window->max_frames)
-		mark_truncated(window, frames);
-}
-
-static void name_user_half(struct window *window, const struct hits *hits, struct frames *frames)
-{
-	struct raw_stack stack = hits->user;
-	bool cut_short = false;
-
-	if (!stack.depth)
-		return;
-	stack.leaf_is_exact = true;
-
-	size_t depth = user_code_name(window->watchers.user, (pid_t)hits->key->pid, &stack,
-				      frames->ids + frames->depth, &cut_short);
-
-	frames->depth += depth;
-	window->user_stacks.taken += hits->count;
-	window->user_stacks.cut_short += cut_short ? hits->count : 0;
-	if (hits->user_truncated && depth == stack.depth)
-		mark_truncated(window, frames);
-}
-
-static void add_stack(struct profile *profile, const struct frames *frames, uint64_t hits,
-		      struct profile_sample *sample)
-{
-	location_id root_first[MAX_STACK];
-
-	for (size_t i = 0; i < frames->depth; i++) {
-		const struct profile_location *frame = profile_location(profile, frames->ids[i]);
-
-		root_first[frames->depth - 1 - i] = frames->ids[i];
-		if (frame->kind == CODE_NONE && !frame->address && frames->ids[i])
-			continue;
-		profile->accounts.frames += hits;
-		profile->accounts.unknown_frames += frame->flags & LOCATION_NAMED ? 0 : hits;
-	}
-	profile_split_stack(profile, root_first, frames->depth, sample);
-}
-
-static void add_hits(struct window *window, const struct hits *hits)
+void window_lose_unread(struct window *window)
 {
 	struct profile *profile = window->profile;
-	const struct sample_key *key = hits->key;
-	struct frames frames;
+	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
 
-	frames.depth = 0;
-	frames.truncated = false;
-	name_kernel_half(window, hits, &frames);
+	if (profile->accounts.seen > accounted)
+		profile_add_loss(profile, loss_kinds[LOSS_FAILURE].name,
+				 profile->accounts.seen - accounted);
+}
+
+static void count_frames(struct profile *profile, const struct named_part *named, uint64_t hits)
+{
+	/* The marker of a truncated part is not a frame. */
+	for (size_t i = named->is_truncated; i < named->depth; i++) {
+		profile->accounts.frames += hits;
+		if (!(profile_location(profile, named->frames[i])->flags & LOCATION_NAMED))
+			profile->accounts.unknown_frames += hits;
+	}
+}
+
+static void add_named(struct window *window, struct profile_sample sample,
+		      const struct named_part *named, struct raw_values values)
+{
+	struct profile *profile = window->profile;
+	bool is_truncated = false;
+
+	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		sample.parts[part] =
+			profile_add_stack(profile, named[part].frames, named[part].depth);
+		count_frames(profile, &named[part], values.hits);
+		is_truncated |= named[part].is_truncated;
+	}
+	window->user_stacks.taken += named[PART_USER].depth ? values.hits : 0;
+	window->user_stacks.cut_short += named[PART_USER].is_cut_short ? values.hits : 0;
+	profile->accounts.recorded += values.hits;
+	profile->accounts.truncated += is_truncated ? values.hits : 0;
+	profile_add_sample(profile, &sample, values_of(window, sample.event, values));
+}
+
+void window_add_sample(struct window *window, const struct raw_sample *raw)
+{
+	const struct sample_key *key = raw->key;
+	struct named_part named[STACK_PARTS];
+
+	/* BPF counts as seen only the samples that it stores in a table. */
+	if (raw->copy)
+		window->profile->accounts.seen++;
+	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+		name_part(&window->namer, raw, part, &named[part]);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
-	    !has_interrupt_work(profile, frames.ids, frames.depth)) {
-		window->idle_hits += hits->count;
-		return;
-	}
-
-	struct profile_sample sample = labels_of(window, key);
-
-	if (key->flags & SAMPLE_UNREADABLE) {
-		add_lost_sample(window, sample, LOSS_UNREADABLE,
-				(struct loss){hits->count, hits->weight});
-		return;
-	}
-	name_user_half(window, hits, &frames);
-	profile->accounts.recorded += hits->count;
-	profile->accounts.truncated += frames.truncated ? hits->count : 0;
-	add_stack(profile, &frames, hits->count, &sample);
-
-	uint64_t value = value_of(window, key->event, hits->weight);
-
-	profile_add_sample(profile, &sample, (struct sample_values){value, hits->count});
-}
-
-void window_add_record(struct window *window, const struct stack_record *record)
-{
-	const struct sample_key *key = &record->key;
-	const uint64_t *frames = (const uint64_t *)(record + 1);
-	struct raw_stack when = {.first_ns = record->first_ns, .last_ns = record->last_ns};
-	struct hits hits = {
-		key,  record->hits, record->weight,
-		when, when,	    .user_truncated = key->user_depth >= window->max_frames};
-
-	hits.kernel.addresses = frames;
-	hits.kernel.depth = key->kernel_depth;
-	hits.user.addresses = frames + key->kernel_depth;
-	hits.user.depth = key->user_depth;
-	add_hits(window, &hits);
-}
-
-void window_add_snapshot(struct window *window, const struct stack_snapshot *snapshot)
-{
-	struct user_stack_copy user = {
-		.pid = (pid_t)snapshot->key.pid,
-		.time_ns = snapshot->time_ns,
-		.registers = snapshot->registers,
-		.stack = snapshot->stack + snapshot->stack_start,
-		.stack_size = snapshot->stack_end - snapshot->stack_start,
-	};
-	struct raw_stack when = {.first_ns = snapshot->time_ns, .last_ns = snapshot->time_ns};
-	struct hits hits = {&snapshot->key, 1, snapshot->weight, when, when};
-	uint64_t addresses[MAX_DWARF_FRAMES];
-
-	hits.kernel.addresses = (const uint64_t *)snapshot->kernel;
-	hits.kernel.depth = snapshot->key.kernel_depth;
-	hits.user.addresses = addresses;
-	hits.user.depth = user_code_unwind(window->watchers.user, &user, addresses,
-					   MAX_DWARF_FRAMES, &hits.user_truncated);
-	window->profile->accounts.seen++;
-	add_hits(window, &hits);
+	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
+		window->idle_hits += raw->values.hits;
+	else if (key->flags & SAMPLE_UNREADABLE)
+		add_lost_sample(window, labels_of(window, key), LOSS_UNREADABLE, raw->values);
+	else
+		add_named(window, labels_of(window, key), named, raw->values);
 }
 
 void window_add_counters(struct window *window, const struct bpf_counters *counters)

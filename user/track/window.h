@@ -1,34 +1,37 @@
-/* Builds one profile from what BPF counted: names the stacks, and keeps the accounts. */
+/* One window's profile as it fills: adds each raw sample to it, and keeps its accounts. */
 #pragma once
 
 #include "collect/cgroups.h"
-#include "track/watchers.h"
+#include "track/naming.h"
 
-/* How whole the user stacks were, in events. */
+/* How many events had a user stack, and how many of those stacks looked incomplete. */
 struct user_stack_quality {
 	uint64_t taken, cut_short;
 };
 
+/* Set `config` and the namer's first two members, and zero the rest. */
 struct window {
 	const struct collect_config *config;
-	struct watchers watchers;
-	uint32_t max_frames;
+	struct namer namer;
 
 	struct profile *profile;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
-	uint64_t idle_hits;
-	uint64_t spare_ns[2]; /* of the clock and of off-CPU time, short of a microsecond */
+	uint64_t idle_hits; /* left out since the last counters, which include them */
+	uint64_t *spare_ns; /* by event, for units_convert() */
 };
 
 /* Starts a new profile; the one before is the caller's by now. */
 bool window_begin(struct window *window, struct error *err);
 void window_clear(struct window *window);
 
-void window_add_record(struct window *window, const struct stack_record *record);
-void window_add_snapshot(struct window *window, const struct stack_snapshot *snapshot);
-/* `event` may be SEVERAL_EVENTS. */
-void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
-		     struct loss loss);
-/* After the records that these counters counted. */
+void window_add_sample(struct window *window, const struct raw_sample *raw);
+/* After the samples that these counters counted. */
 void window_add_counters(struct window *window, const struct bpf_counters *counters);
+
+/* In both, `event` may be SEVERAL_EVENTS. Misses are hits that the kernel did not run us for. */
+void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
+		     struct raw_values loss);
+void window_add_misses(struct window *window, uint32_t event, uint64_t hits);
+/* After a failure: counts as lost whatever was seen and is not accounted for. */
+void window_lose_unread(struct window *window);

@@ -4,8 +4,6 @@
 #include "collect/diagnosis/bpf_trials.h"
 #include "collect/diagnosis/restrictions.h"
 #include "collect/perf_open.h"
-#include "events/kprobes.h"
-#include "events/tracefs.h"
 #include "resolve/kernel/kallsyms.h"
 #include "util/scope.h"
 
@@ -80,22 +78,6 @@ bool diagnosis_try_btf(struct error *err)
 	return kernel_has_btf() ||
 	       error_set(err, "there is no /sys/kernel/btf/vmlinux; use a kernel with "
 			      "CONFIG_DEBUG_INFO_BTF, and mount /sys");
-}
-
-bool diagnosis_try_tracefs(struct error *err)
-{
-	AUTO_CLOSE int root = tracefs_open(err);
-
-	return root >= 0;
-}
-
-bool diagnosis_try_kprobe_multi(struct error *err)
-{
-	return kprobes_are_available(err) &&
-	       (kprobes_have_multi() ||
-		error_set(err,
-			  "kprobes are attached and removed one by one, which is slow for a wide "
-			  "glob; use a kernel with CONFIG_FPROBE"));
 }
 
 bool diagnosis_try_listing_programs(struct error *err)

@@ -6,12 +6,20 @@
 /* On failure, the error gives the cause and the fix. */
 typedef bool diagnosis_trial(struct error *err);
 
+/* A line of `kprobe-prof check`: tried by a function, or by a short run with these options. */
+struct feature_check {
+	const char *subject;
+	diagnosis_trial *trial;
+	const char *options;
+	bool needs_prerequisites;
+};
+
 /* What every profile needs: both of the next two. */
 diagnosis_trial diagnosis_can_profile;
 diagnosis_trial diagnosis_try_bpf, diagnosis_try_perf_events;
 
-diagnosis_trial diagnosis_try_addresses, diagnosis_try_btf, diagnosis_try_tracefs,
-	diagnosis_try_kprobe_multi, diagnosis_try_listing_programs, diagnosis_try_reading_processes;
+diagnosis_trial diagnosis_try_addresses, diagnosis_try_btf, diagnosis_try_listing_programs,
+	diagnosis_try_reading_processes;
 
 /* Adds the likely cause and the fix to a refusal (EPERM, EACCES) by the kernel. Always false. */
 bool diagnosis_explain(struct error *err);

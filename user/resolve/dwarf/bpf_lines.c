@@ -2,7 +2,7 @@
 
 #include "resolve/build_id.h"
 #include "resolve/kernel/bpf_objects.h"
-#include "resolve/kernel/btf_names.h"
+#include "resolve/kernel/btf_types.h"
 #include "util/intern.h"
 #include "util/scope.h"
 
@@ -84,10 +84,10 @@ static bool read_arrays(struct bpf_program_lines *program, int fd)
 	return bpf_object_info(fd, &info, sizeof(info)) && info.jited_ksyms && info.jited_line_info;
 }
 
-static bool copy_file_names(struct bpf_program_lines *program, const struct btf_names *btf)
+static bool copy_file_names(struct bpf_program_lines *program, const struct btf_types *btf)
 {
 	for (uint32_t i = 0; i < program->row_count; i++) {
-		const char *file = btf_names_string(btf, program->rows[i].file_name_off);
+		const char *file = btf_types_string(btf, program->rows[i].file_name_off);
 
 		program->rows[i].file_name_off = intern_add(&program->files, file, strlen(file));
 		if (program->rows[i].file_name_off == INTERN_NONE)
@@ -118,15 +118,15 @@ bool bpf_lines_add(struct bpf_lines *lines, int program_fd)
 	if (!program || !VEC_RESERVE(&lines->programs, lines->programs.count + 1))
 		return false;
 
-	struct btf_names *btf =
-		read_arrays(program, program_fd) ? btf_names_read(info.btf_id) : NULL;
+	struct btf_types *btf =
+		read_arrays(program, program_fd) ? btf_types_load(info.btf_id) : NULL;
 
 	if (!btf)
 		return true;
 
 	bool copied = copy_file_names(program, btf);
 
-	btf_names_free(btf);
+	btf_types_free(btf);
 	if (copied) {
 		lines->row_count += program->row_count;
 		lines->programs.items[lines->programs.count++] = TAKE(program);

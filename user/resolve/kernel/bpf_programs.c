@@ -1,7 +1,7 @@
 #include "resolve/kernel/bpf_programs.h"
 
 #include "resolve/kernel/bpf_objects.h"
-#include "resolve/kernel/btf_names.h"
+#include "resolve/kernel/btf_types.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
@@ -20,7 +20,7 @@ struct function_arrays {
 struct program {
 	struct bpf_prog_info info;
 	const struct function_arrays *functions;
-	struct btf_names *btf; /* read on first use */
+	struct btf_types *btf; /* read on first use */
 };
 
 int bpf_programs_open_next(uint32_t *id)
@@ -68,8 +68,8 @@ static const char *short_name(struct program *program, uint32_t index)
 	if (!info->btf_id || !info->func_info || index >= info->nr_func_info)
 		return index ? "F" : info->name;
 	if (!program->btf)
-		program->btf = btf_names_read(info->btf_id);
-	return program->btf ? btf_names_find(program->btf, program->functions->types[index].type_id)
+		program->btf = btf_types_load(info->btf_id);
+	return program->btf ? btf_types_name(program->btf, program->functions->types[index].type_id)
 			    : NULL;
 }
 
@@ -136,7 +136,7 @@ bool bpf_programs_read(const struct symbol_list *listed, code_segments *segments
 			break;
 		if (read_program(fd, functions, &program))
 			added = add_functions(&program, listed, segments, err);
-		btf_names_free(program.btf);
+		btf_types_free(program.btf);
 	}
 	return added;
 }

@@ -1,8 +1,8 @@
 /* Source: /proc/modules and /sys/module. */
 #pragma once
 
-#include "module_event.h"
 #include "resolve/kernel/sysroot.h"
+#include "shared/module_event.h"
 #include "util/error.h"
 #include "util/vec.h"
 

@@ -279,8 +279,8 @@ unsigned int binary_traits_at(struct binary *binary, uint64_t file_offset)
 	return traits;
 }
 
-enum cfi_step binary_step(struct binary *binary, const struct machine *machine,
-			  uint64_t file_offset, struct frame_state *frame, struct stack_copy *stack)
+enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uint64_t file_offset,
+			  struct frame_state *frame, struct stack_copy *stack)
 {
 	uint64_t address;
 

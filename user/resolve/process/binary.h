@@ -4,8 +4,8 @@
  */
 #pragma once
 
+#include "arch/arch.h"
 #include "resolve/unwind/cfi.h"
-#include "resolve/unwind/instructions.h"
 #include "util/scope.h"
 
 struct binary;
@@ -34,6 +34,5 @@ void binary_unload(struct binary *binary);
 const char *binary_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset);
 /* enum code_site_traits. Where the code cannot be read any more, it may follow a call. */
 unsigned int binary_traits_at(struct binary *binary, uint64_t file_offset);
-enum cfi_step binary_step(struct binary *binary, const struct machine *machine,
-			  uint64_t file_offset, struct frame_state *frame,
-			  struct stack_copy *stack);
+enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uint64_t file_offset,
+			  struct frame_state *frame, struct stack_copy *stack);

@@ -14,7 +14,7 @@ static uint64_t word_at(const void *words, size_t index)
 	return word;
 }
 
-static struct frame_state frame_from_registers(const struct machine *machine, const void *registers)
+static struct frame_state frame_from_registers(const struct arch *machine, const void *registers)
 {
 	struct frame_state frame = {.pc = word_at(registers, machine->word_of_pc)};
 
@@ -28,7 +28,7 @@ static struct frame_state frame_from_registers(const struct machine *machine, co
  * The stack pointer's slot keeps a lower bound even while its value is not known, so that the walk
  * can only go up.
  */
-static enum cfi_step follow_frame_pointer(const struct machine *machine, struct frame_state *frame,
+static enum cfi_step follow_frame_pointer(const struct arch *machine, struct frame_state *frame,
 					  struct stack_copy *stack)
 {
 	uint64_t record, saved, return_address;
@@ -46,7 +46,7 @@ static enum cfi_step follow_frame_pointer(const struct machine *machine, struct 
 	return CFI_CALLER;
 }
 
-static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned int traits,
+static enum cfi_step leave_signal_frame(const struct arch *machine, unsigned int traits,
 					struct frame_state *frame, struct stack_copy *stack)
 {
 	uint64_t registers, last_word;
@@ -55,8 +55,8 @@ static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned 
 		return follow_frame_pointer(machine, frame, stack);
 	registers += traits & SITE_OLD_SIGNAL_RETURN ? machine->old_signal_registers
 						     : machine->signal_registers;
-	if (registers < stack->address || registers > UINT64_MAX - WORD * MACHINE_MAX_REGISTERS ||
-	    !stack_copy_read(stack, registers + WORD * MACHINE_MAX_REGISTERS, &last_word))
+	if (registers < stack->address || registers > UINT64_MAX - WORD * ARCH_MAX_REGISTERS ||
+	    !stack_copy_read(stack, registers + WORD * ARCH_MAX_REGISTERS, &last_word))
 		return CFI_STUCK;
 	*frame = frame_from_registers(machine, stack->bytes + (registers - stack->address));
 	return CFI_INTERRUPTED;
@@ -69,7 +69,7 @@ static enum cfi_step leave_signal_frame(const struct machine *machine, unsigned 
 static bool follow_link_register(const struct unwind_input *input, const struct binary *callee,
 				 struct frame_state *frame, struct stack_copy *stack)
 {
-	const struct machine *machine = input->machine;
+	const struct arch *machine = input->machine;
 	struct frame_state by_record = *frame;
 	struct binary *caller;
 	uint64_t link, file_offset;
@@ -89,7 +89,7 @@ static bool follow_link_register(const struct unwind_input *input, const struct 
 static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 			  struct frame_state *frame, struct stack_copy *stack)
 {
-	const struct machine *machine = input->machine;
+	const struct arch *machine = input->machine;
 	struct binary *binary;
 	uint64_t file_offset;
 

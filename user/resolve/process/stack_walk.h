@@ -11,7 +11,7 @@ typedef bool unwind_find_fn(void *context, uint64_t address, struct binary **bin
 			    uint64_t *file_offset);
 
 struct unwind_input {
-	const struct machine *machine;
+	const struct arch *machine;
 	const void *registers; /* the kernel's pt_regs */
 	const void *stack; /* from the stack pointer up */
 	size_t stack_size;

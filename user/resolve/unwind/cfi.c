@@ -29,13 +29,13 @@ struct row {
 struct row_buffer {
 	size_t size;
 	_Alignas(8) char bytes[sizeof(struct row) +
-			       (MACHINE_MAX_REGISTERS + 1) *
+			       (ARCH_MAX_REGISTERS + 1) *
 				       (sizeof(struct rule) +
 					MAX_EXPRESSION_LENGTH * sizeof(Dwarf_Op))];
 };
 
 struct cfi {
-	const struct machine *machine;
+	const struct arch *machine;
 	char *image;
 	Elf *elf;
 	Dwarf_CFI *tables;
@@ -43,7 +43,7 @@ struct cfi {
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
 
-struct cfi *cfi_new(int fd, const struct machine *machine)
+struct cfi *cfi_new(int fd, const struct arch *machine)
 {
 	size_t size;
 	AUTO_FREE char *image = cfi_image_new(fd, machine->elf_machine, &size);
@@ -100,7 +100,7 @@ static bool append_rule(struct row_buffer *buffer, int target, const Dwarf_Op *o
 	return true;
 }
 
-static bool build_row(const struct machine *machine, Dwarf_Frame *frame, struct row_buffer *buffer)
+static bool build_row(const struct arch *machine, Dwarf_Frame *frame, struct row_buffer *buffer)
 {
 	Dwarf_Op simple[SIMPLE_RULE_LENGTH], *operations;
 	bool is_signal_frame;
@@ -111,7 +111,7 @@ static bool build_row(const struct machine *machine, Dwarf_Frame *frame, struct 
 	buffer->size = sizeof(row);
 	if (return_register < 0 || return_register >= machine->register_count ||
 	    dwarf_frame_cfa(frame, &operations, &length) ||
-	    !append_rule(buffer, MACHINE_NO_REGISTER, operations, length))
+	    !append_rule(buffer, ARCH_NO_REGISTER, operations, length))
 		return false;
 	for (int number = 0; number < machine->register_count; number++) {
 		memset(simple, 0, sizeof(simple));
@@ -189,7 +189,7 @@ static void apply_rule(const struct rule *rule, const struct frame_state *frame,
  * After code without CFI, the stack pointer may not be known. The frame pointer points at where
  * its own old value is saved, and the rules say how far that is from the CFA.
  */
-static bool cfa_by_frame_pointer(const struct machine *machine, const struct row *row,
+static bool cfa_by_frame_pointer(const struct arch *machine, const struct row *row,
 				 const struct frame_state *frame, uint64_t *cfa)
 {
 	const struct rule *rule = (const struct rule *)(row + 1);
@@ -209,7 +209,7 @@ static bool cfa_by_frame_pointer(const struct machine *machine, const struct row
 enum cfi_step cfi_step(struct cfi *cfi, uint64_t address, struct frame_state *frame,
 		       struct stack_copy *stack)
 {
-	const struct machine *machine = cfi->machine;
+	const struct arch *machine = cfi->machine;
 	const struct row *row = find_row(cfi, address);
 	struct frame_state caller = *frame;
 	uint64_t cfa, stack_pointer;

@@ -17,7 +17,7 @@ enum cfi_step {
 struct cfi;
 
 /* NULL if the file has none for this machine. Nothing is read from `fd` after this returns. */
-struct cfi *cfi_new(int fd, const struct machine *machine);
+struct cfi *cfi_new(int fd, const struct arch *machine);
 void cfi_free(struct cfi *cfi);
 
 /* `address` is in the file's own terms, and inside the instruction that the frame is at. */

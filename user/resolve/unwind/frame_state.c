@@ -28,7 +28,7 @@ bool stack_copy_read(struct stack_copy *stack, uint64_t address, uint64_t *value
 
 bool frame_state_get(const struct frame_state *frame, uint64_t number, uint64_t *value)
 {
-	if (number >= MACHINE_MAX_REGISTERS || !(frame->known >> number & 1))
+	if (number >= ARCH_MAX_REGISTERS || !(frame->known >> number & 1))
 		return false;
 	*value = frame->registers[number];
 	return true;

@@ -1,7 +1,7 @@
 /* One frame of a thread whose registers and stack were copied out, and DWARF evaluated on it. */
 #pragma once
 
-#include "resolve/unwind/machine.h"
+#include "arch/arch.h"
 
 #include <elfutils/libdw.h>
 
@@ -14,7 +14,7 @@ struct stack_copy {
 
 struct frame_state {
 	uint64_t pc;
-	uint64_t registers[MACHINE_MAX_REGISTERS];
+	uint64_t registers[ARCH_MAX_REGISTERS];
 	uint32_t known; /* a bit for each register */
 };
 

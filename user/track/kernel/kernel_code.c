@@ -1,5 +1,6 @@
 #include "track/kernel/kernel_code.h"
 
+#include "arch/arch.h"
 #include "resolve/elf/demangle.h"
 #include "resolve/kernel/bpf_programs.h"
 #include "track/kernel/kernel_watch.h"
@@ -118,35 +119,13 @@ void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns)
 	kernel_watch_forget_before(code->watch, time_ns);
 }
 
-/* The entry code that saves an interrupted instruction's address, on x86, arm64 and s390. */
-static bool is_interrupt_entry(const char *function)
-{
-	static const char *const prefixes[] = {
-		"asm_sysvec_",		"asm_exc_",
-		"asm_common_interrupt", "asm_spurious_interrupt",
-		"end_repeat_nmi",	"el1h_64_",
-		"io_int_handler",	"ext_int_handler",
-		"pgm_check_handler",	"mcck_int_handler",
-	};
-
-	/* el1h_64_irq_handler is an ordinary function, which el1h_64_irq calls. */
-	if (starts_with(function, "el1h_64_") && ends_with(function, "_handler"))
-		return false;
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (starts_with(function, prefixes[i]))
-			return true;
-	return false;
-}
-
 static enum next_address next_after(const char *function)
 {
-	if (is_interrupt_entry(function))
+	unsigned int roles = arch_function_roles(function);
+
+	if (roles & ROLE_SAVES_PC)
 		return NEXT_IS_EXACT;
-	/* A retpoline's last instruction is a return, which may go through a thunk of its own. */
-	if (starts_with(function, "__x86_indirect_") || ends_with(function, "_return_thunk") ||
-	    ends_with(function, "_safe_ret"))
-		return NEXT_MAY_BE_TARGET;
-	return NEXT_IS_RETURN;
+	return roles & ROLE_THUNK ? NEXT_MAY_BE_TARGET : NEXT_IS_RETURN;
 }
 
 static enum code_kind kind_of(const struct code_segment *segment)

@@ -1,7 +1,7 @@
 /* Listens for modules that come and go. */
 #pragma once
 
-#include "module_event.h"
+#include "shared/module_event.h"
 #include "util/error.h"
 #include "util/vec.h"
 

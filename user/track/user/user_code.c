@@ -270,7 +270,7 @@ size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *co
 		catch_up(code);
 
 	struct unwind_input input = {
-		.machine = machine_native(),
+		.machine = arch_native(),
 		.registers = copy->registers,
 		.stack = copy->stack,
 		.stack_size = copy->stack_size,

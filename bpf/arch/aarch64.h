@@ -1,0 +1,23 @@
+/* arm64. arch/registers.h says what an architecture provides. */
+#pragma once
+
+enum {
+	REG_FRAME = 29,
+	REG_LINK = 30,
+	REG_SP = 31,
+	REG_IP = 32,
+	REG_MODE = 33,
+	REG_FLAGS = REG_MODE,
+	REG_COUNT = 34,
+	FRAME_RETURN_OFFSET = 8,
+};
+
+static __always_inline bool in_user_mode(const __u64 *registers)
+{
+	return !(registers[REG_MODE] & 0xf);
+}
+
+static __always_inline __u64 return_address_at_entry(const __u64 *registers)
+{
+	return registers[REG_LINK];
+}

@@ -1,0 +1,26 @@
+/*
+ * The head of struct pt_regs, which is user ABI and so needs no BTF. Each architecture's file has:
+ * - REG_*, the places of registers in it, and FRAME_RETURN_OFFSET, of the return address in a
+ * frame;
+ * - in_user_mode(), and return_address_at_entry() for a function that has just been entered;
+ * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
+ * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers().
+ */
+#pragma once
+
+#include "shared/collector_abi.h"
+
+#if !__has_include(ARCH_HEADER)
+#error "kprobe-prof profiles x86-64, arm64 and s390x"
+#endif
+#include ARCH_HEADER
+
+struct registers {
+	__u64 word[REG_COUNT];
+};
+
+/* What a perf_event program is given. */
+struct perf_context {
+	struct registers registers;
+	__u64 period;
+};

@@ -1,0 +1,48 @@
+/* s390x. arch/registers.h says what an architecture provides. */
+#pragma once
+
+enum {
+	REG_MODE = 1,
+	REG_FLAGS = REG_MODE,
+	REG_IP = 2,
+	REG_LINK = 17,
+	REG_SP = 18,
+	REG_FRAME = REG_SP,
+	REG_COUNT = 19,
+	FRAME_RETURN_OFFSET = 112,
+};
+
+static __always_inline bool in_user_mode(const __u64 *registers)
+{
+	return registers[REG_MODE] >> 48 & 1;
+}
+
+static __always_inline __u64 return_address_at_entry(const __u64 *registers)
+{
+	return registers[REG_LINK];
+}
+
+#define ARCH_HAS_BACK_CHAIN
+#define KERNEL_BACK_CHAIN_OFFSET 152
+#define KERNEL_FRAME_SIZE 160
+
+/* Each stretch of the kernel's back chain ends below the registers that were saved on entry. */
+static __noinline bool find_entry_registers(__u64 frame, __u64 *into)
+{
+	for (__u32 depth = 0; frame && depth < MAX_FRAMES; depth++) {
+		__u64 outer;
+
+		if (bpf_probe_read_kernel(&outer, sizeof(outer),
+					  (void *)(frame + KERNEL_BACK_CHAIN_OFFSET)))
+			return false;
+		if (!outer) {
+			bpf_probe_read_kernel(into, REG_COUNT * sizeof(*into),
+					      (void *)(frame + KERNEL_FRAME_SIZE));
+			if (in_user_mode(into))
+				return true;
+			outer = into[REG_SP];
+		}
+		frame = outer;
+	}
+	return false;
+}

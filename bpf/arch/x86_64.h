@@ -1,0 +1,28 @@
+/* x86-64. arch/registers.h says what an architecture provides. */
+#pragma once
+
+enum {
+	REG_FRAME = 4,
+	REG_IP = 16,
+	REG_MODE = 17,
+	REG_FLAGS = 18,
+	REG_SP = 19,
+	REG_COUNT = 21,
+	FRAME_RETURN_OFFSET = 8,
+};
+
+static __always_inline bool in_user_mode(const __u64 *registers)
+{
+	return registers[REG_MODE] & 3;
+}
+
+static __always_inline __u64 return_address_at_entry(const __u64 *registers)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_kernel(&address, sizeof(address), (void *)registers[REG_SP]);
+	return address;
+}
+
+/* The code segment of 64-bit processes. */
+#define ARCH_PLAIN_USER_MODE 0x33

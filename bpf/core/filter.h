@@ -1,0 +1,140 @@
+/* Decides whether a task is a target, and follows a command's descendants. */
+#pragma once
+
+#include "core/identity.h"
+
+#define DEEPEST_CGROUP 32
+#define BY(kind) (1U << (kind))
+#define BY_TASK (BY(TARGET_PID) | BY(TARGET_TID) | BY(TARGET_COMMAND))
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, struct target_key);
+	__type(value, __u8);
+} targets SEC(".maps");
+
+/* A bit for each possible thread ID, so it cannot fill up. Each fork sets or clears the child's. */
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__type(key, __u32);
+	__type(value, __u64);
+} descendants SEC(".maps");
+
+/* The command's PID in our namespace. Its exec marks it as a descendant, and clears this. */
+volatile __u32 command_pid = 0;
+
+static __always_inline __u64 *descendant_word(__u32 tid)
+{
+	__u32 word = tid / 64;
+
+	return bpf_map_lookup_elem(&descendants, &word);
+}
+
+static __always_inline bool is_descendant(__u32 tid)
+{
+	__u64 *word = descendant_word(tid);
+
+	return word && *word >> tid % 64 & 1;
+}
+
+static __always_inline void set_descendant(__u32 tid, bool is)
+{
+	__u64 *word = descendant_word(tid);
+	__u64 bit = 1ULL << tid % 64;
+
+	if (word && is)
+		__sync_fetch_and_or(word, bit);
+	else if (word)
+		__sync_fetch_and_and(word, ~bit);
+}
+
+static __always_inline void note_fork(__u32 child)
+{
+	set_descendant(child, is_descendant(TID_OF(global_ids(NULL))));
+}
+
+static __always_inline void note_exec(void)
+{
+	if (!command_pid || PID_OF(local_ids(NULL)) != command_pid)
+		return;
+	command_pid = 0;
+	set_descendant(TID_OF(global_ids(NULL)), true);
+}
+
+static __always_inline bool is_listed(enum target_kind kind, __u64 number)
+{
+	if (!(settings.targets & BY(kind)) || !(settings.target_sieve & SIEVE_BIT(number)))
+		return false;
+
+	struct target_key key = {.kind = kind, .comm = {}};
+
+	key.number = number;
+	return bpf_map_lookup_elem(&targets, &key);
+}
+
+static __always_inline bool task_matches(struct task_struct *task)
+{
+	if (settings.targets & BY(TARGET_COMMAND) && is_descendant(TID_OF(global_ids(task))))
+		return true;
+	if (!(settings.targets & (BY(TARGET_PID) | BY(TARGET_TID))))
+		return false;
+
+	__u64 ids = local_ids(task);
+
+	return is_listed(TARGET_PID, PID_OF(ids)) || is_listed(TARGET_TID, TID_OF(ids));
+}
+
+static __always_inline bool comm_matches(struct task_struct *task)
+{
+	struct target_key key = {.kind = TARGET_COMM, .comm = {}};
+
+	read_comm(task, key.comm);
+	return bpf_map_lookup_elem(&targets, &key);
+}
+
+static __noinline bool current_cgroup_matches(void)
+{
+	for (int level = 0; level < DEEPEST_CGROUP; level++) {
+		__u64 id = bpf_get_current_ancestor_cgroup_id(level);
+
+		if (!id || is_listed(TARGET_CGROUP, id))
+			return id;
+	}
+	return false;
+}
+
+static __noinline bool other_cgroup_matches(struct task_struct *task)
+{
+	struct cgroup *cgroup = BPF_CORE_READ(task, cgroups, dfl_cgrp);
+
+	for (int level = 0; cgroup && level < DEEPEST_CGROUP; level++) {
+		if (is_listed(TARGET_CGROUP, BPF_CORE_READ(cgroup, kn, id)))
+			return true;
+		cgroup = BPF_CORE_READ(cgroup, self.parent, cgroup);
+	}
+	return false;
+}
+
+/* A thread must match one of COMMAND, --pid and --tid, if any is given, and every other option. */
+static __always_inline bool is_target(struct task_struct *task)
+{
+	if (settings.targets & BY_TASK && !task_matches(task))
+		return false;
+	if (settings.targets & BY(TARGET_CPU) && !is_listed(TARGET_CPU, cpu_of(task)))
+		return false;
+	if (settings.targets & BY(TARGET_COMM) && !comm_matches(task))
+		return false;
+	if (settings.targets & BY(TARGET_CGROUP))
+		return task ? other_cgroup_matches(task) : current_cgroup_matches();
+	return true;
+}
+
+static __noinline bool current_is_target(void)
+{
+	return is_target(NULL);
+}
+
+static __always_inline bool is_wanted(void)
+{
+	return running && (!settings.targets || current_is_target());
+}

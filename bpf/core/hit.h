@@ -1,0 +1,52 @@
+/* The path of an event that is over in an instant: take its stack, and count it. */
+#pragma once
+
+#include "core/count.h"
+#include "core/filter.h"
+#include "core/sample.h"
+#include "stacks/stack_copy.h"
+
+struct hit {
+	enum trigger trigger;
+	__u32 event;
+	__u64 weight;
+	bool rate_is_bounded;
+};
+
+static __always_inline void take_and_count(void *ctx, struct hit hit, const struct context *context)
+{
+	struct sample *sample = context->sample;
+	bool is_perf_sample = hit.trigger == TRIGGER_CLOCK || hit.trigger == TRIGGER_COUNTER;
+	bool timeless = false;
+
+	if (settings.kernel_stacks)
+		timeless = take_kernel_stack(ctx, hit.trigger, context, sample);
+	if (is_perf_sample && settings.copy_chunks) {
+		if (send_stack_copy(ctx, sample, hit.weight))
+			return;
+	} else if (settings.user_stacks) {
+		take_user_stack(ctx, hit.trigger, sample);
+	}
+
+	__u64 now = timeless && !settings.user_stacks ? 0 : bpf_ktime_get_ns();
+
+	finish_sample(NULL, sample, now);
+	if (hit.rate_is_bounded)
+		separate_by_time(sample, now);
+	count_sample(context, sample, hit.weight);
+}
+
+/* The caller has asked is_wanted(). */
+static __always_inline void profile_hit(void *ctx, struct hit hit)
+{
+	struct context context;
+
+	if (!claim_context(&context)) {
+		lose(hit.event, LOSS_NESTING, 1, hit.weight);
+		return;
+	}
+	start_sample(NULL, hit.event, context.sample);
+	describe_trigger(ctx, hit.trigger, &context.sample->key);
+	take_and_count(ctx, hit, &context);
+	release_context(&context);
+}

@@ -1,0 +1,121 @@
+/*
+ * A span begins at one hook and ends at another, and weighs the time in between. It holds the stack
+ * of its beginning, with the time and code generation of then, so that the stack gets the names of
+ * then. The event kind owns the map that spans are stored in.
+ */
+#pragma once
+
+#include "core/count.h"
+#include "core/sample.h"
+#include "stacks/user_stack.h"
+
+struct span {
+	__u64 began_ns; /* 0 if that was before the run */
+	__u64 counted_until_ns; /* 0 while closed. Whoever swaps it counts the time since. */
+	struct sample sample;
+};
+
+/* A map of one span for each thread. Userspace creates it only when asked to. */
+struct thread_spans {
+	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
+	__uint(map_flags, BPF_F_NO_PREALLOC);
+	__type(key, int);
+	__type(value, struct span);
+};
+
+volatile __u64 run_start_ns = 0;
+
+/* NULL if there is no room, which is counted as a loss. */
+static __always_inline struct span *make_span(struct thread_spans *map, struct task_struct *task,
+					      __u32 event)
+{
+	struct span *span = bpf_task_storage_get(map, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+
+	if (!span)
+		lose(event, LOSS_NO_MEMORY, 1, 0);
+	return span;
+}
+
+static __always_inline void open_span(struct span *span, __u64 began_ns)
+{
+	span->began_ns = began_ns;
+	__sync_lock_test_and_set(&span->counted_until_ns, began_ns ? began_ns : run_start_ns);
+}
+
+/* With the stack of `current`, the thread that is running. */
+static __always_inline void begin_span(void *ctx, enum trigger trigger, struct task_struct *current,
+				       __u32 event, struct span *span, __u64 now)
+{
+	struct sample *sample = &span->sample;
+	struct context context;
+
+	if (!claim_context(&context)) {
+		lose(event, LOSS_NESTING, 1, 0);
+		return;
+	}
+	start_sample(NULL, event, sample);
+	describe_trigger(ctx, trigger, &sample->key);
+	if (settings.kernel_stacks)
+		take_kernel_stack(ctx, trigger, &context, sample);
+	if (settings.user_stacks && has_user_side(current))
+		take_user_stack(ctx, trigger, sample);
+	finish_sample(NULL, sample, now);
+	open_span(span, now);
+	release_context(&context);
+}
+
+/*
+ * For a span that began before the run, in a thread that is off its CPU. It needs a sleepable
+ * program. The caller then opens the span at time 0, which no minimum length leaves out.
+ */
+static __always_inline void take_early_span(struct task_struct *task, __u32 event,
+					    struct span *span)
+{
+	struct sample *sample = &span->sample;
+	struct registers registers;
+
+	start_sample(task, event, sample);
+	if (settings.kernel_stacks)
+		note_depth(&sample->key, &sample->key.parts[PART_KERNEL].depth,
+			   bpf_get_task_stack(task, sample->frames[PART_KERNEL],
+					      sizeof(sample->frames[PART_KERNEL]), 0));
+	if (settings.user_stacks && has_user_side(task)) {
+		read_user_registers(task, &registers);
+		walk_user_frames(task, registers.word[REG_IP], registers.word[REG_FRAME], sample);
+	}
+	finish_sample(task, sample, bpf_ktime_get_ns());
+}
+
+static __always_inline void end_span(struct span *span, __u64 now, __u64 shortest_ns)
+{
+	__u64 since = __sync_lock_test_and_set(&span->counted_until_ns, 0);
+	struct context context;
+
+	if (!since || since >= now || now - span->began_ns < shortest_ns)
+		return;
+	if (!claim_context(&context)) {
+		lose(span->sample.key.event, LOSS_NESTING, 1, now - since);
+		return;
+	}
+	count_sample(&context, &span->sample, now - since);
+	release_context(&context);
+}
+
+/* Counts an open span up to now, from any CPU, so that it shows in each window that it fills. */
+static __always_inline void count_span_so_far(struct span *span, __u64 shortest_ns)
+{
+	struct context context;
+
+	if (!claim_context(&context))
+		return;
+
+	__u64 since = __sync_fetch_and_add(&span->counted_until_ns, 0);
+	__u64 now = bpf_ktime_get_ns();
+
+	/* The copy is whole if the swap shows that the span has not ended since. */
+	bpf_probe_read_kernel(context.sample, sizeof(*context.sample), &span->sample);
+	if (since && since < now && now - span->began_ns >= shortest_ns &&
+	    __sync_val_compare_and_swap(&span->counted_until_ns, since, now) == since)
+		count_sample(&context, context.sample, now - since);
+	release_context(&context);
+}

@@ -1,0 +1,158 @@
+/* The settings and state that all of profile.bpf.c shares, and the claiming of a context. */
+#pragma once
+
+#include "core/environment.h"
+#include "shared/collector_abi.h"
+
+const volatile struct settings settings = {};
+
+/* Userspace writes these. Hits count only while `running`, and go to the tables of one half. */
+volatile __u32 running = 0;
+volatile __u32 active_half = 0;
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct cpu_state);
+} cpu_states SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, CONTEXTS_PER_CPU);
+	__type(key, __u32);
+	__type(value, struct sample);
+} scratch SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(map_flags, BPF_F_MMAPABLE);
+	__type(key, __u32);
+	__type(value, struct event_losses);
+} losses SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+} wakeups SEC(".maps");
+
+/* A perf tracepoint program that returns 0 hides the event from every other perf user. */
+#define KEEP_FOR_OTHERS 1
+
+/*
+ * The type of hook, which decides how a stack is taken; event kinds share these. It is always a
+ * constant, so that each entry point gets only its own code.
+ */
+enum trigger {
+	TRIGGER_CLOCK,
+	TRIGGER_COUNTER,
+	TRIGGER_RAW_TRACEPOINT,
+	TRIGGER_TRACEPOINT,
+	TRIGGER_KPROBE,
+	TRIGGER_SWITCH,
+};
+
+/* The sole use of one scratch sample and one set of counters, until it is released. */
+struct context {
+	struct context_state *state;
+	struct hit_counters *counters;
+	struct sample *sample;
+	__u32 index, half, cpu;
+};
+
+volatile __u32 always_zero = 0;
+
+/* Hides a value from the verifier, which would check the code after it once for each value. */
+static __always_inline __u32 unknown_to_verifier(__u32 value)
+{
+	return value ^ always_zero;
+}
+
+#define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < STACK_PARTS; (part)++)
+
+static __always_inline bool takes_part(enum stack_part part)
+{
+	return PART_IS_USER(part) ? settings.user_stacks : settings.kernel_stacks;
+}
+
+static __always_inline struct cpu_state *state_of_cpu(__u32 cpu)
+{
+	return bpf_map_lookup_elem(&cpu_states, &cpu);
+}
+
+static __always_inline void wake_userspace(void)
+{
+	__u64 nothing = 0;
+
+	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), 0);
+}
+
+static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
+				    __u64 weight)
+{
+	struct event_losses *of_event = bpf_map_lookup_elem(&losses, &event);
+
+	if (!of_event || reason >= LOSS_REASONS)
+		return;
+
+	struct raw_values *loss = &of_event->in_half[half & 1][reason];
+
+	__sync_fetch_and_add(&loss->hits, hits);
+	__sync_fetch_and_add(&loss->weight, weight);
+}
+
+static __always_inline void lose(__u32 event, enum loss_reason reason, __u64 hits, __u64 weight)
+{
+	lose_in_half(active_half, event, reason, hits, weight);
+}
+
+static __always_inline bool try_to_claim(struct context_state *state)
+{
+	__u64 even = *(volatile __u64 *)&state->sequence & ~1ULL;
+
+	return __sync_val_compare_and_swap(&state->sequence, even, even + 1) == even;
+}
+
+static __noinline __u32 claim_nested_index(struct cpu_state *cpu)
+{
+	__u32 index = 1;
+
+	while (index < CONTEXTS_PER_CPU && !try_to_claim(&cpu->contexts[index]))
+		index++;
+	return index;
+}
+
+/* The usual case is inline: where returns are guarded against speculation, a call costs 10 ns. */
+static __always_inline __u32 claim_free_index(struct cpu_state *cpu)
+{
+	return unknown_to_verifier(try_to_claim(&cpu->contexts[0]) ? 0 : claim_nested_index(cpu));
+}
+
+static __always_inline bool claim_context(struct context *context)
+{
+	context->cpu = bpf_get_smp_processor_id();
+
+	struct cpu_state *cpu = state_of_cpu(context->cpu);
+
+	if (!cpu)
+		return false;
+
+	__u64 index = claim_free_index(cpu);
+	__u32 key = index;
+
+	context->sample = bpf_map_lookup_elem(&scratch, &key);
+	barrier_var(index);
+	if (!context->sample || index >= CONTEXTS_PER_CPU)
+		return false;
+	context->index = index;
+	context->state = &cpu->contexts[index];
+	/* Read after the claim: userspace switches halves, then waits for each held context. */
+	context->half = active_half & 1;
+	context->counters = &context->state->counters[context->half];
+	return true;
+}
+
+static __always_inline void release_context(const struct context *context)
+{
+	/* A swap, because it is ordered after our writes on every architecture. */
+	__sync_lock_test_and_set(&context->state->sequence, context->state->sequence + 1);
+}

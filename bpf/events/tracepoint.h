@@ -1,0 +1,45 @@
+/* -e CATEGORY:NAME: as a perf tracepoint where its fields are read, and otherwise as a raw one. */
+#pragma once
+
+#include "core/hit.h"
+#include "events/fields.h"
+
+/* Raw tracepoints have no cookie before Linux 6.10, so each needs a program of its own. */
+const volatile __u32 raw_events[32] = {};
+
+SEC("tracepoint")
+int on_tracepoint(void *ctx)
+{
+	if (!is_wanted())
+		return KEEP_FOR_OTHERS;
+
+	__u32 event = bpf_get_attach_cookie(ctx);
+	__u64 weight = 1;
+
+	if (fields_accept(ctx, event, &weight))
+		profile_hit(ctx, (struct hit){TRIGGER_TRACEPOINT, event, weight});
+	return KEEP_FOR_OTHERS;
+}
+
+static __noinline void raw_tracepoint_hit(void *ctx, __u32 event)
+{
+	profile_hit(ctx, (struct hit){TRIGGER_RAW_TRACEPOINT, event, 1});
+}
+
+#define RAW_PROGRAM(row, column) \
+	SEC("raw_tp") int on_raw_##row##column(void *ctx) \
+	{ \
+		if (is_wanted()) \
+			raw_tracepoint_hit(ctx, raw_events[0##row##column]); \
+		return 0; \
+	}
+#define RAW_PROGRAM_PAIR(row, left, right) RAW_PROGRAM(row, left) RAW_PROGRAM(row, right)
+#define RAW_PROGRAM_ROW(row) \
+	RAW_PROGRAM_PAIR(row, 0, 1) \
+	RAW_PROGRAM_PAIR(row, 2, 3) RAW_PROGRAM_PAIR(row, 4, 5) RAW_PROGRAM_PAIR(row, 6, 7)
+
+/* on_raw_00 to on_raw_37: the slot's number, in octal. */
+RAW_PROGRAM_ROW(0)
+RAW_PROGRAM_ROW(1)
+RAW_PROGRAM_ROW(2)
+RAW_PROGRAM_ROW(3)

@@ -1,0 +1,157 @@
+/* What bpf/profile.bpf.c and user/collect/ share. docs/architecture.md explains it. */
+#pragma once
+
+#include "shared/account_list.h"
+#include "shared/label_list.h"
+#include "shared/stack_parts.h"
+
+#include <linux/types.h>
+
+/* The kernel's own default limit, kernel.perf_event_max_stack. */
+#define MAX_FRAMES 127
+#define COMM_SIZE 16
+/* How many of our programs may be under way on one CPU, each interrupting the one before. */
+#define CONTEXTS_PER_CPU 4
+/* The size of the largest architecture's user registers. */
+#define REGISTER_WORDS 34
+#define COPY_CHUNK 4096
+#define PID_LIMIT (1 << 22)
+
+enum target_kind {
+	TARGET_PID,
+	TARGET_TID,
+	TARGET_COMM,
+	TARGET_CGROUP,
+	TARGET_CPU,
+	TARGET_COMMAND,
+};
+
+struct target_key {
+	__u64 kind;
+	union {
+		__u64 number;
+		char comm[COMM_SIZE];
+	};
+};
+
+#define SIEVE_BIT(number) (1ULL << (number) % 64)
+
+enum sleep_state {
+	SLEEP_INTERRUPTIBLE = 1,
+	SLEEP_UNINTERRUPTIBLE = 2,
+	SLEEP_RUNNABLE = 4,
+	SLEEP_IDLE = 8,
+	SLEEP_STOPPED = 16,
+};
+
+/* Read-only in BPF, so the verifier drops the code of every option that is off. */
+struct settings {
+	__u64 hash_seed;
+	__u64 core_start, core_size;
+	__u64 init_start, init_size;
+	__u64 target_sieve; /* a one-word Bloom filter, which spares most tasks a look-up */
+	__u64 pid_namespace_device, pid_namespace_inode;
+	__u32 in_pid_namespace;
+	__u32 targets; /* a bit for each enum target_kind in use */
+	__u32 split;
+	__u32 kernel_stacks, user_stacks;
+	__u32 copy_chunks; /* of the user stack, for DWARF; else 0 */
+	__u32 copy_wake_bytes;
+	__u32 max_frames;
+	__u32 table_count; /* in each half */
+	__u32 table_size;
+	__u32 index_slots; /* a power of two */
+	__u32 child_pid_offset; /* in sched_process_fork's record, where there is no BTF */
+	__u32 idle;
+};
+
+enum sample_flags {
+	SAMPLE_IDLE = 1, /* a clock tick in the idle task */
+	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
+};
+
+enum part_flags {
+	PART_EXACT_LEAF = 1, /* it starts at an interrupted or probed instruction */
+	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
+};
+
+struct part_key {
+	__u32 pid; /* of the process whose code a user part is in */
+	__u8 depth, flags;
+	__u16 padding;
+};
+
+/* All that tells samples apart, except their frames. What the run does not need stays 0. */
+struct sample_key {
+	SPLIT_LABELS(LABEL_FIELD)
+	__u16 event, flags;
+	char comm[COMM_SIZE] __attribute__((aligned(8)));
+	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
+	struct part_key parts[STACK_PARTS];
+};
+
+/* A sample while it is being taken, or held by a span. Frames are leaf first. */
+struct sample {
+	__u64 id;
+	struct sample_key key;
+	__u64 taken_ns[STACK_PARTS]; /* 0 where no name depends on the time */
+	__u64 frames[STACK_PARTS][MAX_FRAMES];
+};
+
+struct raw_values {
+	__u64 hits, weight;
+};
+
+/*
+ * A table is an index of settings.index_slots record offsets, then the records. The frames of each
+ * part follow their record.
+ */
+struct stack_record {
+	__u64 id;
+	struct raw_values values;
+	struct {
+		__u64 first_ns, last_ns;
+	} taken[STACK_PARTS];
+	struct sample_key key;
+};
+
+#define LARGEST_RECORD_SIZE (sizeof(struct stack_record) + sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
+
+/* A sample whose user stack is unwound in userspace. */
+struct copied_sample {
+	__u64 time_ns, weight;
+	struct sample_key key;
+	__u64 kernel[MAX_FRAMES];
+	__u64 registers[REGISTER_WORDS];
+	__u32 stack_start, stack_end; /* the part of `stack` from SP up */
+	char stack[];
+};
+
+/* Of the lost events, `seen` includes only LOSS_TABLE_FULL. */
+struct hit_counters {
+	ACCOUNTS(ACCOUNT_FIELD, ACCOUNT_SKIP, ACCOUNT_SKIP)
+};
+
+/* The sum of all that BPF counts. */
+struct bpf_counters {
+	ACCOUNTS(ACCOUNT_FIELD, ACCOUNT_FIELD, ACCOUNT_SKIP)
+};
+
+/* Programs interrupt one another, so each claims a context: scratch space and counters. */
+struct context_state {
+	__u64 sequence; /* odd while a program holds this context */
+	struct hit_counters counters[2];
+} __attribute__((aligned(64)));
+
+struct cpu_state {
+	struct context_state contexts[CONTEXTS_PER_CPU];
+	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
+	ACCOUNTS(ACCOUNT_SKIP, ACCOUNT_FIELD, ACCOUNT_SKIP)
+	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
+};
+
+struct event_losses {
+	struct raw_values in_half[2][LOSS_REASONS];
+};
+
+_Static_assert(sizeof(struct cpu_state) % 64 == 0, "whole cache lines");

@@ -1,0 +1,43 @@
+#include "arch/arch.h"
+
+#include <elf.h>
+
+static unsigned int arm64_traits(const uint8_t *end, const uint8_t *after)
+{
+	uint32_t last = end[-4] | end[-3] << 8 | end[-2] << 16 | (uint32_t)end[-1] << 24;
+	bool is_bl = (last & 0xfc000000) == 0x94000000;
+	bool is_blr = (last & 0xfefff000) == 0xd63f0000; /* also with pointer authentication */
+
+	return site_traits_of(is_bl || is_blr, ENDS_WITH(end, "\x01\0\0\xd4") /* svc #0 */,
+			      /* mov x8, #SYS_rt_sigreturn; svc #0 */
+			      STARTS_WITH(after, "\x68\x11\x80\xd2\x01\0\0\xd4"));
+}
+
+static const struct special_function special_functions[] = {
+	/* The handlers are ordinary functions, which the entry code calls. */
+	{"el1h_64_irq_handler", ROLE_SERVES_INTERRUPT},
+	{"el1h_64_fiq_handler", ROLE_SERVES_INTERRUPT},
+	{"el1h_64_sync_handler", 0},
+	{"el1h_64_error_handler", 0},
+	{"el1h_64_irq", ROLE_INTERRUPT_ENTRY},
+	{"el1h_64_fiq", ROLE_INTERRUPT_ENTRY},
+	{"el1h_64_", ROLE_SAVES_PC},
+	{0},
+};
+
+const struct arch arch_aarch64 = {
+	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
+	.special_functions = special_functions,
+	.site_traits = arm64_traits,
+	.register_count = 32,
+	.word_of_register = {0,	 1,  2,	 3,  4,	 5,  6,	 7,  8,	 9,  10, 11, 12, 13, 14, 15,
+			     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},
+	.word_of_pc = 32,
+	.stack_pointer = 31,
+	.frame_pointer = 29,
+	.link_register = 30,
+	/* A siginfo, the head of a ucontext, and the fault address. */
+	.signal_registers = 128 + 176 + 8,
+	.address_mask = (UINT64_C(1) << 48) - 1,
+};

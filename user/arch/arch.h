@@ -1,0 +1,81 @@
+/* All that differs between architectures. Registers go by their DWARF numbers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define ARCH_MAX_REGISTERS 32
+#define ARCH_NO_REGISTER (-1)
+
+/* Bytes on each side of the address. */
+#define INSTRUCTION_WINDOW 16
+
+/* What the machine code around an address says about how a stack came to hold it. */
+enum code_site_traits {
+	SITE_AFTER_CALL = 1,
+	SITE_AFTER_SYSCALL = 2,
+	SITE_SIGNAL_RETURN = 4, /* where a signal handler returns to */
+	SITE_OLD_SIGNAL_RETURN = 8, /* with that: by sigreturn, not rt_sigreturn */
+};
+
+enum function_roles {
+	ROLE_SAVES_PC = 1, /* entry code: the next frame is the instruction that was interrupted */
+	ROLE_SERVES_INTERRUPT = 2, /* an interrupt from a device or a CPU, not an exception */
+	ROLE_INTERRUPT_ENTRY = ROLE_SAVES_PC | ROLE_SERVES_INTERRUPT,
+	ROLE_THUNK = 4, /* a retpoline: the next frame may be the function that it will enter */
+};
+
+struct special_function {
+	const char *name; /* a prefix; or '*' and a suffix */
+	unsigned int roles;
+};
+
+struct arch {
+	unsigned int elf_machine, elf_machine_32;
+	const char *name; /* as in the compiler's target */
+	/* The kernel's. The first match counts, and a NULL name ends the list. */
+	const struct special_function *special_functions;
+	/* Gives the code_site_traits of the address between the bytes at `end` and at `after`. */
+	unsigned int (*site_traits)(const uint8_t *end, const uint8_t *after);
+
+	int register_count;
+	/* Where each register, and the program counter, is in the kernel's pt_regs; in words. */
+	uint8_t word_of_register[ARCH_MAX_REGISTERS], word_of_pc;
+	int stack_pointer;
+	/* It points at the caller's frame pointer, which the return address follows. */
+	int frame_pointer;
+	/* Where a call leaves the return address. */
+	int link_register;
+	/* Whether the caller's stack starts right after the saved frame pointer and that. */
+	bool frame_record_ends_frame;
+	/* How far the canonical frame address lies above the caller's stack pointer. */
+	uint64_t cfa_bias;
+	/*
+	 * Where the signal trampoline has no CFI: how far above its stack pointer the interrupted
+	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
+	 */
+	uint64_t signal_registers, old_signal_registers;
+	/* Clears a signature from a return address. */
+	uint64_t address_mask;
+};
+
+/* The one that we run on, or NULL if it is not known here. */
+const struct arch *arch_native(void);
+
+/* The function_roles of a kernel function, on whichever architecture has one of that name. */
+unsigned int arch_function_roles(const char *name);
+
+/* `machine` is an ELF e_machine. On one that is not known here, anything may follow a call. */
+unsigned int instruction_traits(unsigned int machine, const uint8_t before[INSTRUCTION_WINDOW],
+				const uint8_t after[INSTRUCTION_WINDOW]);
+
+/* For the files of the architectures. */
+#define STARTS_WITH(bytes, literal) (memcmp(bytes, literal, sizeof(literal) - 1) == 0)
+#define ENDS_WITH(end, literal) STARTS_WITH((end) - (sizeof(literal) - 1), literal)
+
+static inline unsigned int site_traits_of(bool after_call, bool after_syscall, bool signal_return)
+{
+	return (after_call ? SITE_AFTER_CALL : 0) | (after_syscall ? SITE_AFTER_SYSCALL : 0) |
+	       (signal_return ? SITE_SIGNAL_RETURN : 0);
+}

@@ -1,0 +1,51 @@
+/* What is attached to the kernel for one run. Event kinds add to it, and it detaches them all. */
+#pragma once
+
+#include "collect/config.h"
+#include "collect/programs.h"
+
+#include <linux/perf_event.h>
+
+#define EVERY_CPU (-1)
+#define SEVERAL_EVENTS UINT32_MAX
+
+struct attachment {
+	struct bpf_link *link; /* or NULL, for a link that is only `fd` */
+	int fd, cpu;
+};
+
+/* The kernel skips a hit while a program is already running, and counts that by program. */
+struct miss_count {
+	const struct bpf_program *program;
+	uint32_t event; /* or SEVERAL_EVENTS */
+	uint64_t reported;
+};
+
+struct attachments {
+	struct profile_bpf *bpf;
+	const struct collect_config *config;
+	VEC(struct attachment) links;
+	VEC(struct miss_count) misses;
+};
+
+/* Takes over the link, even on failure. */
+bool attachments_add(struct attachments *attachments, struct attachment attachment,
+		     struct error *err);
+/* The same for the result of a libbpf call, whose failure it reports as that of `hook`. */
+bool attachments_keep(struct attachments *attachments, struct bpf_link *link, const char *hook,
+		      struct error *err);
+/* Attaches a program to the hook that its section names, and counts its misses for the event. */
+bool attachments_attach(struct attachments *attachments, const struct bpf_program *program,
+			const struct event *event, struct error *err);
+void attachments_remove_cpu(struct attachments *attachments, int cpu);
+void attachments_clear(struct attachments *attachments);
+
+bool attachments_count_misses(struct attachments *attachments, const struct bpf_program *program,
+			      const struct event *event, struct error *err);
+/* The misses since the last call. */
+uint64_t miss_count_take(struct miss_count *count);
+
+/* Both open a perf event and run the program on it. The link owns the event. NULL sets errno. */
+struct bpf_link *link_perf_event(const struct bpf_program *program, struct perf_event_attr *attr,
+				 int cpu, uint32_t cookie);
+struct bpf_link *link_tracepoint(const struct bpf_program *program, uint32_t id, uint32_t cookie);

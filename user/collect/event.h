@@ -1,0 +1,65 @@
+/* An event is one thing that a run counts. Its kind, from user/events/, says how. */
+#pragma once
+
+#include "collect/diagnosis/diagnosis.h"
+#include "util/vec.h"
+
+#include <stdint.h>
+
+struct attachments;
+struct event_listing;
+struct event_search;
+struct nearest;
+
+/* What the rest of the program may ask about an event, in place of asking for its kind. */
+enum event_traits {
+	EVENT_SAMPLED = 1, /* a perf event interrupts the thread; the others are probes */
+	EVENT_CLOCK = 2, /* each sample stands for one period of --frequency */
+	EVENT_TAKES_PERIOD = 4,
+	EVENT_FREQUENT = 8, /* too frequent to take every occurrence by default */
+	EVENT_TIMED = 16, /* BPF weighs it in nanoseconds */
+	EVENT_HAS_FIELDS = 32, /* for --where and --weight */
+	EVENT_SLEEPS = 64, /* for --state and --min-block */
+};
+
+struct event {
+	const struct event_kind *kind;
+	char *name; /* "cpu", "page-faults", "sched:sched_switch", "kprobe:vfs_*" */
+	uint32_t index; /* in the run's list, and so in BPF's samples */
+	unsigned int traits;
+	void *details; /* the kind's own */
+};
+
+typedef VEC(struct event) event_list;
+typedef bool event_step(struct attachments *attachments, const struct event *event,
+			struct error *err);
+
+/* Only `syntax` and `unit` are required. */
+struct event_kind {
+	const char *syntax; /* as --help shows it */
+	const char *listed_as, *help; /* its line in `list`; the name defaults to `syntax` */
+	const char *unit;
+	unsigned int traits;
+	diagnosis_trial *is_available;
+	const struct feature_check *checks; /* its lines in `check`, up to a NULL subject */
+	unsigned int check_place; /* from 1, among the kinds; those with none come last */
+
+	/* By default a kind claims its syntax, or any spec with the same text up to the colon. */
+	bool (*claims)(const char *spec);
+	/* Adds the events that a spec stands for. By default that is one, with no details. */
+	bool (*find)(struct event_search *search, const char *spec);
+	void (*free_details)(void *details); /* free() by default */
+	void (*suggest)(struct nearest *nearest); /* offers its names for a misspelt one */
+	void (*list)(struct event_listing *listing); /* in place of `help`, for many lines */
+	/* Answers `list PREFIX:GLOB` alone, where there are too many names to list unasked. */
+	bool (*list_claimed)(struct event_listing *listing, struct error *err);
+
+	event_step *prepare; /* before the load: switches its programs on, and sets them up */
+	event_step *attach;
+	/* For each CPU, and again when one returns from being offline. */
+	bool (*attach_cpu)(struct attachments *attachments, const struct event *event, int cpu,
+			   struct error *err);
+	event_step *start; /* just after counting begins */
+	event_step *flush; /* before each profile is taken; an error is only a warning */
+	event_step *finish; /* after the last; an error is only a warning */
+};

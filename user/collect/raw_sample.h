@@ -1,0 +1,31 @@
+/* What collecting gives: the hits of one stack, as addresses that have no names yet. */
+#pragma once
+
+#include "shared/collector_abi.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Leaf first, with the earliest and the latest CLOCK_MONOTONIC time at which it was taken. */
+struct raw_stack {
+	const uint64_t *addresses;
+	size_t depth;
+	bool leaf_is_exact; /* an interrupted or probed instruction, not a return address */
+	uint64_t first_ns, last_ns;
+};
+
+struct raw_sample {
+	const struct sample_key *key;
+	struct raw_values values;
+	struct raw_stack stacks[STACK_PARTS];
+	const struct copied_sample
+		*copy; /* if set, the user part has yet to be unwound from this */
+};
+
+/* Both point into what they are given. */
+struct raw_sample raw_sample_of_record(const struct stack_record *record);
+struct raw_sample raw_sample_of_copy(const struct copied_sample *copy);
+
+/* With the frames that follow it. */
+size_t stack_record_size(const struct stack_record *record);

@@ -1,0 +1,62 @@
+/* -e off-cpu: a span from when a thread leaves its CPU until it runs again. */
+#include "collect/bpf_loading.h"
+#include "events/kind.h"
+
+static bool is_available(struct error *err)
+{
+	return kernel_has_btf() ||
+	       error_set(err, "off-cpu needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF); "
+			      "-e sched:sched_switch counts the same stacks, without their times");
+}
+
+static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
+{
+	struct profile_bpf *bpf = attachments->bpf;
+
+	(void)err;
+	bpf->rodata->off_cpu_event = event->index;
+	bpf->rodata->sleep_states = attachments->config->sleep_states;
+	bpf->rodata->min_sleep_ns = attachments->config->min_sleep_ns;
+	bpf_map__set_autocreate(bpf->maps.sleeps, true);
+	bpf_map__set_autocreate(bpf->maps.early_sleeps, true);
+	bpf_program__set_autoload(bpf->progs.on_switch, true);
+	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
+	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
+	return true;
+}
+
+static bool attach(struct attachments *attachments, const struct event *event, struct error *err)
+{
+	return attachments_attach(attachments, attachments->bpf->progs.on_switch, event, err);
+}
+
+static bool find_sleepers(struct attachments *attachments, const struct event *event,
+			  struct error *err)
+{
+	(void)event;
+	return programs_visit_tasks(attachments->bpf->progs.find_sleepers, err);
+}
+
+static bool count_sleepers(struct attachments *attachments, const struct event *event,
+			   struct error *err)
+{
+	(void)event;
+	return programs_visit_tasks(attachments->bpf->progs.count_sleepers, err) ||
+	       error_set(err, "%s; waits that are still going on are missing", err->message);
+}
+
+const struct event_kind off_cpu_kind = {
+	.syntax = "off-cpu",
+	.help = "time blocked, in microseconds",
+	.unit = "microseconds",
+	.traits = EVENT_TIMED | EVENT_SLEEPS,
+	.is_available = is_available,
+	.checks =
+		(const struct feature_check[]){
+			{"blocked time (-e off-cpu)", NULL, "-K -e off-cpu", true}, {0}},
+	.check_place = 3,
+	.prepare = prepare,
+	.attach = attach,
+	.start = find_sleepers,
+	.flush = count_sleepers,
+};

@@ -1,0 +1,267 @@
+/* -e CATEGORY:NAME. Each tracepoint that a glob matches is an event. */
+#include "events/kind.h"
+#include "events/suggestions.h"
+#include "events/tracefs.h"
+#include "events/where.h"
+#include "util/basics.h"
+
+#include <bpf/bpf.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#define NAMES_IN_WARNINGS 3
+/* The kernel waits for an RCU grace period, under a lock, as it lets go of each. */
+#define SLOW_TRACEPOINTS 100
+
+struct tracepoint {
+	uint32_t id; /* for perf_event_open(); 0 where there is no tracefs */
+	bool reads_fields;
+	struct field_program fields;
+	struct bpf_program *program; /* chosen by prepare() */
+};
+
+extern const struct event_kind tracepoint_kind;
+
+static bool compile_fields(struct event_search *search, const char *name,
+			   struct field_program *program)
+{
+	AUTO(event_format_free)
+	struct event_format *format = event_format_read(search->tracepoints, name, search->err);
+
+	return format && where_compile(format, search->request->where, search->request->weight,
+				       program, search->err);
+}
+
+static bool add_tracepoint(struct event_search *search, const char *name)
+{
+	bool reads_fields = search->request->where || search->request->weight;
+	struct field_program fields = {0};
+
+	if (search_has(search, name))
+		return true;
+	if (reads_fields && !compile_fields(search, name, &fields))
+		return false;
+
+	struct event *event = search_add(search, &tracepoint_kind, name, sizeof(struct tracepoint));
+
+	if (!event)
+		return false;
+
+	struct tracepoint *tracepoint = event->details;
+
+	*tracepoint = (struct tracepoint){.reads_fields = reads_fields, .fields = fields};
+	return search->tracepoints->tracefs < 0 ||
+	       tracepoints_read_id(search->tracepoints, name, &tracepoint->id, search->err);
+}
+
+/* Of a glob's matches, those without the fields are left out, as long as some have them. */
+static bool add_matches(struct event_search *search, const char *pattern,
+			const string_list *matches)
+{
+	struct name_list left_out = {.limit = NAMES_IN_WARNINGS};
+	struct error first_left_out;
+
+	VEC_FOR_EACH(name, matches) {
+		if (add_tracepoint(search, *name))
+			continue;
+		if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
+			return matches->count > 1 && error_prefix(search->err, "%s", *name);
+		if (!left_out.count)
+			first_left_out = *search->err;
+		name_list_add(&left_out, *name);
+	}
+	if (left_out.count && left_out.count == matches->count) {
+		*search->err = first_left_out;
+		return false;
+	}
+	if (matches->count - left_out.count > SLOW_TRACEPOINTS)
+		warnings_add(search->warnings,
+			     "'%s' is %zu tracepoints; once the profile is written, the kernel "
+			     "will take a while to remove them",
+			     pattern, matches->count - left_out.count);
+	if (left_out.count)
+		warnings_add(
+			search->warnings,
+			"left out %zu of the %zu matches of '%s', which lack a field of --where "
+			"or --weight: %s",
+			left_out.count, matches->count, pattern, name_list_finish(&left_out));
+	return true;
+}
+
+static bool claims(const char *spec)
+{
+	return strchr(spec, ':');
+}
+
+static bool find(struct event_search *search, const char *spec)
+{
+	const char *rest = strchr(spec, ':') + 1;
+	const char *pattern =
+		starts_with(spec, TRACEPOINT_PREFIX) && strchr(rest, ':') ? rest : spec;
+
+	if (starts_with(spec, "kretprobe:") || starts_with(spec, "uprobe:"))
+		return error_usage(
+			search->err,
+			"no event '%s'; only the entry of a kernel function can be probed, "
+			"as kprobe:FUNCTION",
+			spec);
+
+	string_list matches = {0};
+	bool added = search_load_tracepoints(search) &&
+		     tracepoints_match(search->tracepoints, pattern, &matches, search->err) &&
+		     add_matches(search, pattern, &matches);
+
+	VEC_FREE(&matches);
+	return added;
+}
+
+static void print_fields(FILE *out, const struct event_format *format)
+{
+	VEC_FOR_EACH(field, &format->fields) {
+		if (field->is_common || field->place.source == FIELD_NONE)
+			continue;
+		if (field_is_string(field))
+			fprintf(out, " %s:string", field->name);
+		else if (strchr(field->type, '*'))
+			fprintf(out, " %s:pointer", field->name);
+		else
+			fprintf(out, " %s:%c%d", field->name, field->place.is_signed ? 's' : 'u',
+				field->place.size * CHAR_BIT);
+	}
+}
+
+static void print_constants(FILE *out, const struct event_format *format)
+{
+	VEC_FOR_EACH(field, &format->fields)
+		VEC_FOR_EACH(constant, &field->constants)
+			fprintf(out, "    %s: %s = %" PRId64 "\n", field->name, constant->name,
+				(int64_t)constant->value);
+}
+
+static void print_tracepoint(struct event_listing *listing, const char *name)
+{
+	struct error ignored;
+	AUTO(event_format_free)
+	struct event_format *format = event_format_read(listing->tracepoints, name, &ignored);
+
+	listing_start_line(listing, name);
+	fputs("tracepoint", listing->out);
+	if (format)
+		print_fields(listing->out, format);
+	fputc('\n', listing->out);
+	if (format && equals(listing->asked, name))
+		print_constants(listing->out, format);
+}
+
+static void list(struct event_listing *listing)
+{
+	const struct tracepoints *all = listing->tracepoints;
+	bool is_exact =
+		intern_find(&all->store, listing->asked, strlen(listing->asked)) != INTERN_NONE;
+
+	VEC_FOR_EACH(name, &all->names)
+		if (is_exact ? equals(listing->asked, *name) : listing_wants(listing, *name))
+			print_tracepoint(listing, *name);
+}
+
+static struct bpf_program *claim_raw_program(struct profile_bpf *bpf, const struct event *event)
+{
+	for (uint32_t slot = 0; slot < ARRAY_SIZE(bpf->rodata->raw_events); slot++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "on_raw_%02o", slot);
+
+		struct bpf_program *program = bpf_object__find_program_by_name(bpf->obj, name);
+
+		if (!bpf_program__autoload(program)) {
+			bpf->rodata->raw_events[slot] = event->index;
+			return program;
+		}
+	}
+	return NULL;
+}
+
+/* A raw tracepoint costs less, detaches at once, and is not dropped inside other BPF programs. */
+static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
+{
+	struct profile_bpf *bpf = attachments->bpf;
+	struct tracepoint *tracepoint = event->details;
+	bool can_be_raw = !tracepoint_is_syscall(event->name) && !tracepoint->reads_fields;
+	struct bpf_program *raw = can_be_raw ? claim_raw_program(bpf, event) : NULL;
+
+	tracepoint->program = raw ? raw : bpf->progs.on_tracepoint;
+	bpf_program__set_autoload(tracepoint->program, true);
+	bpf_map__set_max_entries(bpf->maps.field_programs, attachments->config->events.count);
+	bpf->rodata->reads_fields |= tracepoint->reads_fields;
+	bpf->rodata->most_field_tests =
+		MAX(bpf->rodata->most_field_tests, tracepoint->fields.test_count);
+	return raw || tracepoint->id ||
+	       error_set(err,
+			 "more than %zu tracepoints need tracefs, which cannot be read here; "
+			 "name fewer, or see 'kprobe-prof check'",
+			 ARRAY_SIZE(bpf->rodata->raw_events));
+}
+
+static bool attach(struct attachments *attachments, const struct event *event, struct error *err)
+{
+	const struct tracepoint *tracepoint = event->details;
+	const struct bpf_program *program = tracepoint->program;
+
+	if (tracepoint->reads_fields &&
+	    bpf_map_update_elem(bpf_map__fd(attachments->bpf->maps.field_programs), &event->index,
+				&tracepoint->fields, 0))
+		return error_errno(err, "cannot set the filter of %s", event->name);
+
+	struct bpf_link *link = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT
+					? bpf_program__attach_raw_tracepoint(
+						  program, tracepoint_bare_name(event->name))
+					: link_tracepoint(program, tracepoint->id, event->index);
+
+	return attachments_keep(attachments, link, event->name, err) &&
+	       attachments_count_misses(attachments, program, event, err);
+}
+
+static bool check_strings_were_read(struct attachments *attachments, const struct event *event,
+				    struct error *err)
+{
+	const struct tracepoint *tracepoint = event->details;
+	int programs = bpf_map__fd(attachments->bpf->maps.field_programs);
+	struct field_program program;
+
+	if (!tracepoint->reads_fields || bpf_map_lookup_elem(programs, &event->index, &program) ||
+	    !program.unreadable)
+		return true;
+	return error_set(err,
+			 "--where could not read a string of %s %llu times, as its page "
+			 "was not in memory; those counted as unequal",
+			 event->name, program.unreadable);
+}
+
+static bool try_tracefs(struct error *err)
+{
+	AUTO_CLOSE int root = tracefs_open(err);
+
+	return root >= 0;
+}
+
+static const struct feature_check checks[] = {
+	{"tracefs", try_tracefs},
+	{"tracepoints (-e CATEGORY:NAME)", NULL, "-K -e sched:sched_process_exit", true},
+	{"system call tracepoints and fields (--where, --weight)", NULL,
+	 "-K -e syscalls:sys_enter_fsync --where fd>2", true},
+	{0},
+};
+
+const struct event_kind tracepoint_kind = {
+	.syntax = "CATEGORY:NAME",
+	.unit = "count",
+	.traits = EVENT_HAS_FIELDS,
+	.checks = checks,
+	.check_place = 1,
+	.claims = claims,
+	.find = find,
+	.list = list,
+	.prepare = prepare,
+	.attach = attach,
+	.finish = check_strings_were_read,
+};

@@ -1,0 +1,135 @@
+#include "track/naming.h"
+
+#include "arch/arch.h"
+#include "util/basics.h"
+
+static const char *const tracer_prefixes[] = {
+	"bpf_trace_run",     "__bpf_trace_",	"__traceiter_",	      "perf_trace_",
+	"trace_call_bpf",    "bpf_get_stack",	"__bpf_get_stack",    "__bpf_prog_run",
+	"___bpf_prog_run",   "bpf_prog_run_",	"perf_call_bpf_",     "perf_syscall_enter",
+	"perf_syscall_exit", "bpf_dispatcher_", "get_perf_callchain", "perf_callchain",
+	"arch_stack_walk",
+};
+
+/* Common to all architectures. user/arch/ has the entry code of each. */
+static const char *const interrupt_prefixes[] = {
+	"__do_softirq", "handle_softirqs", "do_softirq",       "irq_exit",
+	"__irq_exit",	"irq_enter",	   "handle_irq_event", "flush_smp_call_function_queue",
+};
+
+static bool is_one_of(const char *name, const char *const *prefixes, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (name[0] == prefixes[i][0] && starts_with(name, prefixes[i]))
+			return true;
+	return false;
+}
+
+/* The tracer's own frames at the leaf, whose number differs by kernel and by hook. */
+static size_t count_tracer_frames(const struct profile *profile, const location_id *frames,
+				  size_t depth)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < depth; i++) {
+		const struct profile_location *frame = profile_location(profile, frames[i]);
+
+		if (frame->kind == CODE_BPF ||
+		    is_one_of(profile_string(profile, frame->function), tracer_prefixes,
+			      ARRAY_SIZE(tracer_prefixes)))
+			count = i + 1;
+		else if (frame->flags & LOCATION_NAMED)
+			break;
+	}
+	return count;
+}
+
+bool part_serves_interrupt(const struct profile *profile, const struct named_part *part)
+{
+	for (size_t i = 0; i < part->depth; i++) {
+		const char *name = profile_string(
+			profile, profile_location(profile, part->frames[i])->function);
+
+		if (is_one_of(name, interrupt_prefixes, ARRAY_SIZE(interrupt_prefixes)) ||
+		    arch_function_roles(name) & ROLE_SERVES_INTERRUPT)
+			return true;
+	}
+	return false;
+}
+
+/* Drops a doubled first frame, and puts back a probed function's caller. */
+static size_t mend_leaf(const struct raw_stack *stack, uint64_t caller, uint64_t *mended)
+{
+	const uint64_t *taken = stack->addresses;
+	size_t depth = stack->depth, rest = 1, count = 0;
+
+	mended[count++] = taken[0];
+	if (depth > 1 && taken[1] == taken[0])
+		rest++;
+	if (caller && (rest == depth || taken[rest] != caller))
+		mended[count++] = caller;
+	memcpy(mended + count, taken + rest, (depth - rest) * sizeof(*taken));
+	return count + depth - rest;
+}
+
+/* This and the next leave the frames leaf first. */
+static void name_kernel_part(const struct namer *namer, const struct raw_sample *sample,
+			     enum stack_part part, struct named_part *named)
+{
+	struct raw_stack stack = sample->stacks[part];
+	uint64_t addresses[MAX_FRAMES + 1];
+	size_t tracer = 0;
+
+	if (!stack.depth)
+		return;
+	named->is_truncated = stack.depth >= namer->max_frames;
+	stack.depth = mend_leaf(&stack, sample->key->caller, addresses);
+	stack.addresses = addresses;
+	kernel_code_name(namer->watchers->kernel, &stack, named->frames);
+	if (sample->key->parts[part].flags & PART_UNDER_TRACER)
+		tracer = count_tracer_frames(namer->profile, named->frames, stack.depth);
+	named->depth = stack.depth - tracer;
+	memmove(named->frames, named->frames + tracer, named->depth * sizeof(*named->frames));
+}
+
+static void name_user_part(const struct namer *namer, const struct raw_sample *sample,
+			   enum stack_part part, struct named_part *named)
+{
+	const struct copied_sample *copy = sample->copy;
+	struct raw_stack stack = sample->stacks[part];
+	pid_t pid = (pid_t)sample->key->parts[part].pid;
+	bool hit_limit = stack.depth >= namer->max_frames;
+	uint64_t addresses[MAX_DWARF_FRAMES];
+
+	if (copy) {
+		struct user_stack_copy user = {pid, copy->time_ns, copy->registers,
+					       copy->stack + copy->stack_start,
+					       copy->stack_end - copy->stack_start};
+
+		stack.addresses = addresses;
+		stack.depth = user_code_unwind(namer->watchers->user, &user, addresses,
+					       MAX_DWARF_FRAMES, &hit_limit);
+	}
+	if (!stack.depth)
+		return;
+	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
+				      &named->is_cut_short);
+	named->is_truncated = hit_limit && named->depth == stack.depth;
+}
+
+void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,
+	       struct named_part *named)
+{
+	named->depth = 0;
+	named->is_truncated = named->is_cut_short = false;
+	(PART_IS_USER(part) ? name_user_part : name_kernel_part)(namer, sample, part, named);
+	if (named->is_truncated)
+		named->frames[named->depth++] =
+			profile_add_marker(namer->profile, PROFILE_TRUNCATED);
+	for (size_t i = 0; i < named->depth / 2; i++) {
+		location_id inner = named->frames[i];
+
+		named->frames[i] = named->frames[named->depth - 1 - i];
+		named->frames[named->depth - 1 - i] = inner;
+	}
+}

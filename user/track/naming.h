@@ -1,0 +1,25 @@
+/* Turns the addresses of one part of a raw sample into the frames that a user should see. */
+#pragma once
+
+#include "track/watchers.h"
+
+#define MAX_DWARF_FRAMES 1024
+
+struct namer {
+	struct watchers *watchers;
+	uint32_t max_frames; /* a stack this deep has been cut off by the kernel */
+	struct profile *profile;
+};
+
+struct named_part {
+	location_id frames[MAX_DWARF_FRAMES + 1]; /* root first */
+	size_t depth;
+	bool is_truncated; /* its root is then the marker for that */
+	bool is_cut_short; /* it seems to lack outer frames, as code without frame pointers does */
+};
+
+void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,
+	       struct named_part *named);
+
+/* Whether a kernel part is inside an interrupt or a softirq. */
+bool part_serves_interrupt(const struct profile *profile, const struct named_part *part);

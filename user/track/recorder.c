@@ -1,0 +1,257 @@
+#include "track/recorder.h"
+
+#include "collect/collector.h"
+#include "collect/cpus.h"
+#include "track/kernel_unwinder.h"
+#include "util/basics.h"
+
+#define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define NOTABLE_DELAY_NS (100 * NS_PER_MS)
+
+struct recorder {
+	const struct collect_config *config;
+	struct collector collector;
+	struct watchers watchers;
+	struct window window;
+	uint64_t window_start_ns, drained_ns;
+	struct kernel_unwinder unwinder;
+	bool has_failed; /* from then on, what BPF counted can only be added to the losses */
+	struct error failure;
+};
+
+static bool on_copy(void *context, const struct raw_sample *sample)
+{
+	struct recorder *recorder = context;
+	bool is_new = sample->copy->time_ns >= recorder->watchers.updated_ns;
+
+	if (is_new && !watchers_update(&recorder->watchers, &recorder->failure))
+		recorder->has_failed = true;
+	else
+		window_add_sample(&recorder->window, sample);
+	/* Stop once we have caught up, or this would go on for as long as samples keep coming. */
+	return !is_new;
+}
+
+static bool prepare(struct recorder *recorder, struct error *err)
+{
+	const struct collect_config *config = recorder->config;
+	struct collector *collector = &recorder->collector;
+	struct watchers *watchers = &recorder->watchers;
+
+	*collector = (struct collector){config, on_copy, recorder};
+	if (!collector_open(collector, kernel_unwinder_wants_direct_loads(&recorder->unwinder),
+			    err))
+		return false;
+	recorder->window =
+		(struct window){config, {watchers, collector->bpf->rodata->settings.max_frames}};
+	return watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
+	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
+}
+
+static bool add_cpu(struct recorder *recorder, int cpu, struct error *err)
+{
+	/* The samplers first: the watchers may take a while to catch up with what they missed. */
+	return collector_add_cpu(&recorder->collector, cpu, err) &&
+	       watchers_add_cpu(&recorder->watchers, cpu, err);
+}
+
+/* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
+static bool add_online_cpus(struct recorder *recorder, struct error *err)
+{
+	id_list online = {0};
+	bool added = cpus_online(&online, err);
+
+	VEC_FOR_EACH(cpu, &online)
+		added = added && (id_list_has(&recorder->collector.online, *cpu)
+					  ? collector_add_cpu(&recorder->collector, *cpu, err)
+					  : add_cpu(recorder, *cpu, err));
+	VEC_FREE(&online);
+	return added;
+}
+
+DEFINE_AUTO(struct recorder *, recorder_close)
+
+static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_again,
+				  struct error *err)
+{
+	AUTO(recorder_close) struct recorder *recorder = calloc(1, sizeof(*recorder));
+
+	if (!recorder) {
+		error_no_memory(err);
+		return NULL;
+	}
+	recorder->config = unwinder->config;
+	recorder->unwinder = *unwinder;
+	if (!prepare(recorder, err))
+		return NULL;
+	if (!programs_load(recorder->collector.bpf, err)) {
+		*try_again = errno != ENOMEM && kernel_unwinder_give_up(unwinder, err);
+		return NULL;
+	}
+	if (kernel_unwinder_prove(unwinder, recorder->collector.bpf, err) &&
+	    collector_attach(&recorder->collector, err) && add_online_cpus(recorder, err) &&
+	    window_begin(&recorder->window, err))
+		return TAKE(recorder);
+	return NULL;
+}
+
+struct recorder *recorder_open(const struct collect_config *config, struct error *err)
+{
+	struct kernel_unwinder unwinder = {config, config->kernel_unwinder};
+	bool try_again = false;
+	struct recorder *recorder = open_with(&unwinder, &try_again, err);
+
+	if (try_again)
+		recorder = open_with(&unwinder, &try_again, err);
+	if (!recorder && (err->errno_value == EPERM || err->errno_value == EACCES))
+		diagnosis_explain(err);
+	return recorder;
+}
+
+void recorder_close(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	collector_close(&recorder->collector);
+	watchers_close(&recorder->watchers);
+	window_clear(&recorder->window);
+	free(recorder);
+}
+
+bool recorder_start(struct recorder *recorder, struct error *err)
+{
+	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
+		miss_count_take(misses);
+	recorder->window_start_ns = recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
+	return collector_start(&recorder->collector, recorder->window_start_ns, err);
+}
+
+void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
+{
+	const struct watchers *watchers = &recorder->watchers;
+
+	fds[0] = bpf_map__fd(recorder->collector.bpf->maps.wakeups);
+	fds[1] = ring_buffer__epoll_fd(recorder->collector.copies);
+	fds[2] = watchers->kernel ? kernel_code_fd(watchers->kernel) : -1;
+	fds[3] = watchers->user ? user_code_fd(watchers->user) : -1;
+}
+
+uint64_t recorder_due_ns(const struct recorder *recorder)
+{
+	return recorder->drained_ns + DRAIN_INTERVAL_NS;
+}
+
+static void follow_hotplug(struct recorder *recorder)
+{
+	const struct warnings *warnings = recorder->config->warnings;
+
+	for (int cpu = 0; (size_t)cpu < recorder->collector.tables.cpu_count; cpu++) {
+		uint64_t came_up_ns = tables_take_hotplug(&recorder->collector.tables, cpu);
+		uint64_t unseen_ns = clock_ns(CLOCK_MONOTONIC) - came_up_ns;
+		struct error err;
+
+		if (!came_up_ns)
+			continue;
+		if (add_cpu(recorder, cpu, &err)) {
+			if (unseen_ns > NOTABLE_DELAY_NS)
+				warnings_add(
+					warnings,
+					"CPU %d was online for %.1f s before it could be sampled",
+					cpu, (double)unseen_ns / (double)NS_PER_SECOND);
+		} else if (err.errno_value != ENODEV) {
+			/* ENODEV: it is not far enough up, and its next step tells us again. */
+			warnings_add(warnings, "%s; its samples are missing", err.message);
+		}
+	}
+}
+
+static void add_sample(void *window, const struct raw_sample *sample)
+{
+	window_add_sample(window, sample);
+}
+
+static void add_losses(struct recorder *recorder)
+{
+	for (uint32_t event = 0; event < recorder->config->events.count; event++)
+		for (enum loss_reason reason = 0; reason < LOSS_REASONS; reason++)
+			window_add_loss(
+				&recorder->window, event, reason,
+				tables_take_loss(&recorder->collector.tables, event, reason));
+}
+
+static bool catch_up(struct recorder *recorder)
+{
+	recorder->has_failed =
+		recorder->has_failed || !watchers_update(&recorder->watchers, &recorder->failure);
+	if (!recorder->has_failed)
+		ring_buffer__consume(recorder->collector.copies);
+	return !recorder->has_failed;
+}
+
+static void drain(struct recorder *recorder)
+{
+	struct window *window = &recorder->window;
+	uint64_t previous_ns = recorder->drained_ns;
+
+	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
+	tables_switch(&recorder->collector.tables);
+	/* After the switch, so that every change before the last sample is known. */
+	recorder->has_failed = !catch_up(recorder) ||
+			       !tables_take_records(&recorder->collector.tables, add_sample, window,
+						    &recorder->failure) ||
+			       !profile_check(window->profile, &recorder->failure);
+
+	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
+
+	kernel_unwinder_review(&recorder->unwinder, &counters);
+	window_add_counters(window, &counters);
+	add_losses(recorder);
+	if (recorder->has_failed)
+		window_lose_unread(window);
+	else
+		watchers_forget_before(&recorder->watchers, previous_ns);
+}
+
+bool recorder_check(const struct recorder *recorder, struct error *err)
+{
+	if (recorder->has_failed)
+		*err = recorder->failure;
+	return !recorder->has_failed;
+}
+
+bool recorder_service(struct recorder *recorder, struct error *err)
+{
+	bool was_woken = ring_buffer__consume(recorder->collector.wakeups) > 0;
+
+	if (was_woken)
+		follow_hotplug(recorder);
+	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
+		drain(recorder);
+	else
+		catch_up(recorder);
+	return recorder_check(recorder, err);
+}
+
+const struct window *recorder_window(const struct recorder *recorder)
+{
+	return &recorder->window;
+}
+
+struct profile *recorder_take(struct recorder *recorder, bool is_last, struct error *err)
+{
+	struct window *window = &recorder->window;
+
+	collector_flush(&recorder->collector, is_last);
+	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
+		window_add_misses(window, misses->event, miss_count_take(misses));
+	drain(recorder);
+
+	AUTO(profile_free) struct profile *profile = TAKE(window->profile);
+	uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - recorder->window_start_ns;
+
+	profile->origin.start_unix_ns = clock_ns(CLOCK_REALTIME) - age_ns;
+	profile->origin.duration_ns = recorder->drained_ns - recorder->window_start_ns;
+	recorder->window_start_ns = recorder->drained_ns;
+	watchers_add_lines(&recorder->watchers, profile);
+	return window_begin(window, err) ? TAKE(profile) : NULL;
+}
