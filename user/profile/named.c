@@ -1,6 +1,5 @@
 #include "profile/named.h"
 
-#include "profile/stack_order.h"
 #include "util/basics.h"
 
 #define MIXED_UNIT "events"

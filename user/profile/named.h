@@ -8,13 +8,7 @@
 #pragma once
 
 #include "profile/frame_set.h"
-
-struct named_stack {
-	const uint32_t *frames; /* indexes into named_profile.frames, root first */
-	uint32_t depth;
-	uint64_t value;
-	uint64_t baseline; /* in a comparison: the value before, not normalised */
-};
+#include "profile/stack_order.h"
 
 /*
  * Functions of one name with different owners are different frames, except in a comparison and

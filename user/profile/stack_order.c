@@ -1,6 +1,7 @@
 #include "profile/stack_order.h"
 
 #include "util/basics.h"
+#include "util/scope.h"
 
 struct ordering {
 	item_order *order;

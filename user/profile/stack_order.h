@@ -1,7 +1,15 @@
 /* Sorts stacks frame by frame, and adds up those that come out equal. */
 #pragma once
 
-#include "profile/named.h"
+#include <stddef.h>
+#include <stdint.h>
+
+struct named_stack {
+	const uint32_t *frames; /* indexes into named_profile.frames, root first */
+	uint32_t depth;
+	uint64_t value;
+	uint64_t baseline; /* in a comparison: the value before, not normalised */
+};
 
 /* Indexed by frame. Frames of equal rank count as the same frame. */
 struct frame_ranks {
