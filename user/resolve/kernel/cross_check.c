@@ -20,36 +20,36 @@ static const char *first_without_symbols(const struct kallsyms *kallsyms,
 	return NULL;
 }
 
-static void check_kallsyms_is_whole(const struct survey_request *request, struct kallsyms *kallsyms,
+static void check_kallsyms_is_whole(const struct cross_check *check, struct kallsyms *kallsyms,
 				    const module_listing *listing)
 {
 	const char *missing = first_without_symbols(kallsyms, listing);
 
 	if (!missing)
 		return;
-	warnings_add(request->warnings,
+	warnings_add(check->warnings,
 		     "%s has no symbol of the module '%s'; it is truncated, or was saved at "
 		     "another time than %s",
-		     request->kallsyms, missing, request->modules);
+		     check->kallsyms, missing, check->modules);
 	if (!kallsyms->last_module)
 		return;
 	kallsyms_drop(kallsyms, kallsyms->last_module);
-	warnings_add(request->warnings, "%s may end in the middle of '%s', which stays unknown",
-		     request->kallsyms, kallsyms->last_module);
+	warnings_add(check->warnings, "%s may end in the middle of '%s', which stays unknown",
+		     check->kallsyms, kallsyms->last_module);
 }
 
-static void check_listing_is_whole(const struct survey_request *request,
-				   const struct kallsyms *kallsyms, const module_listing *listing)
+static void check_listing_is_whole(const struct cross_check *check, const struct kallsyms *kallsyms,
+				   const module_listing *listing)
 {
 	for (uint32_t id = 0; id < intern_count(&kallsyms->owners); id++) {
 		const char *owner = intern_key(&kallsyms->owners, id);
 
 		if (kallsyms_owner_is_generated(owner) || modules_find(listing, owner))
 			continue;
-		warnings_add(request->warnings,
+		warnings_add(check->warnings,
 			     "%s does not list the module '%s'; it is truncated, or was saved at "
 			     "another time than %s",
-			     request->modules, owner, request->kallsyms);
+			     check->modules, owner, check->kallsyms);
 		return;
 	}
 }
@@ -66,7 +66,7 @@ static bool is_misplaced(const struct listed_module *module, const struct symbol
 	       list->symbols.items[first].address - module->base >= module->size;
 }
 
-static void check_bases(const struct survey_request *request, const struct kallsyms *kallsyms,
+static void check_bases(const struct cross_check *check, const struct kallsyms *kallsyms,
 			module_listing *listing)
 {
 	bool warned = false;
@@ -76,27 +76,27 @@ static void check_bases(const struct survey_request *request, const struct kalls
 			continue;
 		if (!warned)
 			warnings_add(
-				request->warnings,
+				check->warnings,
 				"%s puts '%s' at %jx, where %s has none of its symbols; names "
 				"follow the latter, so check that both are whole and of one boot",
-				request->modules, module->name, (uintmax_t)module->base,
-				request->kallsyms);
+				check->modules, module->name, (uintmax_t)module->base,
+				check->kallsyms);
 		warned = true;
 		module->base = 0;
 	}
 }
 
-bool cross_check_modules(const struct survey_request *request, struct kallsyms *kallsyms,
+bool cross_check_modules(const struct cross_check *check, struct kallsyms *kallsyms,
 			 module_listing *listing, struct error *err)
 {
-	if (!request->modules || request->is_live)
+	if (!check->modules)
 		return true;
-	if (!request->kallsyms)
-		return !is_hidden(listing) || error_set(err, HIDDEN_ADDRESSES, request->modules);
+	if (!check->kallsyms)
+		return !is_hidden(listing) || error_set(err, HIDDEN_ADDRESSES, check->modules);
 	if (is_hidden(listing))
-		warnings_add(request->warnings, HIDDEN_ADDRESSES, request->modules);
-	check_kallsyms_is_whole(request, kallsyms, listing);
-	check_listing_is_whole(request, kallsyms, listing);
-	check_bases(request, kallsyms, listing);
+		warnings_add(check->warnings, HIDDEN_ADDRESSES, check->modules);
+	check_kallsyms_is_whole(check, kallsyms, listing);
+	check_listing_is_whole(check, kallsyms, listing);
+	check_bases(check, kallsyms, listing);
 	return true;
 }

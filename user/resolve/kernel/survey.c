@@ -90,8 +90,10 @@ static bool add_modules(struct surveyor *surveyor, struct error *err)
 		.sizer = request->sizer,
 		.parts_adjoin = kernel_is_older_than(&survey->kernel, 6, 4),
 	};
+	struct cross_check check = {request->kallsyms, request->modules, request->warnings};
 
-	return cross_check_modules(request, &surveyor->kallsyms, &survey->modules, err) &&
+	return (request->is_live ||
+		cross_check_modules(&check, &surveyor->kallsyms, &survey->modules, err)) &&
 	       module_text_add(&sources, &survey->segments, err) &&
 	       (!request->is_live || !request->modules ||
 		drop_modules_if_changed(surveyor, segments_before, err));
