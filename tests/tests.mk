@@ -3,7 +3,8 @@
 PYTEST = BUILD=$(BUILD) $(PYTHON) -B -m pytest $(PYTEST_OPTIONS)
 HOST_SUITES := test-cli test-live test-packaging
 
-.PHONY: test test-programs test-this-kernel test-guest test-vmlinux test-fuzz $(HOST_SUITES)
+.PHONY: test test-programs test-this-kernel test-guest test-kernels test-vmlinux test-fuzz \
+	$(HOST_SUITES)
 test:
 	$(RETURN_BUILD_ON_EXIT) $(MAKE) $(PARALLEL) test-programs && \
 		$(MAKE) $(PARALLEL) --keep-going --output-sync=target test-guest test-this-kernel \
@@ -21,5 +22,8 @@ test-this-kernel: all workloads
 test-guest: all
 	$(PYTEST) tests/guest
 
+test-kernels: all
+	$(PYTEST) -m 'extra_kernel and not vmlinux' tests/guest
+
 test-vmlinux: all workloads
-	$(PYTEST) -m vmlinux tests/cli tests/live tests/guest
+	$(PYTEST) -m 'vmlinux and not extra_kernel' tests/cli tests/live tests/guest

@@ -3,17 +3,23 @@ with. Each kernel is booted once, so a test restores whatever it changes."""
 import pytest
 
 from support.guest import Guest
-from support.kernels import KERNELS
+from support.kernels import KERNELS, kernels_for
 from support.tools import make
+
+
+def as_parameter(kernel):
+    # The group keeps a guest's tests in one worker when they run in parallel.
+    marks = [pytest.mark.xdist_group(kernel.name)]
+    if kernel.is_extra:
+        marks.append(pytest.mark.extra_kernel)
+    return pytest.param(kernel, id=kernel.name, marks=marks)
 
 
 def pytest_generate_tests(metafunc):
     if "guest" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("guests")
-        # The group keeps a guest's tests in one worker when they run in parallel.
-        kernels = [pytest.param(KERNELS[name], id=name, marks=pytest.mark.xdist_group(name))
-                   for name in (marker.args if marker else KERNELS)]
-        metafunc.parametrize("guest", kernels, indirect=True)
+        kernels = kernels_for(*marker.args, **marker.kwargs) if marker else KERNELS.values()
+        metafunc.parametrize("guest", [as_parameter(kernel) for kernel in kernels], indirect=True)
 
 
 @pytest.fixture(scope="session", name="booted")

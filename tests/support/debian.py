@@ -5,6 +5,7 @@ As a program, `debian.py ARCHITECTURE PACKAGE...` prints the folder that holds t
 import fcntl
 import hashlib
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 from typing import Callable
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kprobe-prof"
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 
 
 class Apt:
@@ -37,9 +39,22 @@ class Apt:
             raise RuntimeError(f"{tool} {' '.join(arguments)} failed:\n{done.stderr}")
         return done.stdout
 
-    def kernel_behind(self, meta_package: str) -> str:
-        words = self.run("apt-cache", "depends", meta_package).split()
-        return words[words.index("Depends:") + 1]
+    def switch_to(self, suite: str) -> None:
+        """Takes packages from another suite of the machine's Debian mirror, and no other source."""
+        mirror = self.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
+                          "Label: Debian").split()[0]
+        (self.folder / "sources.list").write_text(
+            f"deb [signed-by={KEYRING}] {mirror} {suite} main\n")
+        with (self.folder / "apt.conf").open("a") as settings:
+            settings.write(f'Dir::Etc::SourceList "{self.folder}/sources.list";\n'
+                           'Dir::Etc::SourceParts "-";\n')
+        self.run("apt-get", "update")
+
+    def kernel_behind(self, package: str) -> list[str]:
+        """The packages of a kernel. After Debian 12, its image and its modules are apart."""
+        needs = re.findall(r"Depends: (linux-(?:image|binary|modules)-\S+)",
+                           self.run("apt-cache", "depends", package))
+        return [part for need in needs for part in (need, *self.kernel_behind(need))]
 
     def download(self, *packages: str) -> list[Path]:
         self.run("apt-get", "download", *packages)

@@ -1,7 +1,7 @@
 """The kernels that the guests run, and the machines that QEMU emulates for them."""
 import lzma
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from support import debian
@@ -21,6 +21,7 @@ class Machine:
 
 X86_64 = Machine("x86_64", "amd64", "ttyS0", "virtio-serial-pci", "-M pc -cpu max")
 ARM64 = Machine("aarch64", "arm64", "ttyAMA0", "virtio-serial-pci", "-M virt -cpu cortex-a72")
+ARM64_PAUTH = replace(ARM64, qemu_options="-M virt -cpu max,pauth-impdef=on")
 S390X = Machine("s390x", "s390x", "ttysclp0", "virtio-serial-ccw", "-M s390-ccw-virtio -cpu max")
 
 
@@ -29,12 +30,23 @@ class Kernel:
     name: str
     machine: Machine
     meta_package: str
+    properties: tuple[str, ...] = ()  # that a test's `guests` mark can ask for
+    is_extra: bool = False  # run by `make test-kernels`, not by `make test`
+    suite: str | None = None  # if not the machine's own
 
     def root(self) -> Path:
-        """The unpacked package, with boot/ and lib/modules/."""
-        return debian.cached(
-            f"kernel-{self.name}", self.machine.debian_architecture,
-            lambda apt, root: apt.unpack(root, apt.kernel_behind(self.meta_package)))
+        """The unpacked packages, with boot/ and lib/modules/ as in Debian 12."""
+        def fill(apt: debian.Apt, root: Path) -> None:
+            if self.suite:
+                apt.switch_to(self.suite)
+            apt.unpack(root, *apt.kernel_behind(self.meta_package))
+            if not (root / "lib").exists():
+                (root / "lib").symlink_to("usr/lib")
+            (root / "boot").mkdir(exist_ok=True)
+            for image in root.glob("lib/modules/*/vmlinuz"):
+                image.rename(root / f"boot/vmlinuz-{image.parent.name}")
+
+        return debian.cached(f"kernel-{self.name}", self.machine.debian_architecture, fill)
 
     def image(self) -> Path:
         return next(self.root().glob("boot/vmlinuz-*"))
@@ -71,4 +83,27 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("x86_64-6.12", X86_64, "linux-image-6.12-cloud-amd64"),
     Kernel("arm64-6.12", ARM64, "linux-image-6.12-cloud-arm64"),
     Kernel("s390x-6.1", S390X, "linux-image-s390x"),
+    Kernel("x86_64-newest", X86_64, "linux-image-cloud-amd64", ("preempts",), is_extra=True,
+           suite="unstable"),
+    Kernel("x86_64-6.12-rt", X86_64, "linux-image-6.12-rt-amd64", ("preempts", "real-time"),
+           is_extra=True),
+    Kernel("arm64-6.12-pauth", ARM64_PAUTH, "linux-image-6.12-cloud-arm64", ("pauth",),
+           is_extra=True),
 )}
+
+
+def kernels_for(*wanted: str, exactly: bool = False) -> list[Kernel]:
+    """The kernels with any of these names, architectures (as in `uname -m`) or properties.
+
+    Unless `exactly` is set, a name also brings the extra kernels of its architecture.
+    """
+    def matches(kernel: Kernel, word: str) -> bool:
+        if word in (kernel.name, kernel.machine.cpu, *kernel.properties):
+            return True
+        named = KERNELS.get(word)
+        return bool(named and not named.is_extra and kernel.is_extra and not exactly
+                    and named.machine.cpu == kernel.machine.cpu)
+
+    for word in wanted:
+        assert any(matches(kernel, word) for kernel in KERNELS.values()), f"no guest is '{word}'"
+    return [kernel for kernel in KERNELS.values() if any(matches(kernel, word) for word in wanted)]
