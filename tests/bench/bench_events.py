@@ -1,57 +1,54 @@
 """The time that tracing adds to each event."""
-import functools
 import os
 import subprocess
 import tempfile
-from dataclasses import dataclass
-from typing import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Callable, Mapping, NamedTuple
 
-from bench.measure import OURS, Results, interleave, require_root, target
+from bench.event_cost import Speed, Tracer, added_by, looping
+from bench.measure import OURS, CannotRun, Results, require_root, target
 from bench.process import Command
-from bench.tracers import attached, bpftrace, offcputime, ours, perf_record
+from bench.tracers import bpftrace, offcputime, ours, perf_record
 from support.program import PROGRAM, profile, workload
 
 ADDED = "added ns"
+BASELINE = "baseline"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
-ITERATIONS = 30_000
-ROUNDS = 5
+NO_DIRECT_LOADS = f"{OURS} without direct loads"
+USER_STACKS = f"{OURS}, with user stacks"
+# These only give the others a scale, so they get a third of the readings.
+FOR_SCALE = {UNCACHED, "perf"}
+DEFAULT_ROUNDS = 3
+ITERATIONS = 5000
+LEAST_SHARE = 0.9
+
+Contenders = dict[str, Command]
+
+
+class Shape(NamedTuple):
+    hits_in_iteration: int
+    frames: float
 
 
 @dataclass
 class Load:
-    """A loop of tests/workloads/hot_events.c, and the tracepoint that it sets off."""
+    """A loop of tests/workloads/hot_events.c, its tracepoint, and frames that its stacks have."""
     kind: str
     event: str
+    through: tuple[str, ...] = ()
 
-    def command(self) -> list[str]:
-        return [str(workload("hot_events")), self.kind, str(ITERATIONS)]
-
-    def iteration_ns(self) -> float:
-        return float(subprocess.run(self.command(), capture_output=True, check=True).stdout)
-
-    @functools.cached_property
-    def shape(self) -> tuple[int, float]:
-        """Hits in an iteration, and the frames that each has."""
-        taken = profile("-K", "-e", self.event, "--", *self.command(), stdout=subprocess.DEVNULL)
+    def shape(self) -> Shape:
+        taken = profile("-K", "-e", self.event, "--", workload("hot_events"), self.kind, ITERATIONS,
+                        stdout=subprocess.DEVNULL)
+        if taken.under(*self.through) < LEAST_SHARE * max(taken.total, ITERATIONS):
+            raise CannotRun(f"{ITERATIONS} iterations of 'hot_events {self.kind}' gave only "
+                            f"{taken.under(*self.through)} of the stacks that it is meant to")
         frames = sum((len(stack) - 1) * count for stack, count in taken.stacks.items())
-        return round(taken.total / ITERATIONS), frames / taken.total
-
-    def added_by(self, tracer: Command) -> dict[str, float]:
-        before = self.iteration_ns()
-        with attached(tracer) as running:
-            traced = self.iteration_ns()
-            running.interrupt()
-            running.wait()
-        return {ADDED: (traced - (before + self.iteration_ns()) / 2) / self.shape[0]}
-
-    def compare(self, title: str, tracers: Mapping[str, Command], rounds: int = ROUNDS) -> Results:
-        results = interleave({name: functools.partial(self.added_by, tracer)
-                              for name, tracer in tracers.items()}, rounds)
-        results.show(f"{title}: {self.event}, {self.shape[1]:.0f} frames")
-        return results
+        return Shape(round(taken.total / ITERATIONS), frames / taken.total)
 
 
-def counting_stacks(event: str, perf_data: str) -> dict[str, Command]:
+def counting(event: str, perf_data: str) -> Contenders:
     return {
         OURS: ours("-e", event),
         UNCACHED: ours("-e", event, "--kernel-unwinder", "kernel"),
@@ -60,7 +57,15 @@ def counting_stacks(event: str, perf_data: str) -> dict[str, Command]:
     }
 
 
-def rejecting(event: str, perf_data: str) -> dict[str, Command]:
+def counting_every_way(event: str, perf_data: str) -> Contenders:
+    return {
+        **counting(event, perf_data),
+        f"{OURS} --where": ours("-e", event, "--where", "bytes_req > 0"),
+        NO_DIRECT_LOADS: ["env", "KPROBE_PROF_WITHOUT=direct-loads", *ours("-e", event)],
+    }
+
+
+def rejecting(event: str, perf_data: str) -> Contenders:
     other = os.getpid()
     return {
         OURS: ours("-e", event, "--pid", other),
@@ -70,29 +75,92 @@ def rejecting(event: str, perf_data: str) -> dict[str, Command]:
     }
 
 
+def timing_sleeps(_event: str, _perf_data: str) -> Contenders:
+    return {
+        OURS: ours("-e", "off-cpu"),
+        USER_STACKS: [PROGRAM, "-e", "off-cpu"],
+        "offcputime": offcputime(),
+    }
+
+
+@dataclass
+class Row:
+    """`goals` has the most that a contender may cost, as a share of what the peer does."""
+    load: Load
+    contenders: Callable[[str, str], Contenders] = counting
+    goals: Mapping[str, float] = field(default_factory=dict)
+    peer: str = "bpftrace"
+
+
+ALLOCATIONS = Load("open", "kmem:kmem_cache_alloc")
+SWITCHES = Load("ping-pong", "sched:sched_switch")
+ROWS = {
+    "shallow": Row(ALLOCATIONS, counting_every_way, {OURS: 0.14, NO_DIRECT_LOADS: 0.25}),
+    "deep": Row(Load("datagram", "net:netif_rx")),
+    "softirq": Row(Load("packet", "net:netif_receive_skb", ("do_softirq", "net_rx_action")),
+                   goals={OURS: 0.15}),
+    "interrupt": Row(Load("timer", "timer:hrtimer_expire_entry",
+                          ("do_timerfd_settime", "hrtimer_interrupt"))),
+    "switches": Row(SWITCHES),
+    "rejected": Row(ALLOCATIONS, rejecting),
+    "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.5, USER_STACKS: 0.5}, peer="offcputime"),
+}
+
+
+def chosen_rows() -> list[str]:
+    names = os.environ.get("ROWS", "").split() or list(ROWS)
+    for name in names:
+        if name not in ROWS:
+            raise CannotRun(f"no row '{name}'; there are: {', '.join(ROWS)}")
+    return names
+
+
+def chosen_rounds() -> int:
+    rounds = os.environ.get("ROUNDS") or str(DEFAULT_ROUNDS)
+    if not rounds.isdecimal() or not int(rounds):
+        raise CannotRun(f"ROUNDS is '{rounds}'; give a number above 0")
+    return int(rounds)
+
+
+def with_baseline(contenders: Contenders) -> Contenders:
+    """Adds the build that BASELINE names, with the options of this one."""
+    other = os.environ.get("BASELINE")
+    if not other:
+        return contenders
+    if not os.access(other, os.X_OK):
+        raise CannotRun(f"BASELINE is '{other}'; give the path of another build of {OURS}")
+    return {OURS: contenders[OURS], BASELINE: [Path(other).absolute(), *contenders[OURS][1:]],
+            **contenders}
+
+
+def measure(title: str, row: Row, speed: Speed, perf_data: str) -> None:
+    rounds = chosen_rounds()
+    contenders = with_baseline(row.contenders(row.load.event, perf_data))
+    tracers = {name: Tracer(command, max(1, rounds // 3) if name in FOR_SCALE else rounds)
+               for name, command in contenders.items()}
+    shape = row.load.shape()
+    with looping(row.load.kind, speed) as loop:
+        added = added_by(loop, tracers)
+
+    results = Results(list(added))
+    for name, each in added.items():
+        for ns in each.ns:
+            results.add(name, {ADDED: ns / shape.hits_in_iteration})
+    for name in added:
+        if name != row.peer:
+            results.add(name, {f"of {row.peer}'s": results.ratio(name, row.peer, ADDED)})
+    results.show(f"{title}: {row.load.event}, {shape.frames:.0f} frames")
+
+    for name, each in added.items():
+        if not each.at_full_speed:
+            print(f"{name}: rough, since the machine never reached full speed")
+    for name, goal in row.goals.items():
+        target(f"{name}, of {row.peer}'s", results.ratio(name, row.peer, ADDED), at_most=goal)
+
+
 def main() -> None:
     require_root()
-    shallow = Load("open", "kmem:kmem_cache_alloc")
-    deep = Load("datagram", "net:netif_rx")
-    switches = Load("ping-pong", "sched:sched_switch")
-
+    speed = Speed()
     with tempfile.TemporaryDirectory() as folder:
-        data = f"{folder}/perf.data"
-        results = shallow.compare("Shallow", {
-            **counting_stacks(shallow.event, data),
-            f"{OURS} --where": ours("-e", shallow.event, "--where", "bytes_req > 0"),
-            f"{OURS} as on Linux 6.1": ["setarch", "--uname-2.6", *ours("-e", shallow.event)],
-        })
-        target("Of bpftrace's", results.ratio(OURS, "bpftrace", ADDED), at_most=0.25)
-        deep.compare("Deep", counting_stacks(deep.event, data), rounds=3)
-        switches.compare("Switches", counting_stacks(switches.event, data), rounds=3)
-        shallow.compare("Rejected", rejecting(shallow.event, data), rounds=3)
-
-    results = switches.compare("Off-CPU", {
-        OURS: ours("-e", "off-cpu"),
-        f"{OURS}, with user stacks": [PROGRAM, "-e", "off-cpu"],
-        "offcputime": offcputime(),
-    })
-    target("Of offcputime's", results.ratio(OURS, "offcputime", ADDED), at_most=0.5)
-    target("With user stacks", results.ratio(f"{OURS}, with user stacks", "offcputime", ADDED),
-           at_most=0.5)
+        for name in chosen_rows():
+            measure(name, ROWS[name], speed, f"{folder}/perf.data")
