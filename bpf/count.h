@@ -59,12 +59,12 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 	if (!record)
 		return false;
 	record->id = sample->id;
-	record->hits = 1;
 	record->weight = tally->weight;
 	record->first_ns = record->last_ns = tally->time_ns ? tally->time_ns : bpf_ktime_get_ns();
 	record->key = sample->key;
 	bpf_probe_read_kernel(record + 1, kernel_bytes, sample->kernel);
 	bpf_probe_read_kernel((char *)(record + 1) + kernel_bytes, user_bytes, sample->user);
+	__sync_lock_test_and_set(&record->hits, 1);
 	__sync_lock_test_and_set(slot, offset);
 	if (offset < settings.table_size / 4 && offset + size >= settings.table_size / 4)
 		wake_userspace();

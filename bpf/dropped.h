@@ -5,7 +5,7 @@
 #pragma once
 
 #include "filter.h"
-#include "perf_timer.h"
+#include "perf_event.h"
 #include "registers.h"
 
 struct sampler_state {

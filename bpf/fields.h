@@ -1,4 +1,4 @@
-/* --where and --weight, for the program of type BPF_PROG_TYPE_TRACEPOINT. */
+/* --where and --weight, for the programs of type BPF_PROG_TYPE_TRACEPOINT. */
 #pragma once
 
 #include "environment.h"
@@ -16,23 +16,28 @@ struct {
 	__type(value, struct field_program);
 } field_programs SEC(".maps");
 
-/* One per CPU is enough: the kernel never nests programs of this type. */
+/* The kernel runs one program at a time on a CPU under each guard, but one of each can nest. */
+enum recursion_guard {
+	GUARD_OF_TRACEPOINTS,
+	GUARD_OF_SYSCALLS,
+	RECURSION_GUARDS,
+};
+
 struct {
 	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
+	__uint(max_entries, RECURSION_GUARDS);
 	__type(key, __u32);
 	__type(value, struct field_string);
 } field_strings SEC(".maps");
 
 /* False if --where rejects the hit. Changes `weight` only if there is a --weight. */
-static __noinline bool fields_accept(void *ctx, __u32 event, __u64 *weight)
+static __noinline bool fields_accept(void *ctx, __u32 guard, __u32 event, __u64 *weight)
 {
 	if (!reads_fields)
 		return true;
 
-	__u32 zero = 0;
 	struct field_program *program = bpf_map_lookup_elem(&field_programs, &event);
-	struct field_string *copy = bpf_map_lookup_elem(&field_strings, &zero);
+	struct field_string *copy = bpf_map_lookup_elem(&field_strings, &guard);
 
 	if (!program || !copy)
 		return true;

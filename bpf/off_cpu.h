@@ -4,21 +4,7 @@
 #include "count.h"
 #include "filter.h"
 #include "sample.h"
-
-struct sleep {
-	__u64 began_ns;
-	__u64 counted_until_ns; /* 0 while awake. Whoever swaps it counts the time since. */
-	struct sample sample;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct sleep);
-} sleeps SEC(".maps"),
-	/* Sleeps that began before the run. Apart, so that the two writers never meet. */
-	early_sleeps SEC(".maps");
+#include "sleep_storage.h"
 
 volatile __u64 run_start_ns = 0;
 
@@ -26,6 +12,9 @@ static __always_inline bool state_is_wanted(bool preempted, __u32 state)
 {
 	if (preempted || !state)
 		return settings.sleep_states & SLEEP_RUNNABLE;
+	/* As the kernel reports them. The first is a wait for a spinlock on PREEMPT_RT. */
+	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
+		return settings.sleep_states & SLEEP_UNINTERRUPTIBLE;
 	if (state & TASK_UNINTERRUPTIBLE)
 		return settings.sleep_states &
 		       (state & TASK_NOLOAD ? SLEEP_IDLE : SLEEP_UNINTERRUPTIBLE);
@@ -39,33 +28,22 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
-static __always_inline struct sleep *sleep_of(struct task_struct *task)
-{
-	struct sleep *sleep = bpf_task_storage_get(&sleeps, task, NULL, 0);
-
-	return sleep ? sleep : bpf_task_storage_get(&early_sleeps, task, NULL, 0);
-}
-
-static __always_inline struct sleep *make_sleep(void *map, struct task_struct *task)
-{
-	struct sleep *sleep = bpf_task_storage_get(map, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	if (!sleep)
-		lose(settings.off_cpu_event, LOSS_NO_MEMORY, 1, 0);
-	return sleep;
-}
-
 static __always_inline void begin_sleep(void *ctx, struct task_struct *task, bool preempted,
 					__u32 state, __u64 now)
 {
 	if (!task->pid || (!preempted && state & TASK_DEAD) || !is_wanted())
 		return;
 
-	struct sleep *sleep = make_sleep(&sleeps, task);
+	/* Even in a state that is not wanted, so that it hides an early sleep. */
+	struct sleep *sleep = make_sleep(task, false);
 	struct context context;
 
-	if (!sleep || !state_is_wanted(preempted, state))
+	if (!state_is_wanted(preempted, state))
 		return;
+	if (!sleep) {
+		lose(settings.off_cpu_event, LOSS_NO_MEMORY, 1, 0);
+		return;
+	}
 	if (!claim_context(&context)) {
 		lose(settings.off_cpu_event, LOSS_NESTING, 1, 0);
 		return;
@@ -111,11 +89,13 @@ static __always_inline void find_early_sleep(struct task_struct *task)
 	    !is_target(task))
 		return;
 
-	struct sleep *sleep = make_sleep(&early_sleeps, task);
+	struct sleep *sleep = make_sleep(task, true);
 	struct registers registers;
 
-	if (!sleep)
+	if (!sleep) {
+		lose(settings.off_cpu_event, LOSS_NO_MEMORY, 1, 0);
 		return;
+	}
 
 	struct sample *sample = &sleep->sample;
 
@@ -125,7 +105,7 @@ static __always_inline void find_early_sleep(struct task_struct *task)
 			   bpf_get_task_stack(task, sample->kernel, sizeof(sample->kernel), 0));
 	if (settings.user_stacks && has_user_side(task)) {
 		read_user_registers(task, &registers);
-		walk_user_frames(task, registers.word[REG_IP], registers.word[REG_FRAME], sample);
+		walk_user_frames(task, &registers, sample);
 	}
 	identify_sample(task, sample);
 	/* Its length is not known, so no minimum leaves it out. */

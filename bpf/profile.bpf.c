@@ -5,6 +5,7 @@
 #include "fields.h"
 #include "off_cpu.h"
 #include "snapshot.h"
+#include "syscalls.h"
 
 /* A perf tracepoint program that returns 0 hides the event from every other perf user. */
 #define KEEP_FOR_OTHERS 1
@@ -85,17 +86,41 @@ int on_counter(struct perf_context *ctx)
 	return 0;
 }
 
+static __always_inline void tracepoint_hit(void *ctx, enum recursion_guard guard, __u32 event)
+{
+	__u64 weight = 1;
+
+	if (fields_accept(ctx, guard, event, &weight))
+		profile_hit(ctx, TRIGGER_TRACEPOINT, event, weight);
+}
+
 SEC("tracepoint")
 int on_tracepoint(void *ctx)
 {
-	if (!is_wanted())
-		return KEEP_FOR_OTHERS;
+	if (is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, bpf_get_attach_cookie(ctx));
+	return KEEP_FOR_OTHERS;
+}
 
-	__u32 event = bpf_get_attach_cookie(ctx);
-	__u64 weight = 1;
+/*
+ * A program's variables can be on a stack that is per CPU, so it must never interrupt itself. In
+ * Linux 7.2, one that served both syscalls:* and other tracepoints would.
+ */
+SEC("tracepoint")
+int on_syscall(void *ctx)
+{
+	if (is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_SYSCALLS, bpf_get_attach_cookie(ctx));
+	return KEEP_FOR_OTHERS;
+}
 
-	if (fields_accept(ctx, event, &weight))
-		profile_hit(ctx, TRIGGER_TRACEPOINT, event, weight);
+SEC("tracepoint")
+int on_any_syscall(void *ctx)
+{
+	__u32 event;
+
+	if (find_syscall_event(ctx, &event) && is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, event);
 	return KEEP_FOR_OTHERS;
 }
 
@@ -151,6 +176,7 @@ int on_switch(__u64 *args)
 
 	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now);
 	end_sleep((struct task_struct *)args[2], now);
+	return_spare((struct task_struct *)args[2]);
 	return 0;
 }
 

@@ -5,6 +5,17 @@
 #include "registers.h"
 #include "task.h"
 
+/* The usual limit of a stack. A frame pointer further away than that is some other number. */
+#define LARGEST_USER_STACK (8 << 20)
+
+/* A walk ends at a frame that cannot be read. If that is on the stack, there were more. */
+static __always_inline void note_unreadable_frame(const struct registers *user, __u64 frame,
+						  struct sample *sample)
+{
+	if (frame - user->word[REG_SP] < LARGEST_USER_STACK && !(frame % sizeof(__u64)))
+		sample->key.flags |= SAMPLE_USER_CUT;
+}
+
 static __always_inline bool read_user_word(struct task_struct *task, __u64 address, __u64 *word)
 {
 	if (task)
@@ -13,10 +24,12 @@ static __always_inline bool read_user_word(struct task_struct *task, __u64 addre
 }
 
 /* For where the kernel's walker cannot serve. Only a sleepable program may name a `task`. */
-static __always_inline void walk_user_frames(struct task_struct *task, __u64 ip, __u64 frame,
+static __always_inline void walk_user_frames(struct task_struct *task, const struct registers *user,
 					     struct sample *sample)
 {
-	sample->user[0] = ip;
+	__u64 frame = user->word[REG_FRAME];
+
+	sample->user[0] = user->word[REG_IP];
 	sample->key.user_depth = 1;
 #ifdef __TARGET_ARCH_s390
 	/* A function saves its return address in its caller's frame. */
@@ -26,8 +39,11 @@ static __always_inline void walk_user_frames(struct task_struct *task, __u64 ip,
 	for (__u32 depth = 1; depth < MAX_FRAMES; depth++) {
 		__u64 outer;
 
-		if (!read_user_word(task, frame + FRAME_RETURN_OFFSET, &sample->user[depth]))
+		if (!read_user_word(task, frame + FRAME_RETURN_OFFSET, &sample->user[depth])) {
+			note_unreadable_frame(user, frame, sample);
 			return;
+		}
+		sample->user[depth] &= settings.user_address_mask;
 		sample->key.user_depth = depth + 1;
 		if (!read_user_word(task, frame, &outer) || outer <= frame)
 			return;
@@ -116,9 +132,15 @@ __noinline bool take_plain_user_stack(struct sample *sample)
 	for (__u32 depth = 0; depth < MAX_FRAMES && depth < settings.max_frames; depth++) {
 		sample->user[depth] = frame.return_address;
 		sample->key.user_depth = depth + 1;
-		if (frame.outer < LOWEST_MAPPING ||
-		    bpf_probe_read_user(&frame, sizeof(frame), (void *)frame.outer))
+
+		__u64 outer = frame.outer;
+
+		if (outer < LOWEST_MAPPING)
 			break;
+		if (bpf_probe_read_user(&frame, sizeof(frame), (void *)outer)) {
+			note_unreadable_frame(&user, outer, sample);
+			break;
+		}
 	}
 	return true;
 }
@@ -138,6 +160,6 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 
 	if (trigger <= TRIGGER_COUNTER && !sample->key.user_depth &&
 	    find_user_registers(ctx, &user))
-		walk_user_frames(NULL, user.word[REG_IP], user.word[REG_FRAME], sample);
+		walk_user_frames(NULL, &user, sample);
 #endif
 }

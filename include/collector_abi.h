@@ -15,6 +15,13 @@
 #define REGISTER_WORDS 34
 #define SNAPSHOT_CHUNK 4096
 #define PID_LIMIT (1 << 22)
+#define SYSCALL_NUMBERS 1024
+
+enum syscall_direction {
+	SYSCALL_ENTER,
+	SYSCALL_EXIT,
+	SYSCALL_DIRECTIONS,
+};
 
 enum target_kind {
 	TARGET_PID,
@@ -57,6 +64,7 @@ struct settings {
 	__u64 init_start, init_size;
 	__u64 clock_period_ns;
 	__u64 min_sleep_ns;
+	__u64 user_address_mask; /* clears the signature from a return address */
 	__u64 target_sieve; /* each target's SIEVE_BIT: most others need no look-up */
 	__u64 pid_namespace_device, pid_namespace_inode;
 	__u32 in_pid_namespace;
@@ -82,6 +90,7 @@ enum sample_flags {
 	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
 	SAMPLE_EXACT_LEAF = 4, /* the kernel stack starts at an interrupted or probed instruction */
 	SAMPLE_UNDER_TRACER = 8, /* the kernel stack starts inside the tracer */
+	SAMPLE_USER_CUT = 16, /* the user stack goes on in memory that could not be read */
 };
 
 /* All that tells samples apart, but for their frames. What the run does not need stays 0. */
@@ -109,7 +118,7 @@ struct sample {
  */
 struct stack_record {
 	__u64 id;
-	__u64 hits, weight;
+	__u64 hits, weight; /* `hits` is 0 until the rest is written */
 	__u64 first_ns, last_ns;
 	struct sample_key key;
 };
@@ -162,7 +171,7 @@ struct event_losses {
 };
 
 _Static_assert(sizeof(struct target_key) == 24, "shared with BPF");
-_Static_assert(sizeof(struct settings) == 272, "shared with BPF");
+_Static_assert(sizeof(struct settings) == 280, "shared with BPF");
 _Static_assert(sizeof(struct sample_key) == 48, "hashed as whole words");
 _Static_assert(sizeof(struct sample) == 2088, "shared with BPF");
 _Static_assert(sizeof(struct stack_record) == 88, "shared with BPF");

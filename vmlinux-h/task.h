@@ -41,7 +41,21 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct file {
+	void *private_data;
+};
+
+struct fdtable {
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
 struct thread_info {
+	unsigned long flags;
+	__u32 status;
 	__u32 cpu;
 };
 
@@ -50,12 +64,14 @@ struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
 	int on_cpu;
+	unsigned short migration_disabled;
 	int pid, tgid;
 	unsigned long nvcsw, nivcsw;
 	struct mm_struct *mm;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
+	struct files_struct *files;
 	char comm[16];
 	struct uprobe_task *utask;
 };
@@ -70,6 +86,11 @@ struct bpf_iter__task {
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
 #define TASK_NOLOAD 0x400
+#define TASK_RTLOCK_WAIT 0x1000
+#define TASK_FROZEN 0x8000
+
+#define X86_TS_COMPAT 0x2
+#define ARM64_TIF_32BIT (1UL << 22)
 
 #define PF_KTHREAD 0x00200000
 /* PF_IO_WORKER and PF_USER_WORKER: threads of a process that never run its code. */

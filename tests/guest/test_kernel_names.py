@@ -88,9 +88,12 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
 
 @pytest.mark.guests("x86_64-6.1")
 def test_a_module_from_before_the_run_and_one_too_large_to_walk_are_named(guest):
-    guest.put_module("libcrc32c")
     guest.put_module("xfs")
-    with undoing(guest, f"{LOAD_BRD}; insmod /modules/libcrc32c.ko", "rmmod xfs libcrc32c brd"):
+    load, unload = LOAD_BRD, "rmmod xfs brd"
+    if guest.kernel.module("libcrc32c"):  # xfs needs it where it exists
+        guest.put_module("libcrc32c")
+        load, unload = f"{load}; insmod /modules/libcrc32c.ko", f"{unload} libcrc32c"
+    with undoing(guest, load, unload):
         with guest.recording("-K", "-e", "kmem:kmalloc", "-e", "kmem:mm_page_alloc", "--comm",
                              "dd,mount") as running:
             guest.run("insmod /modules/xfs.ko; ! mount -t xfs /dev/ram0 /tmp")

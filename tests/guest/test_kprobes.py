@@ -59,12 +59,12 @@ def test_a_module_an_alias_and_a_refused_function(guest):
     """getppid has three names, and ftrace lists one. do_syscall_64 may not be probed."""
     guest.run("insmod /modules/brd.ko rd_nr=1 rd_size=64")
     try:
-        result = guest.profile("-K", "-e", "kprobe:brd:*_do_bvec", "-e", "kprobe:*_sys_getppid",
+        result = guest.profile("-K", "-e", "kprobe:brd:*_submit_bio", "-e", "kprobe:*_sys_getppid",
                                "-e", "kprobe:do_sys[ci]*", "--",
                                "sh", "-c", "dd if=/dev/ram0 of=/dev/null count=1")
     finally:
         guest.run("rmmod brd")
-    assert result.under("kprobe:brd:*_do_bvec", "brd_do_bvec") > 0
+    assert result.under("kprobe:brd:*_submit_bio", "brd_submit_bio") > 0
     assert result.under("kprobe:*_sys_getppid") == 1
     assert re.search(r"does not allow a kprobe on \d+ of the \d+ .*do_syscall_64", result.stderr)
 

@@ -17,11 +17,13 @@ static const struct {
 	{LOST_MAPS_FULL, "the stack maps filled before we could read them; raise --map-size"},
 	{LOST_SNAPSHOTS_FULL,
 	 "DWARF unwinding fell behind; lower --frequency or --user-stack-size, or name a target"},
-	{LOST_NESTING, "they fired while a BPF program was running on the same CPU; trace fewer "
-		       "events at once"},
+	{LOST_NESTING,
+	 "they fired while a BPF program was under way on the same CPU; fewer events "
+	 "at once and no other tracer leave only those where an event interrupts itself"},
 	{LOST_DROPPED, "the kernel skips samples inside BPF programs and when it throttles; lower "
 		       "--frequency, or stop other tracers"},
 	{LOST_NO_MEMORY, "the kernel had no memory for a sleeping thread's stack; name a target"},
+	{LOST_STALLED, "they were stored behind the event of a BPF program that did not finish"},
 	{LOST_FAILURE, "they could not be read from the kernel; the error says why"},
 	{LOST_UNREADABLE, "the kernel gave no stack for them; trace fewer events at once"},
 };

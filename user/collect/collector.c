@@ -8,6 +8,7 @@
 #include "collect/tables.h"
 #include "collect/targets.h"
 #include "collect/triggers.h"
+#include "resolve/user/machine.h"
 #include "util/basics.h"
 #include "util/files.h"
 
@@ -28,6 +29,7 @@ struct collector {
 	struct window window;
 	uint64_t window_start_ns, drained_ns;
 	struct kernel_unwinder unwinder;
+	bool has_stalled; /* a BPF program outlasted the wait for it */
 	bool has_failed; /* from then on, what BPF counted can only be added to the losses */
 	struct error failure;
 };
@@ -45,6 +47,7 @@ static void set_options(struct collector *collector)
 	settings->idle = config->idle;
 	settings->sleep_states = config->sleep_states;
 	settings->min_sleep_ns = config->min_sleep_ns;
+	settings->user_address_mask = machine_address_mask(machine_native());
 	snapshots_prepare(collector->bpf, config->user_stack_bytes, collector->online.count);
 	tables_prepare(collector->bpf, config, &collector->online);
 }
@@ -250,12 +253,23 @@ static bool catch_up(struct collector *collector)
 	return !collector->has_failed;
 }
 
-static void lose_what_was_not_read(struct profile *profile)
+static void lose_what_was_not_read(struct profile *profile, const char *reason)
 {
 	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
 
 	if (profile->accounts.seen > accounted)
-		profile_add_loss(profile, LOST_FAILURE, profile->accounts.seen - accounted);
+		profile_add_loss(profile, reason, profile->accounts.seen - accounted);
+}
+
+static void note_stall(struct collector *collector)
+{
+	if (!collector->has_stalled)
+		warnings_add(
+			collector->config->warnings,
+			"one of our BPF programs has not finished in %d s, perhaps in a thread "
+			"that is starved of CPU time; going on without its event",
+			LONGEST_WAIT_SECONDS);
+	collector->has_stalled = true;
 }
 
 static void drain(struct collector *collector)
@@ -264,7 +278,8 @@ static void drain(struct collector *collector)
 	uint64_t previous_ns = collector->drained_ns;
 
 	collector->drained_ns = clock_ns(CLOCK_MONOTONIC);
-	tables_switch(&collector->tables);
+	if (!tables_switch(&collector->tables))
+		note_stall(collector);
 	/* After the switch, so that every change before the last sample is known. */
 	collector->has_failed =
 		!catch_up(collector) ||
@@ -276,9 +291,10 @@ static void drain(struct collector *collector)
 	kernel_unwinder_review(&collector->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(collector);
-	if (collector->has_failed)
-		lose_what_was_not_read(window->profile);
-	else
+	if (collector->has_failed || collector->has_stalled)
+		lose_what_was_not_read(window->profile,
+				       collector->has_failed ? LOST_FAILURE : LOST_STALLED);
+	if (!collector->has_failed)
 		watchers_forget_before(&window->watchers, previous_ns);
 }
 

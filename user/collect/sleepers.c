@@ -3,6 +3,12 @@
 #include "util/scope.h"
 
 #include <bpf/bpf.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+/* For threads that start in a burst. Each takes 2 KiB. */
+#define SPARE_SLEEPS 256
 
 DEFINE_AUTO(struct bpf_link *, bpf_link__destroy)
 
@@ -25,6 +31,17 @@ static bool visit_every_task(const struct bpf_program *iterator, struct error *e
 			break;
 	}
 	return error_errno(err, "cannot walk the sleeping threads");
+}
+
+uint32_t sleepers_spare_count(void)
+{
+	struct utsname system;
+	struct sysinfo load;
+
+	/* There, any of the threads that are asleep at the start may be refused task storage. */
+	if (!uname(&system) && strstr(system.version, "PREEMPT_RT") && !sysinfo(&load))
+		return SPARE_SLEEPS + load.procs;
+	return SPARE_SLEEPS;
 }
 
 bool sleepers_find(struct profile_bpf *bpf, struct error *err)

@@ -2,7 +2,8 @@
 
 #include "util/basics.h"
 
-#include <sched.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define SHARED_BUDGET (24 * MIB)
 #define SMALLEST_DEFAULT (256 * KIB)
@@ -12,6 +13,21 @@
 #define TABLE_BYTES_PER_SLOT 64
 
 #define TAKE_COUNT(place) __atomic_exchange_n(place, 0, __ATOMIC_ACQ_REL)
+
+/* Most programs end within microseconds; after that, a preempted one may need our CPU. */
+#define SPIN_NS (100 * NS_PER_US)
+#define NAP_US 200
+
+/* A program that outlasted the wait for it. It may yet write to the space that it has claimed. */
+struct stall {
+	__u64 sequence; /* of its context; 0 if there is none */
+	uint32_t half;
+};
+
+struct cpu_progress {
+	struct stall stalls[CONTEXTS_PER_CPU];
+	size_t bytes_read[2]; /* of the table of this number, while a stall keeps it from reuse */
+};
 
 size_t tables_default_size(size_t table_count, bool rate_is_bounded)
 {
@@ -45,7 +61,9 @@ bool tables_open(struct tables *tables, struct profile_bpf *bpf, struct error *e
 {
 	tables->bpf = bpf;
 	tables->cpu_count = bpf_map__max_entries(bpf->maps.cpu_states);
-	return map_view_open_whole(&tables->cpu_states, bpf->maps.cpu_states, err) &&
+	tables->progress = calloc(tables->cpu_count, sizeof(*tables->progress));
+	return (tables->progress || error_no_memory(err)) &&
+	       map_view_open_whole(&tables->cpu_states, bpf->maps.cpu_states, err) &&
 	       map_view_open_whole(&tables->losses, bpf->maps.losses, err);
 }
 
@@ -53,6 +71,7 @@ void tables_close(struct tables *tables)
 {
 	map_view_close(&tables->cpu_states);
 	map_view_close(&tables->losses);
+	free(tables->progress);
 }
 
 static struct cpu_state *state_of(const struct tables *tables, size_t cpu)
@@ -60,37 +79,80 @@ static struct cpu_state *state_of(const struct tables *tables, size_t cpu)
 	return (struct cpu_state *)tables->cpu_states.bytes + cpu;
 }
 
-static void wait_for_release(const struct context_state *context)
+static __u64 sequence_of(const struct context_state *context)
 {
-	__u64 held = __atomic_load_n(&context->sequence, __ATOMIC_SEQ_CST);
-
-	while (held % 2 && __atomic_load_n(&context->sequence, __ATOMIC_SEQ_CST) == held)
-		sched_yield();
+	return __atomic_load_n(&context->sequence, __ATOMIC_SEQ_CST);
 }
 
-void tables_switch(struct tables *tables)
+/* Does not wait a second time for the same program. */
+static bool wait_for_release(const struct context_state *context, struct stall *stall,
+			     uint32_t half, uint64_t start_ns)
 {
+	__u64 held = sequence_of(context);
+
+	if (held % 2 && held == stall->sequence)
+		return false;
+	stall->sequence = 0;
+	while (held % 2 && sequence_of(context) == held) {
+		uint64_t waited_ns = clock_ns(CLOCK_MONOTONIC) - start_ns;
+
+		if (waited_ns > LONGEST_WAIT_SECONDS * NS_PER_SECOND) {
+			*stall = (struct stall){held, half};
+			return false;
+		}
+		if (waited_ns > SPIN_NS)
+			usleep(NAP_US);
+	}
+	return true;
+}
+
+bool tables_switch(struct tables *tables)
+{
+	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+	bool all_released = true;
+
 	tables->idle_half = __atomic_fetch_xor(&tables->bpf->bss->active_half, 1, __ATOMIC_SEQ_CST);
 	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++)
 		for (size_t i = 0; i < CONTEXTS_PER_CPU; i++)
-			wait_for_release(&state_of(tables, cpu)->contexts[i]);
+			all_released &= wait_for_release(&state_of(tables, cpu)->contexts[i],
+							 &tables->progress[cpu].stalls[i],
+							 tables->idle_half, start_ns);
+	return all_released;
 }
 
-static void read_table(const struct settings *settings, char *table, size_t claimed,
-		       stack_record_fn *handle, void *context)
+static bool has_stall(const struct tables *tables, size_t table)
+{
+	size_t table_count = tables->bpf->rodata->settings.table_count;
+
+	for (size_t cpu = table; cpu < tables->cpu_count; cpu += table_count) {
+		const struct stall *stalls = tables->progress[cpu].stalls;
+
+		for (size_t i = 0; i < CONTEXTS_PER_CPU; i++)
+			if (stalls[i].sequence && stalls[i].half == tables->idle_half)
+				return true;
+	}
+	return false;
+}
+
+/* Reads the records between two counts of claimed bytes, and erases them if they can be reused. */
+static void read_table(const struct settings *settings, char *table, size_t from, size_t claimed,
+		       bool is_reused, stack_record_fn *handle, void *context)
 {
 	size_t index_size = settings->index_slots * sizeof(__u32);
 	/* BPF goes on claiming space when the table is full, but starts no record past this. */
 	size_t last_start = settings->table_size - LARGEST_RECORD_SIZE;
 
-	for (size_t at = index_size; at < index_size + claimed && at <= last_start;) {
+	for (size_t at = index_size + from; at < index_size + claimed && at <= last_start;) {
 		const struct stack_record *record = (const void *)(table + at);
 
+		/* A stalled program's. Without its size, the next cannot be found. */
+		if (!__atomic_load_n(&record->hits, __ATOMIC_ACQUIRE))
+			break;
 		handle(context, record);
 		at += sizeof(*record) +
 		      sizeof(__u64) * (record->key.kernel_depth + record->key.user_depth);
 	}
-	memset(table, 0, index_size);
+	memset(table, 0, MIN(index_size + (is_reused ? claimed : 0), settings->table_size));
 }
 
 bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *context,
@@ -99,7 +161,11 @@ bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *c
 	const struct settings *settings = &tables->bpf->rodata->settings;
 
 	for (size_t i = 0; i < settings->table_count; i++) {
-		size_t claimed = TAKE_COUNT(&state_of(tables, i)->record_bytes[tables->idle_half]);
+		__u64 *count = &state_of(tables, i)->record_bytes[tables->idle_half];
+		size_t *bytes_read = &tables->progress[i].bytes_read[tables->idle_half];
+		bool is_reused = !has_stall(tables, i);
+		size_t claimed =
+			is_reused ? TAKE_COUNT(count) : __atomic_load_n(count, __ATOMIC_ACQUIRE);
 		size_t number = (size_t)tables->idle_half * settings->table_count + i;
 		struct map_view table;
 
@@ -109,7 +175,8 @@ bool tables_take_records(struct tables *tables, stack_record_fn *handle, void *c
 		if (!map_view_open(&table, tables->bpf->maps.tables, number * settings->table_size,
 				   settings->table_size, err))
 			return false;
-		read_table(settings, table.bytes, claimed, handle, context);
+		read_table(settings, table.bytes, *bytes_read, claimed, is_reused, handle, context);
+		*bytes_read = is_reused ? 0 : claimed;
 		map_view_close(&table);
 	}
 	return true;

@@ -7,11 +7,14 @@
 #include "collect/config.h"
 #include "collect/programs.h"
 
+#define LONGEST_WAIT_SECONDS 2
+
 struct tables {
 	struct profile_bpf *bpf;
 	struct map_view cpu_states, losses;
 	size_t cpu_count;
 	uint32_t idle_half;
+	struct cpu_progress *progress; /* by CPU */
 };
 
 /* Before the load. */
@@ -23,8 +26,11 @@ size_t tables_default_size(size_t table_count, bool rate_is_bounded);
 bool tables_open(struct tables *tables, struct profile_bpf *bpf, struct error *err);
 void tables_close(struct tables *tables);
 
-/* Sends new hits to the other half, and waits until no program is left in this one. */
-void tables_switch(struct tables *tables);
+/*
+ * Sends new hits to the other half, and waits until no program is left in this one. False if one
+ * outlasted the wait. The half can still be read, but may lack hits that its counters include.
+ */
+bool tables_switch(struct tables *tables);
 
 /* The record's frames follow it. */
 typedef void stack_record_fn(void *context, const struct stack_record *record);

@@ -2,8 +2,12 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/events/kprobes.h"
+#include "collect/events/tracepoints.h"
 #include "collect/perf_open.h"
+#include "collect/preemption.h"
 #include "collect/samplers.h"
+#include "collect/sleepers.h"
+#include "collect/syscall_dispatch.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
@@ -21,6 +25,9 @@ struct triggers {
 	struct profile_bpf *bpf;
 	const struct collect_config *config;
 	struct samplers samplers;
+	struct syscall_dispatch syscalls;
+	struct bpf_program **tracepoint_programs; /* by event */
+	bool kernel_preempts, has_warned_of_preemption;
 	uint32_t raw_slots_used;
 	uint32_t fork_tracepoint_id;
 	VEC(struct bpf_link *) links;
@@ -36,34 +43,69 @@ static struct bpf_program *raw_program(const struct triggers *triggers, uint32_t
 	return bpf_object__find_program_by_name(triggers->bpf->obj, name);
 }
 
-static struct bpf_program *raw_program_of(const struct triggers *triggers, uint32_t event)
+static void warn_of_preemption(struct triggers *triggers, const struct event *event)
 {
-	for (uint32_t slot = 0; slot < triggers->raw_slots_used; slot++)
-		if (triggers->bpf->rodata->settings.raw_events[slot] == event)
-			return raw_program(triggers, slot);
-	return NULL;
+	if (!triggers->has_warned_of_preemption)
+		warnings_add(triggers->config->warnings,
+			     "this kernel skips %s on a CPU where a thread was preempted in our "
+			     "program, and such hits are lost as nested; %s",
+			     event->name,
+			     event->tracepoint_id
+				     ? "raw_syscalls:* has no such losses"
+				     : "access to tracefs avoids that (see 'kprobe-prof check')");
+	triggers->has_warned_of_preemption = true;
+}
+
+static struct bpf_program *program_for_syscall(struct triggers *triggers, const struct event *event,
+					       uint32_t index)
+{
+	struct profile_bpf *bpf = triggers->bpf;
+
+	if (!triggers->kernel_preempts)
+		return bpf->progs.on_syscall;
+	if (syscall_dispatch_add(&triggers->syscalls, bpf, event, index))
+		return bpf->progs.on_any_syscall;
+	warn_of_preemption(triggers, event);
+	return bpf->progs.on_syscall;
 }
 
 /* A raw tracepoint costs less, detaches at once, and is not dropped inside other BPF programs. */
+static struct bpf_program *program_for_tracepoint(struct triggers *triggers,
+						  const struct event *event, uint32_t index)
+{
+	if (tracepoint_is_syscall(event->name))
+		return program_for_syscall(triggers, event, index);
+
+	bool is_preempted =
+		triggers->kernel_preempts && tracepoint_can_be_preempted(event->raw_name);
+
+	if (event->reads_fields || triggers->raw_slots_used == RAW_TRACEPOINT_SLOTS ||
+	    (is_preempted && event->tracepoint_id))
+		return triggers->bpf->progs.on_tracepoint;
+	if (is_preempted)
+		warn_of_preemption(triggers, event);
+	triggers->bpf->rodata->settings.raw_events[triggers->raw_slots_used] = index;
+	return raw_program(triggers, triggers->raw_slots_used++);
+}
+
+static bool is_raw(const struct bpf_program *program)
+{
+	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+}
+
 static bool choose_tracepoint(struct triggers *triggers, const struct event *event,
 			      struct error *err)
 {
 	struct profile_bpf *bpf = triggers->bpf;
+	uint32_t index = config_event_index(triggers->config, event);
+	struct bpf_program *program = program_for_tracepoint(triggers, event, index);
 
-	if (event->raw_name && !event->reads_fields &&
-	    triggers->raw_slots_used < RAW_TRACEPOINT_SLOTS) {
-		uint32_t slot = triggers->raw_slots_used++;
-
-		bpf->rodata->settings.raw_events[slot] =
-			config_event_index(triggers->config, event);
-		bpf_program__set_autoload(raw_program(triggers, slot), true);
-		return true;
-	}
-	bpf_program__set_autoload(bpf->progs.on_tracepoint, true);
+	triggers->tracepoint_programs[index] = program;
+	bpf_program__set_autoload(program, true);
 	bpf->rodata->reads_fields |= event->reads_fields;
 	bpf->rodata->most_field_tests =
 		MAX(bpf->rodata->most_field_tests, event->fields.test_count);
-	return event->tracepoint_id ||
+	return is_raw(program) || event->tracepoint_id ||
 	       error_set(err,
 			 "more than %d tracepoints need tracefs, which cannot be read here; "
 			 "name fewer, or see 'kprobe-prof check'",
@@ -75,6 +117,7 @@ static bool choose_off_cpu(struct profile_bpf *bpf, uint32_t event, struct error
 	bpf->rodata->settings.off_cpu_event = event;
 	bpf_map__set_autocreate(bpf->maps.sleeps, true);
 	bpf_map__set_autocreate(bpf->maps.early_sleeps, true);
+	bpf_map__set_max_entries(bpf->maps.spare_sleeps, sleepers_spare_count());
 	bpf_program__set_autoload(bpf->progs.on_switch, true);
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
@@ -101,9 +144,16 @@ static bool choose_programs(struct triggers *triggers, const struct event *event
 	}
 }
 
-static struct bpf_program *fork_program(const struct profile_bpf *bpf)
+static bool choose_fork_record(struct triggers *triggers, struct error *err)
 {
-	return kernel_has_btf() ? bpf->progs.on_fork : bpf->progs.on_fork_record;
+	struct profile_bpf *bpf = triggers->bpf;
+
+	if (!events_find_field("sched:sched_process_fork", "child_pid",
+			       &triggers->fork_tracepoint_id,
+			       &bpf->rodata->settings.child_pid_offset, err))
+		return false;
+	bpf_program__set_autoload(bpf->progs.on_fork_record, true);
+	return true;
 }
 
 static bool choose_followers(struct triggers *triggers, struct error *err)
@@ -114,10 +164,14 @@ static bool choose_followers(struct triggers *triggers, struct error *err)
 	if (!triggers->config->targets.command)
 		return true;
 	bpf_program__set_autoload(bpf->progs.on_exec, true);
-	bpf_program__set_autoload(fork_program(bpf), true);
-	return kernel_has_btf() || events_find_field("sched:sched_process_fork", "child_pid",
-						     &triggers->fork_tracepoint_id,
-						     &bpf->rodata->settings.child_pid_offset, err);
+	if (!kernel_has_btf())
+		return choose_fork_record(triggers, err);
+	bpf_program__set_autoload(bpf->progs.on_fork, true);
+	/* The kernel can skip either program, for different reasons; noting a fork twice is safe.
+	 */
+	if (triggers->kernel_preempts)
+		choose_fork_record(triggers, &(struct error){0});
+	return true;
 }
 
 struct triggers *triggers_new(struct profile_bpf *bpf, const struct collect_config *config,
@@ -131,8 +185,13 @@ struct triggers *triggers_new(struct profile_bpf *bpf, const struct collect_conf
 	}
 	*triggers = (struct triggers){bpf, config, .samplers = {bpf, config}};
 	bpf_map__set_max_entries(bpf->maps.field_programs, config->events.count);
+	triggers->tracepoint_programs = calloc(config->events.count, sizeof(struct bpf_program *));
+	triggers->kernel_preempts =
+		(config->targets.command || config_has_event(config, EVENT_TRACEPOINT)) &&
+		kernel_preempts_tracepoints();
 
-	bool chosen = choose_followers(triggers, err);
+	bool chosen = (triggers->tracepoint_programs || error_no_memory(err)) &&
+		      choose_followers(triggers, err);
 
 	VEC_FOR_EACH(event, &config->events)
 		chosen = chosen && choose_programs(triggers, event, err);
@@ -151,6 +210,8 @@ void triggers_free(struct triggers *triggers)
 		bpf_link__destroy(*link);
 	VEC_FOR_EACH(links, &triggers->kprobes)
 		kprobes_detach(*links);
+	syscall_dispatch_close(&triggers->syscalls);
+	free(triggers->tracepoint_programs);
 	VEC_FREE(&triggers->links);
 	VEC_FREE(&triggers->kprobes);
 	VEC_FREE(&triggers->probe_programs);
@@ -195,20 +256,35 @@ static struct bpf_link *link_tracepoint(const struct bpf_program *program, uint3
 static bool attach_tracepoint(struct triggers *triggers, const struct event *event, uint32_t index,
 			      struct error *err)
 {
-	const struct bpf_program *raw = raw_program_of(triggers, index);
-	const struct bpf_program *classic = triggers->bpf->progs.on_tracepoint;
+	const struct bpf_program *program = triggers->tracepoint_programs[index];
 
-	if (raw)
-		return keep_link(triggers, bpf_program__attach_raw_tracepoint(raw, event->raw_name),
-				 event->name, err) &&
-		       watch_misses(triggers, raw, index, err);
 	if (event->reads_fields &&
 	    bpf_map_update_elem(bpf_map__fd(triggers->bpf->maps.field_programs), &index,
 				&event->fields, 0))
 		return error_errno(err, "cannot set the filter of %s", event->name);
-	return keep_link(triggers, link_tracepoint(classic, event->tracepoint_id, index),
-			 event->name, err) &&
-	       watch_misses(triggers, classic, index, err);
+	if (!watch_misses(triggers, program, index, err))
+		return false;
+	if (program == triggers->bpf->progs.on_any_syscall)
+		return true;
+	return keep_link(triggers,
+			 is_raw(program)
+				 ? bpf_program__attach_raw_tracepoint(program, event->raw_name)
+				 : link_tracepoint(program, event->tracepoint_id, index),
+			 event->name, err);
+}
+
+static bool attach_syscall_dispatch(struct triggers *triggers, struct error *err)
+{
+	const struct bpf_program *program = triggers->bpf->progs.on_any_syscall;
+
+	for (uint32_t direction = 0; direction < SYSCALL_DIRECTIONS; direction++) {
+		uint32_t id = triggers->syscalls.tracepoint_ids[direction];
+
+		if (id && !keep_link(triggers, link_tracepoint(program, id, direction),
+				     "system calls", err))
+			return false;
+	}
+	return true;
 }
 
 static bool attach_kprobes(struct triggers *triggers, const struct event *event, uint32_t index,
@@ -257,12 +333,15 @@ static bool attach_followers(struct triggers *triggers, struct error *err)
 		return false;
 	if (!triggers->config->targets.command)
 		return true;
-	return keep_link(triggers,
-			 kernel_has_btf() ? bpf_program__attach(fork_program(bpf))
-					  : link_tracepoint(fork_program(bpf),
-							    triggers->fork_tracepoint_id, 0),
-			 "fork", err) &&
-	       keep_link(triggers, bpf_program__attach(bpf->progs.on_exec), "exec", err);
+	if (kernel_has_btf() &&
+	    !keep_link(triggers, bpf_program__attach(bpf->progs.on_fork), "fork", err))
+		return false;
+	if (bpf_program__autoload(bpf->progs.on_fork_record) &&
+	    !keep_link(triggers,
+		       link_tracepoint(bpf->progs.on_fork_record, triggers->fork_tracepoint_id, 0),
+		       "fork", err))
+		return false;
+	return keep_link(triggers, bpf_program__attach(bpf->progs.on_exec), "exec", err);
 }
 
 bool triggers_attach(struct triggers *triggers, struct error *err)
@@ -270,7 +349,7 @@ bool triggers_attach(struct triggers *triggers, struct error *err)
 	VEC_FOR_EACH(event, &triggers->config->events)
 		if (!attach_event(triggers, event, err))
 			return false;
-	return attach_followers(triggers, err);
+	return attach_syscall_dispatch(triggers, err) && attach_followers(triggers, err);
 }
 
 bool triggers_add_cpu(struct triggers *triggers, int cpu, struct error *err)

@@ -279,10 +279,9 @@ void window_add_record(struct window *window, const struct stack_record *record)
 	const struct sample_key *key = &record->key;
 	const uint64_t *frames = (const uint64_t *)(record + 1);
 	struct raw_stack when = {.first_ns = record->first_ns, .last_ns = record->last_ns};
-	struct hits hits = {
-		key,  record->hits, record->weight,
-		when, when,	    .user_truncated = key->user_depth >= window->max_frames};
+	struct hits hits = {key, record->hits, record->weight, when, when};
 
+	hits.user_truncated = key->user_depth >= window->max_frames || key->flags & SAMPLE_USER_CUT;
 	hits.kernel.addresses = frames;
 	hits.kernel.depth = key->kernel_depth;
 	hits.user.addresses = frames + key->kernel_depth;

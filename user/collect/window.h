@@ -10,6 +10,7 @@
 #define LOST_NESTING "nested"
 #define LOST_DROPPED "dropped by kernel"
 #define LOST_NO_MEMORY "no memory"
+#define LOST_STALLED "stalled"
 #define LOST_FAILURE "profiler failed"
 #define LOST_UNREADABLE "stack unreadable"
 

@@ -236,7 +236,7 @@ enum cfi_step cfi_step(struct cfi *cfi, uint64_t address, struct frame_state *fr
 		frame_state_set(&caller, machine->stack_pointer, cfa - machine->cfa_bias);
 	if (!frame_state_get(&caller, (uint64_t)row->return_register, &caller.pc))
 		return CFI_STUCK;
-	caller.pc &= machine->address_mask;
+	caller.pc &= machine_address_mask(machine);
 	*frame = caller;
 	return row->is_signal_frame ? CFI_INTERRUPTED : CFI_CALLER;
 }

@@ -39,7 +39,7 @@ static const struct machine machines[] = {
 		.link_register = 30,
 		/* A siginfo, the head of a ucontext, and the fault address. */
 		.signal_registers = 128 + 176 + 8,
-		.address_mask = (UINT64_C(1) << 48) - 1,
+		.address_mask = (UINT64_C(1) << 52) - 1,
 	},
 	{
 		.elf_machine = EM_S390,
@@ -65,6 +65,23 @@ const struct machine *machine_find(unsigned int elf_machine)
 		if (machines[i].elf_machine == elf_machine)
 			return &machines[i];
 	return NULL;
+}
+
+uint64_t machine_address_mask(const struct machine *machine)
+{
+#ifdef __aarch64__
+	/*
+	 * A signature takes the bits that this kernel's addresses leave free. XPACLRI clears those
+	 * in the link register, and does nothing on a processor that cannot sign.
+	 */
+	if (machine->elf_machine == EM_AARCH64) {
+		register uint64_t link __asm__("x30") = machine->address_mask;
+
+		__asm__("hint #7" : "+r"(link));
+		return link;
+	}
+#endif
+	return machine->address_mask;
 }
 
 const struct machine *machine_native(void)

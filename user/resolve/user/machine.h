@@ -26,10 +26,13 @@ struct machine {
 	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
 	 */
 	uint64_t signal_registers, old_signal_registers;
-	/* Clears a signature from a return address. */
+	/* The bits that an address can have under any kernel. */
 	uint64_t address_mask;
 };
 
 /* The one that we run on, or NULL if it is not known here. */
 const struct machine *machine_native(void);
 const struct machine *machine_find(unsigned int elf_machine);
+
+/* Clears the signature from a return address of a process on this kernel. */
+uint64_t machine_address_mask(const struct machine *machine);

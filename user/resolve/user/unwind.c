@@ -38,7 +38,7 @@ static enum cfi_step follow_frame_pointer(const struct machine *machine, struct 
 	    !stack_copy_read(stack, record, &saved) ||
 	    !stack_copy_read(stack, record + WORD, &return_address))
 		return CFI_STUCK;
-	*frame = (struct frame_state){.pc = return_address & machine->address_mask};
+	*frame = (struct frame_state){.pc = return_address & machine_address_mask(machine)};
 	frame_state_set(frame, machine->frame_pointer, saved);
 	frame_state_set(frame, machine->stack_pointer, record + 2 * WORD);
 	if (!machine->frame_record_ends_frame)
@@ -76,7 +76,7 @@ static bool follow_link_register(const struct unwind_input *input, const struct 
 
 	if (!frame_state_get(frame, (uint64_t)machine->link_register, &link))
 		return false;
-	link &= machine->address_mask;
+	link &= machine_address_mask(machine);
 	if (!input->find(input->context, link - 1, &caller, &file_offset) || caller == callee ||
 	    (follow_frame_pointer(machine, &by_record, stack) == CFI_CALLER &&
 	     by_record.pc == link))

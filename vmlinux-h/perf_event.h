@@ -1,4 +1,4 @@
-/* The way from a clock sample's context to the timer that took it. */
+/* The ways from a perf event to its timer and to its system call. */
 #pragma once
 
 #include <linux/types.h>
@@ -13,8 +13,17 @@ struct hw_perf_event {
 	struct hrtimer hrtimer;
 };
 
+struct syscall_metadata {
+	int syscall_nr;
+};
+
+struct trace_event_call {
+	void *data;
+};
+
 struct perf_event {
 	struct hw_perf_event hw;
+	struct trace_event_call *tp_event;
 };
 
 struct bpf_perf_event_data_kern {

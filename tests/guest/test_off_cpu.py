@@ -1,0 +1,61 @@
+"""Off-CPU time where a kernel's locks, allocator or return addresses are unusual."""
+import contextlib
+
+import pytest
+
+REAL_TIME = pytest.mark.guests("real-time")
+LEVELS = 10
+
+
+@contextlib.contextmanager
+def sleeping(guest, *arguments):
+    with guest.background(f"exec sleep_deep {' '.join(map(str, arguments))}") as job:
+        guest.run(f"until grep -qE 'pause|ppoll' /proc/{job.pid}/stack; do sleep 0.05; done")
+        yield job.pid
+
+
+def stack_of_early_sleep(guest, *arguments):
+    with sleeping(guest, *arguments) as pid:
+        (stack,) = guest.profile("-U", "-e", "off-cpu", "-p", pid, "-d", 0.2).stacks
+    return stack
+
+
+@pytest.mark.guests("x86_64-6.12", "arm64-6.12")
+def test_a_thread_asleep_at_the_start_has_its_user_frames(guest):
+    stack = stack_of_early_sleep(guest, LEVELS)
+    # The C library may keep no frame pointer, which hides its caller.
+    assert stack.count("descend") in (LEVELS - 1, LEVELS), stack
+    assert "main" in stack and "[truncated]" not in stack
+
+
+@pytest.mark.guests("x86_64-6.12", "arm64-6.12")
+def test_a_stack_that_cannot_be_read_to_its_end_is_marked(guest):
+    stack = stack_of_early_sleep(guest, LEVELS, "cut")
+    assert stack[1] == "[truncated]" and "descend" in stack and "main" not in stack, stack
+
+
+@REAL_TIME
+def test_waits_for_a_spinlock_are_uninterruptible(guest):
+    def lock_waits(state):
+        result = guest.profile("-K", "-e", "off-cpu", "--state", state, "--", "sh", "-c",
+                               "for cpu in 1 2 1 2; do taskset $cpu timeout 2 sh -c "
+                               "'while :; do : >lock-test; done' & done; wait; rm lock-test")
+        return result.under("schedule_rtlock")
+
+    assert lock_waits("D") > 0
+    assert lock_waits("T") == 0
+
+
+@pytest.mark.guests("x86_64-6.12")
+def test_no_sleeper_is_refused_room(guest):
+    sleepers = "for i in $(seq 150); do sleep 600 & done; echo started; wait"
+    with guest.background(sleepers) as early:
+        early.wait_for("started")
+        with guest.recording("-K", "-e", "off-cpu", "--state", "S,D,I", "--split", "tid") as running:
+            with guest.background(sleepers) as late:
+                late.wait_for("started")
+                guest.run("until [ $(grep -l nanosleep /proc/[0-9]*/stack | wc -l) -ge 300 ]; "
+                          "do sleep 0.1; done")
+                result = running.stop()
+    assert result.lost == 0
+    assert len({stack[0] for stack in result.stacks if "hrtimer_nanosleep" in stack}) >= 300

@@ -1,0 +1,74 @@
+#include "collect/syscall_dispatch.h"
+
+#include "collect/bpf_loading.h"
+#include "collect/perf_open.h"
+#include "util/basics.h"
+#include "util/scope.h"
+
+#include <bpf/bpf.h>
+#include <sched.h>
+
+#include "syscall_number.skel.h"
+
+/* bpf/syscalls.h can tell a 32-bit system call on these. */
+#if defined(__x86_64__) || defined(__aarch64__)
+#define IS_SUPPORTED true
+#else
+#define IS_SUPPORTED false
+#endif
+
+static const char *const tracepoint_names[SYSCALL_DIRECTIONS] = {
+	[SYSCALL_ENTER] = "raw_syscalls:sys_enter",
+	[SYSCALL_EXIT] = "raw_syscalls:sys_exit",
+};
+
+static int reader_fd(struct syscall_dispatch *dispatch)
+{
+	if (!dispatch->reader) {
+		dispatch->reader = syscall_number_bpf__open_opts(bpf_loading_options());
+		if (!dispatch->reader || syscall_number_bpf__load(dispatch->reader))
+			return -1;
+	}
+	return bpf_program__fd(dispatch->reader->progs.read_number);
+}
+
+/* SYSCALL_NUMBERS or more if it cannot be read. */
+static uint32_t number_of(struct syscall_dispatch *dispatch, const struct event *event)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_TRACEPOINT, .config = event->tracepoint_id, .disabled = 1};
+	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, sched_getcpu());
+	uint64_t argument = (uint64_t)fd;
+	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+
+	if (fd < 0 || bpf_prog_test_run_opts(reader_fd(dispatch), &run))
+		return SYSCALL_NUMBERS;
+	if (VEC_PUSH(&dispatch->perf_events, fd))
+		take_fd(&fd);
+	return run.retval;
+}
+
+bool syscall_dispatch_add(struct syscall_dispatch *dispatch, struct profile_bpf *bpf,
+			  const struct event *event, uint32_t index)
+{
+	enum syscall_direction direction =
+		starts_with(event->name, "syscalls:sys_exit_") ? SYSCALL_EXIT : SYSCALL_ENTER;
+	uint32_t *id = &dispatch->tracepoint_ids[direction];
+	uint32_t number = IS_SUPPORTED ? number_of(dispatch, event) : SYSCALL_NUMBERS;
+	uint32_t offset;
+	struct error ignored;
+
+	if (number >= SYSCALL_NUMBERS ||
+	    (!*id && !events_find_field(tracepoint_names[direction], "id", id, &offset, &ignored)))
+		return false;
+	bpf->rodata->syscall_events[direction][number] = index + 1;
+	return true;
+}
+
+void syscall_dispatch_close(struct syscall_dispatch *dispatch)
+{
+	syscall_number_bpf__destroy(dispatch->reader);
+	VEC_FOR_EACH(fd, &dispatch->perf_events)
+		close(*fd);
+	VEC_FREE(&dispatch->perf_events);
+}
