@@ -1,5 +1,9 @@
 """BPF programs that interrupt one another, are preempted, or never finish."""
+from dataclasses import replace
+
 import pytest
+
+from support.guest import Guest
 
 PREEMPTS = pytest.mark.guests("preempts")
 GETPPID = "syscalls:sys_enter_getppid"
@@ -37,12 +41,30 @@ def test_each_system_call_and_direction_is_its_own_event(guest):
     assert (result.under("syscalls:sys_exit_prctl"), result.total) == (1, 61)
 
 
-@pytest.mark.guests("x86_64-6.12")
-def test_a_system_call_and_an_interrupt_with_fields(guest):
+def assert_that_nested_hooks_both_count(guest):
     result = guest.profile("-K", "-e", GETPPID, "-e", "timer:hrtimer_expire_entry", "--where",
                            "common_pid >= 0", "--", "getppid", 20_000)
     assert result.under(GETPPID, "getppid") == 20_000
     assert result.under("timer:hrtimer_expire_entry") + result.lost > 0
+    assert "has not finished" not in result.stderr
+    return result
+
+
+@pytest.mark.guests("x86_64-6.12")
+def test_a_system_call_and_an_interrupt_with_fields(guest):
+    assert_that_nested_hooks_both_count(guest)
+
+
+@pytest.mark.guests("x86_64-newest")
+def test_an_interrupt_inside_the_program_of_a_system_call(guest, tmp_path):
+    """Without preemption, syscalls:* keeps its own hook, and the kernel lets the two nest."""
+    other = Guest(replace(guest.kernel, boot_options="preempt=none"), tmp_path)
+    try:
+        print(other.run("dmesg | grep -i preempt").stdout)
+        result = assert_that_nested_hooks_both_count(other)
+    finally:
+        other.emulator.stop()
+    assert result.under("timer:hrtimer_expire_entry", "perf_syscall_enter") > 0
 
 
 @pytest.mark.guests("x86_64-6.12")

@@ -5,6 +5,7 @@
 #include "collect/events/tracepoints.h"
 #include "collect/perf_open.h"
 #include "collect/preemption.h"
+#include "collect/program_misses.h"
 #include "collect/samplers.h"
 #include "collect/sleepers.h"
 #include "collect/syscall_dispatch.h"
@@ -360,13 +361,10 @@ bool triggers_add_cpu(struct triggers *triggers, int cpu, struct error *err)
 void triggers_take_misses(struct triggers *triggers, missed_hits_fn *handle, void *context)
 {
 	VEC_FOR_EACH(probe, &triggers->probe_programs) {
-		struct bpf_prog_info info = {0};
-		__u32 size = sizeof(info);
+		uint64_t misses = program_misses(probe->program);
 
-		if (bpf_obj_get_info_by_fd(bpf_program__fd(probe->program), &info, &size))
-			continue;
-		if (handle && info.recursion_misses > probe->misses)
-			handle(context, probe->event, info.recursion_misses - probe->misses);
-		probe->misses = info.recursion_misses;
+		if (handle && misses > probe->misses)
+			handle(context, probe->event, misses - probe->misses);
+		probe->misses = MAX(probe->misses, misses);
 	}
 }

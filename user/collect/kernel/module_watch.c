@@ -1,6 +1,7 @@
 #include "collect/kernel/module_watch.h"
 
 #include "collect/bpf_loading.h"
+#include "collect/program_misses.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
@@ -70,6 +71,17 @@ int module_watch_fd(const struct module_watch *watch)
 	return ring_buffer__epoll_fd(watch->ring);
 }
 
+/* The kernel skips a program while a task that was preempted in it is on the same CPU. */
+static uint64_t skipped_events(const struct module_watch *watch)
+{
+	struct bpf_program *program;
+	uint64_t skipped = 0;
+
+	bpf_object__for_each_program(program, watch->bpf->obj)
+		skipped += program_misses(program);
+	return skipped;
+}
+
 const struct module_news *module_watch_read(struct module_watch *watch, struct error *err)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -80,7 +92,8 @@ const struct module_news *module_watch_read(struct module_watch *watch, struct e
 		return NULL;
 	}
 
-	uint64_t lost = __atomic_load_n(&watch->bpf->bss->lost_events, __ATOMIC_ACQUIRE);
+	uint64_t lost = __atomic_load_n(&watch->bpf->bss->lost_events, __ATOMIC_ACQUIRE) +
+			skipped_events(watch);
 
 	watch->news.lost_after_ns = lost != watch->lost_events ? watch->last_read_ns : 0;
 	watch->lost_events = lost;
