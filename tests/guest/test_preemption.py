@@ -1,9 +1,5 @@
 """BPF programs that interrupt one another, are preempted, or never finish."""
-from dataclasses import replace
-
 import pytest
-
-from support.guest import Guest
 
 PREEMPTS = pytest.mark.guests("preempts")
 GETPPID = "syscalls:sys_enter_getppid"
@@ -56,14 +52,13 @@ def test_a_system_call_and_an_interrupt_with_fields(guest):
 
 
 @pytest.mark.guests("x86_64-newest")
-def test_an_interrupt_inside_the_program_of_a_system_call(guest, tmp_path):
-    """Without preemption, syscalls:* keeps its own hook, and the kernel lets the two nest."""
-    other = Guest(replace(guest.kernel, boot_options="preempt=none"), tmp_path)
+def test_an_interrupt_inside_the_program_of_a_system_call(guest):
+    """Without BTF, syscalls:* keeps its own hook, and the kernel lets the two nest."""
+    guest.run("mount -t tmpfs none /sys/kernel/btf")
     try:
-        print(other.run("dmesg | grep -i preempt").stdout)
-        result = assert_that_nested_hooks_both_count(other)
+        result = assert_that_nested_hooks_both_count(guest)
     finally:
-        other.emulator.stop()
+        guest.run("umount /sys/kernel/btf")
     assert result.under("timer:hrtimer_expire_entry", "perf_syscall_enter") > 0
 
 

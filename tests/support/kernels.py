@@ -33,7 +33,6 @@ class Kernel:
     properties: tuple[str, ...] = ()  # that a test's `guests` mark can ask for
     is_extra: bool = False  # run by `make test-kernels`, not by `make test`
     suite: str | None = None  # if not the machine's own
-    boot_options: str = ""
 
     def root(self) -> Path:
         """The unpacked packages, with boot/ and lib/modules/ as in Debian 12."""

@@ -53,7 +53,7 @@ class Emulator:
             "-initrd", str(write_initramfs(kernel, folder)),
             # Without no_timer_check, x86 panics if the host is too busy to deliver ticks on time.
             "-append", f"console={machine.console} loglevel=5 panic=-1 no_timer_check "
-                       f"cryptomgr.notests {kernel.boot_options}",
+                       "cryptomgr.notests",
             "-device", machine.serial_device, "-device", "virtserialport,chardev=agent,nr=1"]
         self.log = folder / "console.log"
         ours, theirs = socket.socketpair()

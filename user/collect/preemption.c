@@ -2,39 +2,33 @@
 
 #include "collect/bpf_loading.h"
 #include "util/basics.h"
-#include "util/files.h"
 #include "util/scope.h"
 
+#include <bpf/bpf.h>
 #include <fnmatch.h>
 
 #include "preemption.skel.h"
 
-#define LONGEST_COMMAND_LINE (64 * KIB)
-
 DEFINE_AUTO(struct preemption_bpf *, preemption_bpf__destroy)
 
-static bool booted_without_preemption(void)
+static bool is_switched_off(const struct preemption_bpf *bpf)
 {
-	struct error ignored;
-	AUTO_FREE char *line = file_read("/proc/cmdline", LONGEST_COMMAND_LINE, NULL, &ignored);
-	bool without = false;
-	char *rest = line;
+	LIBBPF_OPTS(bpf_test_run_opts, run);
 
-	for (const char *word; (word = strsep(&rest, " \n"));)
-		if (starts_with(word, "preempt="))
-			without = equals(word, "preempt=none") || equals(word, "preempt=voluntary");
-	return without;
+	return !bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.is_switched_off), &run) &&
+	       run.retval;
 }
 
 bool kernel_preempts_tracepoints(void)
 {
-	if (!kernel_has_btf() || booted_without_preemption())
+	if (!kernel_has_btf())
 		return false;
 
 	AUTO(preemption_bpf__destroy)
 	struct preemption_bpf *bpf = preemption_bpf__open_opts(bpf_loading_options());
 
-	if (!bpf || preemption_bpf__load(bpf) || preemption_bpf__attach(bpf))
+	if (!bpf || preemption_bpf__load(bpf) || is_switched_off(bpf) ||
+	    preemption_bpf__attach(bpf))
 		return false;
 	/* Any system call sets the program off. */
 	(void)getppid();
