@@ -95,7 +95,7 @@ class Row:
 ALLOCATIONS = Load("open", "kmem:kmem_cache_alloc")
 SWITCHES = Load("ping-pong", "sched:sched_switch")
 ROWS = {
-    "shallow": Row(ALLOCATIONS, counting_every_way, {OURS: 0.14, NO_DIRECT_LOADS: 0.25}),
+    "shallow": Row(ALLOCATIONS, counting_every_way, {OURS: 0.13, NO_DIRECT_LOADS: 0.25}),
     "deep": Row(Load("datagram", "net:netif_rx")),
     "softirq": Row(Load("packet", "net:netif_receive_skb", ("do_softirq", "net_rx_action")),
                    goals={OURS: 0.15}),

@@ -2,7 +2,7 @@
 
 A virtual CPU has one steady speed, and is slower by a varying amount while something else uses its
 core. Different code slows differently, so no reference can correct for that to within a few
-percent. The loop is therefore timed in batches of a few milliseconds, and those at full speed count.
+percent. So the loop is timed in very short batches, and only those at full speed count.
 """
 import contextlib
 import math
@@ -151,7 +151,7 @@ def added_by(loop: Loop, tracers: Mapping[str, Tracer]) -> dict[str, Added]:
         at_full_speed = bool(under and bare)
         if not at_full_speed:
             under, bare = readings, untraced
-        bare_cost = statistics.fmean(map(cost_of, bare))
+        bare_cost = statistics.median(map(cost_of, bare))
         added[name] = Added([(cost_of(reading) - bare_cost) * loop.speed.best_ns
                              for reading in under], at_full_speed)
     return added
