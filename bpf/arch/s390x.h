@@ -12,6 +12,8 @@ enum {
 	FRAME_RETURN_OFFSET = 112,
 };
 
+#define ARCH_IN_32_BIT_SYSCALL(task) false /* never asked */
+
 static __always_inline bool in_user_mode(const __u64 *registers)
 {
 	return registers[REG_MODE] >> 48 & 1;

@@ -7,34 +7,10 @@
 
 #include "core/count.h"
 #include "core/sample.h"
+#include "core/span_storage.h"
 #include "stacks/user_stack.h"
 
-struct span {
-	__u64 began_ns; /* 0 if that was before the run */
-	__u64 counted_until_ns; /* 0 while closed. Whoever swaps it counts the time since. */
-	struct sample sample;
-};
-
-/* A map of one span for each thread. Userspace creates it only when asked to. */
-struct thread_spans {
-	__uint(type, BPF_MAP_TYPE_TASK_STORAGE);
-	__uint(map_flags, BPF_F_NO_PREALLOC);
-	__type(key, int);
-	__type(value, struct span);
-};
-
 volatile __u64 run_start_ns = 0;
-
-/* NULL if there is no room, which is counted as a loss. */
-static __always_inline struct span *make_span(struct thread_spans *map, struct task_struct *task,
-					      __u32 event)
-{
-	struct span *span = bpf_task_storage_get(map, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
-
-	if (!span)
-		lose(event, LOSS_NO_MEMORY, 1, 0);
-	return span;
-}
 
 static __always_inline void open_span(struct span *span, __u64 began_ns)
 {
@@ -42,17 +18,19 @@ static __always_inline void open_span(struct span *span, __u64 began_ns)
 	__sync_lock_test_and_set(&span->counted_until_ns, began_ns ? began_ns : run_start_ns);
 }
 
-/* With the stack of `current`, the thread that is running. */
+/* With the stack of `current`, the thread that is running. A NULL span found no room. */
 static __always_inline void begin_span(void *ctx, enum trigger trigger, struct task_struct *current,
 				       __u32 event, struct span *span, __u64 now)
 {
-	struct sample *sample = &span->sample;
 	struct context context;
 
-	if (!claim_context(&context)) {
-		lose(event, LOSS_NESTING, 1, 0);
+	if (!span || !claim_context(&context)) {
+		lose(event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
 		return;
 	}
+
+	struct sample *sample = &span->sample;
+
 	start_sample(NULL, event, sample);
 	describe_trigger(ctx, trigger, &sample->key);
 	if (settings.kernel_stacks)
@@ -68,9 +46,14 @@ static __always_inline void begin_span(void *ctx, enum trigger trigger, struct t
  * For a span that began before the run, in a thread that is off its CPU. It needs a sleepable
  * program. The caller then opens the span at time 0, which no minimum length leaves out.
  */
-static __always_inline void take_early_span(struct task_struct *task, __u32 event,
+static __always_inline bool take_early_span(struct task_struct *task, __u32 event,
 					    struct span *span)
 {
+	if (!span) {
+		lose(event, LOSS_NO_MEMORY, 1, 0);
+		return false;
+	}
+
 	struct sample *sample = &span->sample;
 	struct registers registers;
 
@@ -81,9 +64,10 @@ static __always_inline void take_early_span(struct task_struct *task, __u32 even
 					      sizeof(sample->frames[PART_KERNEL]), 0));
 	if (settings.user_stacks && has_user_side(task)) {
 		read_user_registers(task, &registers);
-		walk_user_frames(task, registers.word[REG_IP], registers.word[REG_FRAME], sample);
+		walk_user_frames(task, &registers, sample);
 	}
 	finish_sample(task, sample, bpf_ktime_get_ns());
+	return true;
 }
 
 static __always_inline void end_span(struct span *span, __u64 now, __u64 shortest_ns)

@@ -3,7 +3,7 @@
 
 #include "core/hit.h"
 #include "events/dropped.h"
-#include "perf_timer.h"
+#include "perf_event.h"
 
 const volatile __u64 clock_period_ns = 0;
 

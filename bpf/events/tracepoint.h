@@ -3,21 +3,46 @@
 
 #include "core/hit.h"
 #include "events/fields.h"
+#include "events/syscall_dispatch.h"
 
 /* Raw tracepoints have no cookie before Linux 6.10, so each needs a program of its own. */
 const volatile __u32 raw_events[32] = {};
 
+static __always_inline void tracepoint_hit(void *ctx, enum recursion_guard guard, __u32 event)
+{
+	__u64 weight = 1;
+
+	if (fields_accept(ctx, guard, event, &weight))
+		profile_hit(ctx, (struct hit){TRIGGER_TRACEPOINT, event, weight});
+}
+
 SEC("tracepoint")
 int on_tracepoint(void *ctx)
 {
-	if (!is_wanted())
-		return KEEP_FOR_OTHERS;
+	if (is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, bpf_get_attach_cookie(ctx));
+	return KEEP_FOR_OTHERS;
+}
 
-	__u32 event = bpf_get_attach_cookie(ctx);
-	__u64 weight = 1;
+/*
+ * A program's variables can be on a stack that is per CPU, so it must never interrupt itself. In
+ * Linux 7.2, one that served both syscalls:* and other tracepoints would.
+ */
+SEC("tracepoint")
+int on_syscall(void *ctx)
+{
+	if (is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_SYSCALLS, bpf_get_attach_cookie(ctx));
+	return KEEP_FOR_OTHERS;
+}
 
-	if (fields_accept(ctx, event, &weight))
-		profile_hit(ctx, (struct hit){TRIGGER_TRACEPOINT, event, weight});
+SEC("tracepoint")
+int on_any_syscall(void *ctx)
+{
+	__u32 event;
+
+	if (find_syscall_event(ctx, &event) && is_wanted())
+		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, event);
 	return KEEP_FOR_OTHERS;
 }
 

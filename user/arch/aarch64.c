@@ -13,6 +13,21 @@ static unsigned int arm64_traits(const uint8_t *end, const uint8_t *after)
 			      STARTS_WITH(after, "\x68\x11\x80\xd2\x01\0\0\xd4"));
 }
 
+/*
+ * A signature takes the bits that this kernel's addresses leave free. XPACLRI clears those in the
+ * link register, and does nothing on a processor that cannot sign.
+ */
+static uint64_t strip_signature(uint64_t address)
+{
+#ifdef __aarch64__
+	register uint64_t link __asm__("x30") = address;
+
+	__asm__("hint #7" : "+r"(link));
+	address = link;
+#endif
+	return address;
+}
+
 static const struct special_function special_functions[] = {
 	/* The handlers are ordinary functions, which the entry code calls. */
 	{"el1h_64_irq_handler", ROLE_SERVES_INTERRUPT},
@@ -39,5 +54,7 @@ const struct arch arch_aarch64 = {
 	.link_register = 30,
 	/* A siginfo, the head of a ucontext, and the fault address. */
 	.signal_registers = 128 + 176 + 8,
-	.address_mask = (UINT64_C(1) << 48) - 1,
+	.address_mask = (UINT64_C(1) << 52) - 1,
+	.strip_signature = strip_signature,
+	.tells_32_bit_syscalls = true,
 };

@@ -56,12 +56,22 @@ struct arch {
 	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
 	 */
 	uint64_t signal_registers, old_signal_registers;
-	/* Clears a signature from a return address. */
+	/* The bits that an address can have under any kernel. */
 	uint64_t address_mask;
+	/* Or NULL. Narrows that mask to this kernel's addresses. */
+	uint64_t (*strip_signature)(uint64_t address);
+	bool tells_32_bit_syscalls; /* see bpf/arch/registers.h */
 };
 
 /* The one that we run on, or NULL if it is not known here. */
 const struct arch *arch_native(void);
+
+/* Clears the signature from a return address of a process on this kernel. */
+static inline uint64_t arch_address_mask(const struct arch *arch)
+{
+	return arch->strip_signature ? arch->strip_signature(arch->address_mask)
+				     : arch->address_mask;
+}
 
 /* The function_roles of a kernel function, on whichever architecture has one of that name. */
 unsigned int arch_function_roles(const char *name);

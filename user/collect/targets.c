@@ -62,11 +62,6 @@ static bool list_keys(const struct target_config *targets, target_keys *keys, st
 	       add_numbers(keys, TARGET_CPU, &targets->cpus, err);
 }
 
-static struct bpf_program *fork_program(const struct profile_bpf *bpf)
-{
-	return kernel_has_btf() ? bpf->progs.on_fork : bpf->progs.on_fork_record;
-}
-
 bool targets_prepare(struct profile_bpf *bpf, const struct target_config *targets,
 		     target_keys *keys, struct error *err)
 {
@@ -83,7 +78,8 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 		settings->targets |= 1U << TARGET_COMMAND;
 		settings->child_pid_offset = targets->child_pid_offset;
 		bpf_program__set_autoload(bpf->progs.on_exec, true);
-		bpf_program__set_autoload(fork_program(bpf), true);
+		bpf_program__set_autoload(bpf->progs.on_fork, kernel_has_btf());
+		bpf_program__set_autoload(bpf->progs.on_fork_record, targets->fork_tracepoint_id);
 		bpf->bss->command_pid = targets->command;
 		bpf_map__set_max_entries(bpf->maps.descendants, PID_LIMIT / 64);
 	}
@@ -102,11 +98,14 @@ bool targets_attach(struct attachments *attachments, const target_keys *keys, st
 			return error_errno(err, "cannot set the filter");
 	if (!targets->command)
 		return true;
-
-	struct bpf_link *forks = kernel_has_btf() ? bpf_program__attach(fork_program(bpf))
-						  : link_tracepoint(fork_program(bpf),
-								    targets->fork_tracepoint_id, 0);
-
-	return attachments_keep(attachments, forks, "fork", err) &&
-	       attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
+	if (kernel_has_btf() &&
+	    !attachments_keep(attachments, bpf_program__attach(bpf->progs.on_fork), "fork", err))
+		return false;
+	if (targets->fork_tracepoint_id &&
+	    !attachments_keep(
+		    attachments,
+		    link_tracepoint(bpf->progs.on_fork_record, targets->fork_tracepoint_id, 0),
+		    "fork", err))
+		return false;
+	return attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
 }

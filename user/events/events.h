@@ -11,6 +11,9 @@ bool events_find(const struct event_request *request, const struct warnings *war
 		 event_list *events, struct error *err);
 void events_clear(event_list *events);
 
+/* Finds the tracepoint that follows a command's forks, where one is needed. */
+bool events_locate_forks(struct target_config *targets, struct error *err);
+
 /* Writes the help line of -e. */
 void events_describe_syntax(char *text, size_t size);
 

@@ -1,6 +1,8 @@
 /* -e CATEGORY:NAME. Each tracepoint that a glob matches is an event. */
+#include "collect/preemption.h"
 #include "events/kind.h"
 #include "events/suggestions.h"
+#include "events/syscall_dispatch.h"
 #include "events/tracefs.h"
 #include "events/where.h"
 #include "util/basics.h"
@@ -18,6 +20,9 @@ struct tracepoint {
 	bool reads_fields;
 	struct field_program fields;
 	struct bpf_program *program; /* chosen by prepare() */
+	/* These serve the whole run, and only its first tracepoint's are used. */
+	struct syscall_dispatch syscalls;
+	bool has_warned_of_preemption;
 };
 
 extern const struct event_kind tracepoint_kind;
@@ -181,21 +186,80 @@ static struct bpf_program *claim_raw_program(struct profile_bpf *bpf, const stru
 	return NULL;
 }
 
+static struct tracepoint *first_tracepoint(const struct collect_config *config)
+{
+	const struct event *event = config->events.items;
+
+	while (event->kind != &tracepoint_kind)
+		event++;
+	return event->details;
+}
+
+static void warn_of_preemption(const struct collect_config *config, const struct event *event)
+{
+	const struct tracepoint *tracepoint = event->details;
+	bool *has_warned = &first_tracepoint(config)->has_warned_of_preemption;
+
+	if (!*has_warned)
+		warnings_add(config->warnings,
+			     "this kernel skips %s on a CPU where a thread was preempted in our "
+			     "program, and such hits are lost as nested; %s",
+			     event->name,
+			     tracepoint->id
+				     ? "raw_syscalls:* has no such losses"
+				     : "access to tracefs avoids that (see 'kprobe-prof check')");
+	*has_warned = true;
+}
+
+static struct bpf_program *program_for_syscall(struct attachments *attachments,
+					       const struct event *event, uint32_t id)
+{
+	struct profile_bpf *bpf = attachments->bpf;
+
+	if (!kernel_preempts_tracepoints())
+		return bpf->progs.on_syscall;
+	if (syscall_dispatch_add(&first_tracepoint(attachments->config)->syscalls, bpf, event, id))
+		return bpf->progs.on_any_syscall;
+	warn_of_preemption(attachments->config, event);
+	return bpf->progs.on_syscall;
+}
+
 /* A raw tracepoint costs less, detaches at once, and is not dropped inside other BPF programs. */
+static struct bpf_program *choose_program(struct attachments *attachments,
+					  const struct event *event)
+{
+	const struct tracepoint *tracepoint = event->details;
+
+	if (tracepoint_is_syscall(event->name))
+		return program_for_syscall(attachments, event, tracepoint->id);
+
+	bool is_preempted = kernel_preempts_tracepoints() &&
+			    tracepoint_can_be_preempted(tracepoint_bare_name(event->name));
+	bool can_be_raw = !tracepoint->reads_fields && !(is_preempted && tracepoint->id);
+	struct bpf_program *raw = can_be_raw ? claim_raw_program(attachments->bpf, event) : NULL;
+
+	if (raw && is_preempted)
+		warn_of_preemption(attachments->config, event);
+	return raw ? raw : attachments->bpf->progs.on_tracepoint;
+}
+
+static bool is_raw(const struct bpf_program *program)
+{
+	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT;
+}
+
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	struct profile_bpf *bpf = attachments->bpf;
 	struct tracepoint *tracepoint = event->details;
-	bool can_be_raw = !tracepoint_is_syscall(event->name) && !tracepoint->reads_fields;
-	struct bpf_program *raw = can_be_raw ? claim_raw_program(bpf, event) : NULL;
 
-	tracepoint->program = raw ? raw : bpf->progs.on_tracepoint;
+	tracepoint->program = choose_program(attachments, event);
 	bpf_program__set_autoload(tracepoint->program, true);
 	bpf_map__set_max_entries(bpf->maps.field_programs, attachments->config->events.count);
 	bpf->rodata->reads_fields |= tracepoint->reads_fields;
 	bpf->rodata->most_field_tests =
 		MAX(bpf->rodata->most_field_tests, tracepoint->fields.test_count);
-	return raw || tracepoint->id ||
+	return is_raw(tracepoint->program) || tracepoint->id ||
 	       error_set(err,
 			 "more than %zu tracepoints need tracefs, which cannot be read here; "
 			 "name fewer, or see 'kprobe-prof check'",
@@ -211,14 +275,18 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 	    bpf_map_update_elem(bpf_map__fd(attachments->bpf->maps.field_programs), &event->index,
 				&tracepoint->fields, 0))
 		return error_errno(err, "cannot set the filter of %s", event->name);
+	if (!attachments_count_misses(attachments, program, event, err) ||
+	    !syscall_dispatch_attach(&tracepoint->syscalls, attachments, err))
+		return false;
+	if (program == attachments->bpf->progs.on_any_syscall)
+		return true;
 
-	struct bpf_link *link = bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT
+	struct bpf_link *link = is_raw(program)
 					? bpf_program__attach_raw_tracepoint(
 						  program, tracepoint_bare_name(event->name))
 					: link_tracepoint(program, tracepoint->id, event->index);
 
-	return attachments_keep(attachments, link, event->name, err) &&
-	       attachments_count_misses(attachments, program, event, err);
+	return attachments_keep(attachments, link, event->name, err);
 }
 
 static bool check_strings_were_read(struct attachments *attachments, const struct event *event,
@@ -235,6 +303,12 @@ static bool check_strings_were_read(struct attachments *attachments, const struc
 			 "--where could not read a string of %s %llu times, as its page "
 			 "was not in memory; those counted as unequal",
 			 event->name, program.unreadable);
+}
+
+static void free_details(void *details)
+{
+	syscall_dispatch_close(&((struct tracepoint *)details)->syscalls);
+	free(details);
 }
 
 static bool try_tracefs(struct error *err)
@@ -260,6 +334,7 @@ const struct event_kind tracepoint_kind = {
 	.check_place = 1,
 	.claims = claims,
 	.find = find,
+	.free_details = free_details,
 	.list = list,
 	.prepare = prepare,
 	.attach = attach,

@@ -33,5 +33,5 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
 		     struct raw_values loss);
 void window_add_misses(struct window *window, uint32_t event, uint64_t hits);
-/* After a failure: counts as lost whatever was seen and is not accounted for. */
-void window_lose_unread(struct window *window);
+/* After a failure or a stall: counts as lost whatever was seen and is not accounted for. */
+void window_lose_unread(struct window *window, enum loss_reason reason);
