@@ -11,6 +11,8 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.status & 0x2) /* TS_COMPAT */
+
 static __always_inline bool in_user_mode(const __u64 *registers)
 {
 	return registers[REG_MODE] & 3;

@@ -59,7 +59,7 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 	char *frames = (char *)(record + 1);
 
 	record->id = sample->id;
-	record->values = (struct raw_values){1, tally->weight};
+	record->values.weight = tally->weight;
 	record->key = sample->key;
 	FOR_EACH_PART(part) {
 		__u64 taken = sample->taken_ns[part], bytes = frame_bytes(sample, part);
@@ -71,6 +71,7 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 		bpf_probe_read_kernel(frames, bytes, sample->frames[part]);
 		frames += bytes;
 	}
+	__sync_lock_test_and_set(&record->values.hits, 1);
 }
 
 static __noinline bool add_record(char *table, __u32 *slot, const struct tally *tally)

@@ -12,10 +12,16 @@ struct thread_spans sleeps SEC(".maps");
 /* Sleeps that began before the run. A map of their own, so that the two writers never meet. */
 struct thread_spans early_sleeps SEC(".maps");
 
+#define SLEEPS ((struct span_store){&sleeps, 2 * off_cpu_event})
+#define EARLY_SLEEPS ((struct span_store){&early_sleeps, 2 * off_cpu_event + 1})
+
 static __always_inline bool state_is_wanted(bool preempted, __u32 state)
 {
 	if (preempted || !state)
 		return sleep_states & SLEEP_RUNNABLE;
+	/* As the kernel reports them. The first is a wait for a spinlock on PREEMPT_RT. */
+	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
+		return sleep_states & SLEEP_UNINTERRUPTIBLE;
 	if (state & TASK_UNINTERRUPTIBLE)
 		return sleep_states & (state & TASK_NOLOAD ? SLEEP_IDLE : SLEEP_UNINTERRUPTIBLE);
 	return sleep_states & (state & TASK_INTERRUPTIBLE ? SLEEP_INTERRUPTIBLE : SLEEP_STOPPED);
@@ -29,9 +35,9 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
 
 static __always_inline struct span *sleep_of(struct task_struct *task)
 {
-	struct span *sleep = bpf_task_storage_get(&sleeps, task, NULL, 0);
+	struct span *sleep = find_span(SLEEPS, task);
 
-	return sleep ? sleep : bpf_task_storage_get(&early_sleeps, task, NULL, 0);
+	return sleep ? sleep : find_span(EARLY_SLEEPS, task);
 }
 
 static __always_inline void begin_sleep(void *ctx, struct task_struct *task, bool preempted,
@@ -40,9 +46,10 @@ static __always_inline void begin_sleep(void *ctx, struct task_struct *task, boo
 	if (!task->pid || (!preempted && state & TASK_DEAD) || !is_wanted())
 		return;
 
-	struct span *sleep = make_span(&sleeps, task, off_cpu_event);
+	/* Even in a state that is not wanted, so that it hides an early sleep. */
+	struct span *sleep = make_span(SLEEPS, task);
 
-	if (sleep && state_is_wanted(preempted, state))
+	if (state_is_wanted(preempted, state))
 		begin_span(ctx, TRIGGER_SWITCH, task, off_cpu_event, sleep, now);
 }
 
@@ -61,6 +68,8 @@ int on_switch(__u64 *args)
 
 	if (sleep)
 		end_span(sleep, now, min_sleep_ns);
+	/* An early sleep keeps its spare, since find_sleepers may still be writing there. */
+	return_spare(SLEEPS, next);
 	return 0;
 }
 
@@ -74,13 +83,10 @@ int find_sleepers(struct bpf_iter__task *ctx)
 	    !is_target(task))
 		return 0;
 
-	struct span *sleep = make_span(&early_sleeps, task, off_cpu_event);
+	struct span *sleep = make_span(EARLY_SLEEPS, task);
 
-	if (!sleep)
-		return 0;
-	take_early_span(task, off_cpu_event, sleep);
 	/* A thread that woke meanwhile gave a torn stack, and is not asleep. */
-	if (!is_on_cpu(task))
+	if (take_early_span(task, off_cpu_event, sleep) && !is_on_cpu(task))
 		open_span(sleep, 0);
 	return 0;
 }

@@ -39,14 +39,17 @@
 #define LOSSES(ROW) \
 	ROW(TABLE_FULL, "maps full", \
 		"the stack maps filled before we could read them; raise --map-size") \
-	ROW(NESTING, "nested", "they fired while a BPF program was running on the same CPU; " \
-		"trace fewer events at once") \
+	ROW(NESTING, "nested", "they fired while a BPF program was under way on the same CPU; " \
+		"fewer events at once and no other tracer leave only those where an event " \
+		"interrupts itself") \
 	ROW(DROPPED, "dropped by kernel", "the kernel skips samples inside BPF programs and when " \
 		"it throttles; lower --frequency, or stop other tracers") \
 	ROW(NO_MEMORY, "no memory", \
 		"the kernel had no memory for a sleeping thread's stack; name a target") \
 	ROW(STACK_COPIES_FULL, "stack copies full", "DWARF unwinding fell behind; lower " \
 		"--frequency or --user-stack-size, or name a target") \
+	ROW(STALLED, "stalled", \
+		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \
 		"they could not be read from the kernel; the error says why") \
 	ROW(UNREADABLE, "stack unreadable", \

@@ -16,6 +16,13 @@
 #define REGISTER_WORDS 34
 #define COPY_CHUNK 4096
 #define PID_LIMIT (1 << 22)
+#define SYSCALL_NUMBERS 1024
+
+enum syscall_direction {
+	SYSCALL_ENTER,
+	SYSCALL_EXIT,
+	SYSCALL_DIRECTIONS,
+};
 
 enum target_kind {
 	TARGET_PID,
@@ -49,6 +56,7 @@ struct settings {
 	__u64 hash_seed;
 	__u64 core_start, core_size;
 	__u64 init_start, init_size;
+	__u64 user_address_mask; /* clears the signature from a return address */
 	__u64 target_sieve; /* a one-word Bloom filter, which spares most tasks a look-up */
 	__u64 pid_namespace_device, pid_namespace_inode;
 	__u32 in_pid_namespace;
@@ -73,6 +81,7 @@ enum sample_flags {
 enum part_flags {
 	PART_EXACT_LEAF = 1, /* it starts at an interrupted or probed instruction */
 	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
+	PART_CUT = 4, /* it goes on in memory that could not be read */
 };
 
 struct part_key {
@@ -108,7 +117,7 @@ struct raw_values {
  */
 struct stack_record {
 	__u64 id;
-	struct raw_values values;
+	struct raw_values values; /* `hits` is 0 until the rest is written */
 	struct {
 		__u64 first_ns, last_ns;
 	} taken[STACK_PARTS];

@@ -71,4 +71,5 @@ const struct arch arch_x86_64 = {
 	.link_register = ARCH_NO_REGISTER,
 	.frame_record_ends_frame = true,
 	.address_mask = UINT64_MAX,
+	.tells_32_bit_syscalls = true,
 };

@@ -2,7 +2,6 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/cpus.h"
-#include "events/event_format.h"
 #include "profile/labels.h"
 #include "util/basics.h"
 #include "util/scope.h"
@@ -267,9 +266,7 @@ static bool finish_targets(struct collect_config *config, struct error *err)
 					   possible - 1);
 	if (config->split & SPLIT_TID)
 		config->split |= SPLIT_PID;
-	return !targets->command || kernel_has_btf() ||
-	       event_format_locate("sched:sched_process_fork", "child_pid",
-				   &targets->fork_tracepoint_id, &targets->child_pid_offset, err);
+	return events_locate_forks(targets, err);
 }
 
 static bool finish(struct collect_options *options, struct error *err)

@@ -1,9 +1,10 @@
 #include "collect/attachments.h"
 
 #include "collect/perf_open.h"
+#include "collect/program_misses.h"
+#include "util/basics.h"
 #include "util/scope.h"
 
-#include <bpf/bpf.h>
 #include <sched.h>
 
 static void detach(const struct attachment *attachment)
@@ -76,12 +77,9 @@ bool attachments_count_misses(struct attachments *attachments, const struct bpf_
 
 uint64_t miss_count_take(struct miss_count *count)
 {
-	struct bpf_prog_info info = {0};
-	__u32 size = sizeof(info);
-	uint64_t before = count->reported;
+	uint64_t before = count->reported, now = program_misses(count->program);
 
-	if (!bpf_obj_get_info_by_fd(bpf_program__fd(count->program), &info, &size))
-		count->reported = info.recursion_misses;
+	count->reported = MAX(before, now);
 	return count->reported - before;
 }
 

@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include "arch/arch.h"
 #include "collect/cpus.h"
 #include "util/basics.h"
 #include "util/files.h"
@@ -34,6 +35,7 @@ static void set_options(struct collector *collector)
 	settings->user_stacks = config->user_stacks;
 	settings->split = config->split;
 	settings->idle = config->idle;
+	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);
 	tables_prepare(collector->bpf, config, &collector->online);
 }

@@ -11,7 +11,7 @@ struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
 	pid_t command; /* a child that has yet to exec, or 0 */
-	/* To follow its forks on a kernel without BTF: from sched_process_fork's format. */
+	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
 	uint32_t fork_tracepoint_id, child_pid_offset;
 };
 

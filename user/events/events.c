@@ -1,5 +1,8 @@
 #include "events/events.h"
 
+#include "collect/bpf_loading.h"
+#include "collect/preemption.h"
+#include "events/event_format.h"
 #include "events/globs.h"
 #include "events/suggestions.h"
 #include "util/basics.h"
@@ -118,6 +121,16 @@ void events_clear(event_list *events)
 		(event->kind->free_details ? event->kind->free_details : free)(event->details);
 	}
 	VEC_FREE(events);
+}
+
+/* A kernel that preempts can skip either program, so both run. Noting a fork twice is safe. */
+bool events_locate_forks(struct target_config *targets, struct error *err)
+{
+	if (!targets->command || (kernel_has_btf() && !kernel_preempts_tracepoints()))
+		return true;
+	return event_format_locate("sched:sched_process_fork", "child_pid",
+				   &targets->fork_tracepoint_id, &targets->child_pid_offset, err) ||
+	       kernel_has_btf();
 }
 
 void events_describe_syntax(char *text, size_t size)

@@ -2,6 +2,23 @@
 #include "collect/bpf_loading.h"
 #include "events/kind.h"
 
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+/* For threads that start in a burst. Each takes 2 KiB. */
+#define SPARE_SPANS 256
+
+static uint32_t spare_count(void)
+{
+	struct utsname system;
+	struct sysinfo load;
+
+	/* There, any of the threads that are asleep at the start may be refused task storage. */
+	if (!uname(&system) && strstr(system.version, "PREEMPT_RT") && !sysinfo(&load))
+		return SPARE_SPANS + load.procs;
+	return SPARE_SPANS;
+}
+
 static bool is_available(struct error *err)
 {
 	return kernel_has_btf() ||
@@ -19,6 +36,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf->rodata->min_sleep_ns = attachments->config->min_sleep_ns;
 	bpf_map__set_autocreate(bpf->maps.sleeps, true);
 	bpf_map__set_autocreate(bpf->maps.early_sleeps, true);
+	bpf_map__set_max_entries(bpf->maps.spare_spans, spare_count());
 	bpf_program__set_autoload(bpf->progs.on_switch, true);
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);

@@ -98,7 +98,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	const struct copied_sample *copy = sample->copy;
 	struct raw_stack stack = sample->stacks[part];
 	pid_t pid = (pid_t)sample->key->parts[part].pid;
-	bool hit_limit = stack.depth >= namer->max_frames;
+	bool goes_on =
+		stack.depth >= namer->max_frames || sample->key->parts[part].flags & PART_CUT;
 	uint64_t addresses[MAX_DWARF_FRAMES];
 
 	if (copy) {
@@ -108,13 +109,13 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 
 		stack.addresses = addresses;
 		stack.depth = user_code_unwind(namer->watchers->user, &user, addresses,
-					       MAX_DWARF_FRAMES, &hit_limit);
+					       MAX_DWARF_FRAMES, &goes_on);
 	}
 	if (!stack.depth)
 		return;
 	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
 				      &named->is_cut_short);
-	named->is_truncated = hit_limit && named->depth == stack.depth;
+	named->is_truncated = goes_on && named->depth == stack.depth;
 }
 
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,

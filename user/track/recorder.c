@@ -15,6 +15,7 @@ struct recorder {
 	struct window window;
 	uint64_t window_start_ns, drained_ns;
 	struct kernel_unwinder unwinder;
+	bool has_stalled; /* a BPF program outlasted the wait for it */
 	bool has_failed; /* from then on, what BPF counted can only be added to the losses */
 	struct error failure;
 };
@@ -188,13 +189,25 @@ static bool catch_up(struct recorder *recorder)
 	return !recorder->has_failed;
 }
 
+static void note_stall(struct recorder *recorder)
+{
+	if (!recorder->has_stalled)
+		warnings_add(
+			recorder->config->warnings,
+			"one of our BPF programs has not finished in %d s, perhaps in a thread "
+			"that is starved of CPU time; going on without its event",
+			LONGEST_WAIT_SECONDS);
+	recorder->has_stalled = true;
+}
+
 static void drain(struct recorder *recorder)
 {
 	struct window *window = &recorder->window;
 	uint64_t previous_ns = recorder->drained_ns;
 
 	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
-	tables_switch(&recorder->collector.tables);
+	if (!tables_switch(&recorder->collector.tables))
+		note_stall(recorder);
 	/* After the switch, so that every change before the last sample is known. */
 	recorder->has_failed = !catch_up(recorder) ||
 			       !tables_take_records(&recorder->collector.tables, add_sample, window,
@@ -206,9 +219,9 @@ static void drain(struct recorder *recorder)
 	kernel_unwinder_review(&recorder->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(recorder);
-	if (recorder->has_failed)
-		window_lose_unread(window);
-	else
+	if (recorder->has_failed || recorder->has_stalled)
+		window_lose_unread(window, recorder->has_failed ? LOSS_FAILURE : LOSS_STALLED);
+	if (!recorder->has_failed)
 		watchers_forget_before(&recorder->watchers, previous_ns);
 }
 

@@ -113,13 +113,13 @@ void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 			(struct raw_values){hits, weighs_one ? hits : 0});
 }
 
-void window_lose_unread(struct window *window)
+void window_lose_unread(struct window *window, enum loss_reason reason)
 {
 	struct profile *profile = window->profile;
 	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
 
 	if (profile->accounts.seen > accounted)
-		profile_add_loss(profile, loss_kinds[LOSS_FAILURE].name,
+		profile_add_loss(profile, loss_kinds[reason].name,
 				 profile->accounts.seen - accounted);
 }
 
