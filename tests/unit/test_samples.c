@@ -65,3 +65,7 @@ TEST(late_ticks_are_warned_of_above_five_percent)
 	profile_warn_of_gaps(profile, &(struct warnings){keep, said});
 	assert_contains(said, "1,001 clock ticks never fired");
 }
+
+RUN_TESTS(cmocka_unit_test(a_truncation_marker_goes_with_the_part_that_was_cut),
+	  cmocka_unit_test(merging_adds_hits_and_weight_and_every_account),
+	  cmocka_unit_test(late_ticks_are_warned_of_above_five_percent))
