@@ -4,7 +4,7 @@
 #include "core/count.h"
 #include "core/filter.h"
 #include "core/sample.h"
-#include "stacks/stack_copy.h"
+#include "stacks/user_copy.h"
 
 struct hit {
 	enum trigger trigger;

@@ -6,25 +6,25 @@
 
 #include <bpf/bpf.h>
 
-void describer_clear(struct describer *describer)
+void kernel_lookup_clear(struct kernel_lookup *lookup)
 {
-	describe_bpf__destroy(describer->bpf);
-	describer->bpf = NULL;
+	describe_bpf__destroy(lookup->bpf);
+	lookup->bpf = NULL;
 }
 
-bool describer_works(struct describer *describer)
+bool kernel_lookup_works(struct kernel_lookup *lookup)
 {
-	if (!describer->tried) {
-		describer->tried = true;
-		describer->bpf = describe_bpf__open_opts(bpf_loading_options());
-		if (describer->bpf && describe_bpf__load(describer->bpf))
-			describer_clear(describer);
+	if (!lookup->tried) {
+		lookup->tried = true;
+		lookup->bpf = describe_bpf__open_opts(bpf_loading_options());
+		if (lookup->bpf && describe_bpf__load(lookup->bpf))
+			kernel_lookup_clear(lookup);
 	}
-	return describer->bpf;
+	return lookup->bpf;
 }
 
 /* NAME+0xOFFSET/0xSIZE, and perhaps " [MODULE]". */
-static bool parse(char *text, struct description *answer)
+static bool parse(char *text, struct kernel_answer *answer)
 {
 	char *rest = strrchr(text, '+');
 
@@ -41,18 +41,18 @@ static bool parse(char *text, struct description *answer)
 	return true;
 }
 
-bool describer_ask(struct describer *describer, uint64_t address, struct description *answer)
+bool kernel_lookup_ask(struct kernel_lookup *lookup, uint64_t address, struct kernel_answer *answer)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &address, .ctx_size_in = sizeof(address));
 
-	return describer_works(describer) &&
-	       !bpf_prog_test_run_opts(bpf_program__fd(describer->bpf->progs.describe), &run) &&
-	       !run.retval && parse(describer->bpf->bss->description, answer);
+	return kernel_lookup_works(lookup) &&
+	       !bpf_prog_test_run_opts(bpf_program__fd(lookup->bpf->progs.describe), &run) &&
+	       !run.retval && parse(lookup->bpf->bss->description, answer);
 }
 
-uint64_t describer_size_at(void *describer, uint64_t address)
+uint64_t kernel_lookup_size_at(void *lookup, uint64_t address)
 {
-	struct description answer;
+	struct kernel_answer answer;
 
-	return describer_ask(describer, address, &answer) && !answer.offset ? answer.size : 0;
+	return kernel_lookup_ask(lookup, address, &answer) && !answer.offset ? answer.size : 0;
 }

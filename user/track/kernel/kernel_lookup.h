@@ -8,24 +8,24 @@
 #include <stdint.h>
 
 /* All zeroes is ready for use. Its program is loaded by the first question. */
-struct describer {
+struct kernel_lookup {
 	struct describe_bpf *bpf;
 	bool tried;
 };
 
-void describer_clear(struct describer *describer);
+void kernel_lookup_clear(struct kernel_lookup *lookup);
 
-bool describer_works(struct describer *describer);
+bool kernel_lookup_works(struct kernel_lookup *lookup);
 
 /* The strings are valid until the next question. */
-struct description {
+struct kernel_answer {
 	const char *name;
 	const char *module; /* "" outside modules */
 	uint64_t offset, size;
 };
 
 /* False where the kernel knows no symbol. */
-bool describer_ask(struct describer *describer, uint64_t address, struct description *answer);
+bool kernel_lookup_ask(struct kernel_lookup *lookup, uint64_t address, struct kernel_answer *answer);
 
 /* For a struct function_sizer. */
-uint64_t describer_size_at(void *describer, uint64_t address);
+uint64_t kernel_lookup_size_at(void *lookup, uint64_t address);

@@ -20,7 +20,7 @@ struct kernel_watch {
 	struct code_generations *generations;
 	int epoll_fd;
 	size_t core_lines;
-	struct describer describer;
+	struct kernel_lookup lookup;
 
 	struct perf_rings *rings;
 	struct ksymbol_history generated;
@@ -138,7 +138,7 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 		.modules = watch->module_events ? SYSROOT_MODULES : NULL,
 		.root = "",
 		.is_live = true,
-		.sizer = &(struct function_sizer){describer_size_at, &watch->describer},
+		.sizer = &(struct function_sizer){kernel_lookup_size_at, &watch->lookup},
 		.warnings = watch->warnings,
 		.known_core_lines = watch->core_lines,
 	};
@@ -156,7 +156,7 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 static bool walk_new_modules(struct kernel_watch *watch, bool *was_possible, struct error *err)
 {
 	struct survey survey = {0};
-	bool walked = module_walk_survey(&watch->describer, &watch->modules, &survey, was_possible,
+	bool walked = module_walk_survey(&watch->lookup, &watch->modules, &survey, was_possible,
 					 err) &&
 		      (!*was_possible || follow_modules(watch, &survey, err));
 
@@ -228,7 +228,7 @@ static bool listen_for_changes(struct kernel_watch *watch, const struct code_wat
 	if (access(SYSROOT_MODULES, F_OK))
 		return true;
 	/* Loaded now, so that the first new module does not wait for it. */
-	describer_works(&watch->describer);
+	kernel_lookup_works(&watch->lookup);
 	watch->module_events = module_watch_open(setup->generations_fd, err);
 	return watch->module_events && wake_on(watch, module_watch_fd(watch->module_events), err);
 }
@@ -256,7 +256,7 @@ void kernel_watch_close(struct kernel_watch *watch)
 	module_history_clear(&watch->modules);
 	module_watch_close(watch->module_events);
 	perf_rings_free(watch->rings);
-	describer_clear(&watch->describer);
+	kernel_lookup_clear(&watch->lookup);
 	close_at_exit(&watch->epoll_fd);
 	markers_clear(&watch->view.markers);
 	segment_map_clear(&watch->view.map, code_segment_free);

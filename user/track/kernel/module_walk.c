@@ -14,23 +14,23 @@
 #define OWN_SECTION ".gnu.linkonce.this_module"
 
 struct walk {
-	struct describer *describer;
+	struct kernel_lookup *lookup;
 	const struct listed_module *module;
 	enum segment_kind kind;
 	uint64_t start, limit;
 	uint64_t section; /* past any stubs at the start; or 0 */
 };
 
-static bool ask(const struct walk *walk, uint64_t address, struct description *answer)
+static bool ask(const struct walk *walk, uint64_t address, struct kernel_answer *answer)
 {
-	return describer_ask(walk->describer, address, answer) &&
+	return kernel_lookup_ask(walk->lookup, address, answer) &&
 	       equals(answer->module, walk->module->name) && !answer->offset;
 }
 
 /* 0 if there is none. */
 static uint64_t function_near(const struct walk *walk, uint64_t start)
 {
-	struct description answer;
+	struct kernel_answer answer;
 
 	for (uint64_t at = start; start && at <= start + MOST_PADDING; at += SEARCH_STEP)
 		if (ask(walk, at, &answer))
@@ -41,7 +41,7 @@ static uint64_t function_near(const struct walk *walk, uint64_t start)
 /* The kernel gives whatever follows the text a size of 0 or less, which ends the walk. */
 static bool list_functions(const struct walk *walk, struct symbol_list *list, uint64_t *end)
 {
-	struct description answer;
+	struct kernel_answer answer;
 	uint64_t address = function_near(walk, walk->start);
 
 	if (!address)
@@ -82,17 +82,17 @@ static uint64_t limit_of(const struct listed_module *module, uint64_t start, uin
 	return other_start > start ? MIN(limit, other_start) : limit;
 }
 
-static bool add_module(struct describer *describer, const struct listed_module *module,
+static bool add_module(struct kernel_lookup *lookup, const struct listed_module *module,
 		       code_segments *segments, bool *is_done, struct error *err)
 {
 	uint64_t base = module->base, init = module_section("", module->name, ".init.text");
-	struct walk text = {describer,
+	struct walk text = {lookup,
 			    module,
 			    SEGMENT_MODULE,
 			    base,
 			    limit_of(module, base, init),
 			    module_section("", module->name, ".text")};
-	struct walk init_text = {describer, module, SEGMENT_MODULE_INIT, init,
+	struct walk init_text = {lookup, module, SEGMENT_MODULE_INIT, init,
 				 limit_of(module, init, base)};
 	size_t segments_before = segments->count;
 
@@ -123,16 +123,16 @@ static bool can_walk(const struct module_history *history, const module_listing 
 	return bytes <= MOST_BYTES_WALKED;
 }
 
-bool module_walk_survey(struct describer *describer, const struct module_history *history,
+bool module_walk_survey(struct kernel_lookup *lookup, const struct module_history *history,
 			struct survey *survey, bool *is_done, struct error *err)
 {
 	survey->began_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!modules_read(SYSROOT_MODULES, NULL, &survey->modules, err))
 		return false;
-	*is_done = can_walk(history, &survey->modules) && describer_works(describer);
+	*is_done = can_walk(history, &survey->modules) && kernel_lookup_works(lookup);
 	VEC_FOR_EACH(module, &survey->modules)
 		if (*is_done && module_history_lacks(history, module) &&
-		    !add_module(describer, module, &survey->segments, is_done, err))
+		    !add_module(lookup, module, &survey->segments, is_done, err))
 			return false;
 	survey->ended_ns = clock_ns(CLOCK_MONOTONIC);
 	return true;

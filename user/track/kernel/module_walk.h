@@ -12,5 +12,5 @@
  * Fills an empty survey with the listing, and the text that `history` lacks. Where kallsyms would
  * do better, `is_done` is false. The survey needs clearing whatever the result.
  */
-bool module_walk_survey(struct describer *describer, const struct module_history *history,
+bool module_walk_survey(struct kernel_lookup *lookup, const struct module_history *history,
 			struct survey *survey, bool *is_done, struct error *err);
