@@ -92,7 +92,10 @@ def test_an_idle_cpu_shows_its_softirqs_and_its_idleness_on_request(guest):
             work = guest.profile("-K", "-F", 499, "-C", 1, "-d", 2)
     finally:
         guest.run(f"echo 0 >{steering}")
-    assert work.under("swapper/1", "net_rx_action") > 0
+    if "real-time" in guest.kernel.properties:  # it does that work in a thread
+        assert work.under("backlog_napi/1", "process_backlog") > 0
+    else:
+        assert work.under("swapper/1", "net_rx_action") > 0
     assert not any(stack[-1].endswith("safe_halt") for stack in work.stacks)
     idle = guest.profile("-K", "--idle", "-d", 0.5)
     assert any(stack[-1].endswith("safe_halt") for stack in idle.stacks)

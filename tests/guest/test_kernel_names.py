@@ -89,11 +89,13 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
 @pytest.mark.guests("x86_64-6.1")
 def test_a_module_from_before_the_run_and_one_too_large_to_walk_are_named(guest):
     guest.put_module("xfs")
-    load, unload = LOAD_BRD, "rmmod xfs brd"
-    if guest.kernel.module("libcrc32c"):  # xfs needs it where it exists
-        guest.put_module("libcrc32c")
-        load, unload = f"{load}; insmod /modules/libcrc32c.ko", f"{unload} libcrc32c"
-    with undoing(guest, load, unload):
+    load = LOAD_BRD
+    # xfs needs these where they are modules.
+    needed = [name for name in ("crc32c_generic", "libcrc32c") if guest.kernel.module(name)]
+    for name in needed:
+        guest.put_module(name)
+        load += f"; insmod /modules/{name}.ko"
+    with undoing(guest, load, f"rmmod xfs brd {' '.join(reversed(needed))}"):
         with guest.recording("-K", "-e", "kmem:kmalloc", "-e", "kmem:mm_page_alloc", "--comm",
                              "dd,mount") as running:
             guest.run("insmod /modules/xfs.ko; ! mount -t xfs /dev/ram0 /tmp")

@@ -51,7 +51,8 @@ def test_no_sleeper_is_refused_room(guest):
     sleepers = "for i in $(seq 150); do sleep 600 & done; echo started; wait"
     with guest.background(sleepers) as early:
         early.wait_for("started")
-        with guest.recording("-K", "-e", "off-cpu", "--state", "S,D,I", "--split", "tid") as running:
+        with guest.recording("-K", "-e", "off-cpu", "--state", "S,D,I", "--split",
+                             "tid") as running:
             with guest.background(sleepers) as late:
                 late.wait_for("started")
                 guest.run("until [ $(grep -l nanosleep /proc/[0-9]*/stack | wc -l) -ge 300 ]; "
