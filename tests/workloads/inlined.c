@@ -31,6 +31,6 @@ INLINED void spin_until(clock_t end)
 
 int main(int argc, char **argv)
 {
-	spin_until(argc > 1 ? strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000) : 0);
+	spin_until(argc > 1 ? clock() + strtol(argv[1], NULL, 10) * (CLOCKS_PER_SEC / 1000) : 0);
 	return 0;
 }
