@@ -25,7 +25,8 @@ struct kernel_answer {
 };
 
 /* False where the kernel knows no symbol. */
-bool kernel_lookup_ask(struct kernel_lookup *lookup, uint64_t address, struct kernel_answer *answer);
+bool kernel_lookup_ask(struct kernel_lookup *lookup, uint64_t address,
+		       struct kernel_answer *answer);
 
 /* For a struct function_sizer. */
 uint64_t kernel_lookup_size_at(void *lookup, uint64_t address);

@@ -156,9 +156,9 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 static bool walk_new_modules(struct kernel_watch *watch, bool *was_possible, struct error *err)
 {
 	struct survey survey = {0};
-	bool walked = module_walk_survey(&watch->lookup, &watch->modules, &survey, was_possible,
-					 err) &&
-		      (!*was_possible || follow_modules(watch, &survey, err));
+	bool walked =
+		module_walk_survey(&watch->lookup, &watch->modules, &survey, was_possible, err) &&
+		(!*was_possible || follow_modules(watch, &survey, err));
 
 	survey_clear(&survey);
 	raise_generation(watch);
