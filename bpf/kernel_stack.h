@@ -1,5 +1,4 @@
-/* Takes the current kernel stack: by cached rules where they are exact, else by the kernel's own.
- */
+/* Takes the current kernel stack: by cached rules where they are exact, else from the kernel. */
 #pragma once
 
 #include "unwind/proof.h"
@@ -68,43 +67,69 @@ static __always_inline bool cache_serves(enum trigger trigger)
 	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_DISAGREED;
 }
 
+/* Takes the kernel's stack after a walk that did not give one, and notes why it did not. */
+static __always_inline void leave_to_kernel(void *ctx, const struct context *context,
+					    struct sample *sample, struct walk *walk, __u64 first,
+					    enum walk_outcome outcome)
+{
+	bool is_whole = ask_kernel(ctx, sample);
+	__u64 reason = outcome;
+
+	context->counters->unwound_kernel++;
+	if (outcome == WALK_NEEDS_RULE && is_whole) {
+		outcome = learn_rules(walk, first, sample);
+		if (outcome == WALK_DISAGREES)
+			note_disagreement(context);
+		if (outcome > WALK_NEEDS_RULE)
+			reason = outcome;
+	} else if (outcome == WALK_NEEDS_RULE && sample->key.kernel_depth) {
+		reason = WALK_TOO_DEEP;
+	}
+	barrier_var(reason);
+	if (reason >= WALK_NEEDS_RULE && reason < WALK_OUTCOMES)
+		unwinder_state.left_to_kernel[reason]++;
+}
+
 /* True if every frame is known to be core text, whose names do not depend on the time. */
 static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 					      const struct context *context, struct sample *sample)
 {
-	enum walk_outcome outcome = WALK_STEPS_ASIDE;
+	enum walk_outcome outcome = WALK_NOT_TRIED;
 	struct walk walk;
 	__u64 first = 0;
 
-	if (cache_serves(trigger) && start_walk(ctx, trigger, &walk)) {
-		/* A probe's walk starts one byte on, as if it were returned to. */
-		first = walk.ip - (trigger == TRIGGER_KPROBE);
-		outcome = walk_stack(&walk, sample);
+	if (cache_serves(trigger)) {
+		struct stack_copy *copy = empty_stack_copy(context->index);
+
+		if (start_walk(ctx, trigger, &walk, copy)) {
+			/* A probe's walk starts one byte on, as if it were returned to. */
+			first = walk.ip - (trigger == TRIGGER_KPROBE);
+			outcome = walk_stack(&walk, sample, copy);
+		}
 	}
 	if (outcome == WALK_COMPLETE) {
 		sample->kernel[0] = first;
 		sample->key.kernel_depth = walk.depth;
 		if (passes_spot_check(ctx, context, sample)) {
 			context->counters->unwound_cached++;
-			return true;
+			return !(walk.rule_flags & RULE_OUTSIDE_CORE);
 		}
 	}
-	context->counters->unwound_kernel++;
-	if (ask_kernel(ctx, sample) && outcome == WALK_NEEDS_RULE &&
-	    !learn_rules(&walk, first, sample))
-		note_disagreement(context);
+	leave_to_kernel(ctx, context, sample, &walk, first, outcome);
 	return false;
 }
 
-/* Unwinds the system call that runs it. The first stack that a context serves is always checked. */
-static __always_inline enum proof_result prove_on_this_stack(void *ctx)
+/* WALK_COMPLETE if the encoding on trial reproduces the stack of the system call that runs this. */
+static __always_inline enum walk_outcome prove_on_this_stack(void *ctx)
 {
 	__u32 zero = 0;
-	struct hit_counters counters = {};
-	struct context context = {.counters = &counters};
-	struct sample *sample = bpf_map_lookup_elem(&scratch, &zero);
+	struct sample *kernels = bpf_map_lookup_elem(&second_opinions, &zero);
+	struct walk walk;
 
-	if (sample && take_kernel_stack(ctx, TRIGGER_RAW_TRACEPOINT, &context, sample))
-		return PROOF_AGREED;
-	return counters.unwound_mismatched ? PROOF_DISAGREED : PROOF_INCOMPLETE;
+	if (!HAS_ORC || !kernels)
+		return WALK_NOT_TRIED;
+	if (!ask_kernel(ctx, kernels))
+		return kernels->key.kernel_depth ? WALK_TOO_DEEP : WALK_NOT_TRIED;
+	start_at_own_frame(&walk, NULL);
+	return learn_rules(&walk, walk.ip, kernels);
 }

@@ -207,6 +207,20 @@ int prove_unwinder(void *ctx)
 	return prove_on_this_stack(ctx);
 }
 
+SEC("raw_tp/module_load")
+int on_module_load(void *ctx)
+{
+	forget_rules_outside_core();
+	return 0;
+}
+
+SEC("raw_tp/module_free")
+int on_module_free(void *ctx)
+{
+	forget_rules_outside_core();
+	return 0;
+}
+
 SEC("raw_tp/sched_process_fork")
 int on_fork(struct bpf_raw_tracepoint_args *ctx)
 {

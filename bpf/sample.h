@@ -26,8 +26,7 @@ static __noinline bool leaves_core_text(const struct sample *sample)
 	__u32 depth = sample->key.kernel_depth;
 
 	for (__u32 i = 0; i < MAX_FRAMES && i < depth; i++)
-		if (sample->kernel[i] - settings.core_start > settings.core_size &&
-		    sample->kernel[i] - settings.init_start > settings.init_size)
+		if (!is_core_text(sample->kernel[i]))
 			return true;
 	return false;
 }

@@ -48,68 +48,87 @@ __noinline bool stacks_agree(const struct sample *ours, const struct sample *ker
 	return true;
 }
 
-enum lesson {
-	LESSON_GOES_ON,
-	LESSON_OVER,
-	LESSON_DISAGREES,
-};
-
-static __always_inline bool kernel_took_same_step(const struct walk *walk,
-						  enum walk_outcome outcome,
-						  const struct sample *kernels)
+/* From the kernel's tables. RULE_UNKNOWN while the code may be a module's that is changing. */
+static __always_inline __u32 look_up_rule(struct instruction_cache *cache, __u64 instruction)
 {
-	if (outcome == WALK_COMPLETE)
-		return walk->depth == kernels->key.kernel_depth;
-	return has_frame(kernels, walk->depth, walk->ip);
+	__u64 module = 0;
+
+	if (is_core_text(instruction))
+		return rule_in_core(instruction);
+
+	__u32 rule = rule_outside_core(instruction, &module);
+
+	if (module)
+		*module_slot(cache, instruction) = make_entry(instruction, module);
+	return rule;
 }
 
-/* The kernel sees through a return trampoline, and stops at code that it does not know. */
-static __always_inline bool may_differ(const struct walk *walk, enum walk_outcome outcome)
+/* WALK_GOES_ON or WALK_COMPLETE if the kernel took the same step. */
+static __always_inline enum walk_outcome step_beside_kernel(struct walk *walk, __u32 rule,
+							    const struct sample *kernels)
 {
-	return outcome == WALK_STEPS_ASIDE || (outcome == WALK_GOES_ON && !may_have_rule(walk->ip));
+	enum walk_outcome outcome = step(walk, rule, NULL);
+	__u64 depth = walk->depth;
+
+	barrier_var(depth);
+	/* Where the kernel's stack shows what a trampoline stands for, the lesson can go on. */
+	if (outcome == WALK_GOES_ON && !walk->is_interrupted && is_return_trampoline(walk->ip) &&
+	    depth < MAX_FRAMES)
+		walk->ip = kernels->kernel[depth];
+	if (outcome == WALK_COMPLETE
+		    ? depth == kernels->key.kernel_depth
+		    : outcome != WALK_GOES_ON || has_frame(kernels, depth, walk->ip))
+		return outcome;
+	/* The kernel stops at code that it does not know, such as a seccomp filter. */
+	if (way_of(rule) == RULE_GENERATED ||
+	    (outcome == WALK_GOES_ON && !is_core_text(walk->ip)) || is_return_trampoline(walk->ip))
+		return WALK_MET_UNUSUAL_CODE;
+	return WALK_DISAGREES;
 }
 
 /* `walk->depth` is the frame's place in the kernel's stack. */
 __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 {
-	struct rule_cache *cache = the_rule_cache();
+	struct rule_cache *returns = the_cache(&rule_cache);
+	struct instruction_cache *instructions = the_cache(&instruction_cache);
 
-	if (!cache || !walk || !kernels)
-		return LESSON_OVER;
+	if (!returns || !instructions || !walk || !kernels)
+		return WALK_NOT_TRIED;
 
 	__u64 address = walk->ip;
-	__u32 known = cached_rule(address);
-	__u32 rule = known == RULE_UNKNOWN ? rule_from_kernel_table(address) : known;
+	bool is_interrupted = walk->is_interrupted;
+	__u32 known =
+		is_interrupted ? rule_for_instruction(address) : rule_for_return_address(address);
+	__u32 rule = known ? known : look_up_rule(instructions, instruction_of(walk));
+	enum walk_outcome outcome = step_beside_kernel(walk, rule_as_of_now(walk, rule), kernels);
 
-	if (rule == RULE_STEP_ASIDE) {
-		/* On trial, it may only be that the encoding is the wrong one. */
-		if (known == RULE_UNKNOWN && unwinder_state.phase != UNWINDER_PROVING)
-			keep_rule(cache, address, rule);
-		return LESSON_OVER;
-	}
+	if (outcome == WALK_NEEDS_RULE)
+		return WALK_MET_UNUSUAL_CODE;
+	if (outcome == WALK_GOES_ON || outcome == WALK_COMPLETE)
+		unwinder_state.proved_forms |= form_bit(rule);
+	/* That there is no usable rule is worth keeping too, unless the encoding is on trial. */
+	else if (way_of(rule) != RULE_STEP_ASIDE || unwinder_state.phase == UNWINDER_PROVING)
+		return outcome;
 
-	enum walk_outcome outcome = step(walk, rule);
-
-	walk->depth++;
-	if (!kernel_took_same_step(walk, outcome, kernels))
-		return may_differ(walk, outcome) ? LESSON_OVER : LESSON_DISAGREES;
-	if (known == RULE_UNKNOWN)
-		keep_rule(cache, address, rule);
-	return outcome == WALK_GOES_ON ? LESSON_GOES_ON : LESSON_OVER;
+	if (!known && is_interrupted)
+		*instruction_slot(instructions, address) = make_entry(address, rule);
+	else if (!known)
+		keep_return_rule(returns, address, rule);
+	return outcome;
 }
 
-/* Takes up a walk that lacked a rule, beside the kernel's stack. False if the two disagree. */
-static __always_inline bool learn_rules(struct walk *walk, __u64 first,
-					const struct sample *kernels)
+/* Takes up a walk that lacked a rule, beside the kernel's stack, and says how far that went. */
+static __always_inline enum walk_outcome learn_rules(struct walk *walk, __u64 first,
+						     const struct sample *kernels)
 {
-	bool at_first = !walk->depth;
-	enum lesson lesson = LESSON_GOES_ON;
+	__u64 address = walk->depth ? walk->ip : first;
+	enum walk_outcome outcome = WALK_GOES_ON;
 
 	walk->depth += find_first_frame(kernels, first);
-	if (!has_frame(kernels, walk->depth, at_first ? first : walk->ip))
-		return false;
+	if (!has_frame(kernels, walk->depth, address))
+		return is_core_text(address) ? WALK_DISAGREES : WALK_MET_UNUSUAL_CODE;
 #pragma nounroll
-	for (int i = 0; i < RULES_LEARNT_AT_ONCE && lesson == LESSON_GOES_ON; i++)
-		lesson = learn_frame(walk, kernels);
-	return lesson != LESSON_DISAGREES;
+	for (int i = 0; i < RULES_LEARNT_AT_ONCE && outcome == WALK_GOES_ON; i++)
+		outcome = learn_frame(walk, kernels);
+	return outcome;
 }

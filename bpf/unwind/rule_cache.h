@@ -1,18 +1,27 @@
 /*
- * Rules by return address, for all CPUs. An entry is one word, so it is never seen torn, and is
- * never evicted, so a warm cache is only read.
+ * Rules by address, for all CPUs. An entry is one word, so it is never seen torn: the low half of
+ * the address, whose high half is all ones, above the rule.
  */
 #pragma once
 
-#include "unwind/rules.h"
+#include "unwind/modules.h"
 
 #define RULE_SLOT_BITS 16
-#define RULE_SLOTS (1 << RULE_SLOT_BITS)
 #define RULE_PROBES 8
+#define INSTRUCTION_SLOT_BITS 13
+#define MODULE_SLOT_BITS 10
+#define CODE_PAGE 4096ULL
 
-/* An entry has the low half of the address above the rule. The high half is all ones. */
+/* By return address. Nothing is evicted, so a warm cache is only read. */
 struct rule_cache {
-	volatile __u64 entries[RULE_SLOTS + RULE_PROBES];
+	volatile __u64 entries[(1 << RULE_SLOT_BITS) + RULE_PROBES];
+};
+
+/* An interrupt can stop any instruction, so these are kept apart, and the newest takes the slot. */
+struct instruction_cache {
+	volatile __u64 rules[1 << INSTRUCTION_SLOT_BITS];
+	/* By page of code: the low half of its module's address, in the place of a rule. */
+	volatile __u64 modules[1 << MODULE_SLOT_BITS];
 };
 
 struct {
@@ -22,54 +31,150 @@ struct {
 	__type(value, struct rule_cache);
 } rule_cache SEC(".maps");
 
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct instruction_cache);
+} instruction_cache SEC(".maps");
+
 /* Before Linux 6.8 the verifier reads global functions that nothing calls: this cuts them short. */
-static __always_inline struct rule_cache *the_rule_cache(void)
+static __always_inline void *the_cache(void *map)
 {
 	__u32 zero = 0;
 
-	return unwinder_settings.enabled ? bpf_map_lookup_elem(&rule_cache, &zero) : NULL;
+	return unwinder_settings.enabled ? bpf_map_lookup_elem(map, &zero) : NULL;
+}
+
+static __always_inline __u32 slot_number(__u64 address, int bits)
+{
+	return (__u32)address * 0x9e3779b1U >> (32 - bits);
 }
 
 static __always_inline volatile __u64 *home_slot(struct rule_cache *cache, __u64 address)
 {
-	return &cache->entries[(__u32)address * 0x9e3779b1U >> (32 - RULE_SLOT_BITS)];
+	return &cache->entries[slot_number(address, RULE_SLOT_BITS)];
 }
 
-static __always_inline bool entry_is_for(__u64 entry, __u64 address)
+static __always_inline volatile __u64 *instruction_slot(struct instruction_cache *cache,
+							__u64 instruction)
 {
-	return (__u64)((__s64)entry >> 32) == address;
+	return &cache->rules[slot_number(instruction, INSTRUCTION_SLOT_BITS)];
+}
+
+static __always_inline volatile __u64 *module_slot(struct instruction_cache *cache,
+						   __u64 instruction)
+{
+	return &cache->modules[slot_number(instruction / CODE_PAGE, MODULE_SLOT_BITS)];
+}
+
+static __always_inline __u64 make_entry(__u64 address, __u32 value)
+{
+	return address << 32 | value;
+}
+
+static __always_inline __u64 address_in(__u64 entry)
+{
+	return (__s64)entry >> 32;
 }
 
 /* RULE_UNKNOWN if there may be a rule to learn, and room to keep it. */
-__noinline __u32 cached_rule(__u64 address)
+__noinline __u32 rule_for_return_address(__u64 address)
 {
-	struct rule_cache *cache = the_rule_cache();
+	struct rule_cache *cache = the_cache(&rule_cache);
 
-	if (!cache || !may_have_rule(address))
-		return RULE_STEP_ASIDE;
+	if (!cache || is_return_trampoline(address))
+		return STEP_ASIDE(WALK_MET_RETURN_TRAMPOLINE);
 
 	volatile __u64 *slots = home_slot(cache, address);
 
 	for (int probe = 0; probe < RULE_PROBES; probe++) {
 		__u64 entry = slots[probe];
 
-		if (!entry || entry_is_for(entry, address))
+		if (!entry || address_in(entry) == address)
 			return entry;
 	}
-	return RULE_STEP_ASIDE;
+	return STEP_ASIDE(WALK_CACHE_FULL);
+}
+
+/*
+ * Reads the table where the cache has nothing: proving each instruction's rule against the kernel
+ * would cost more than it saves. Its form must have been proved, though.
+ */
+__noinline __u32 rule_for_instruction(__u64 instruction)
+{
+	struct instruction_cache *cache = the_cache(&instruction_cache);
+
+	if (!cache || is_return_trampoline(instruction))
+		return STEP_ASIDE(WALK_MET_RETURN_TRAMPOLINE);
+
+	volatile __u64 *slot = instruction_slot(cache, instruction);
+	__u64 entry = *slot;
+
+	if (address_in(entry) == instruction)
+		return entry;
+
+	__u32 rule = is_core_text(instruction)
+			     ? rule_in_core(instruction)
+			     : rule_in_module((__s32)*module_slot(cache, instruction), instruction);
+
+	if (way_of(rule) != RULE_STEP_ASIDE && !(unwinder_state.proved_forms & form_bit(rule)))
+		return RULE_UNKNOWN;
+	*slot = make_entry(instruction, rule);
+	return rule;
 }
 
 /* Of two CPUs that take one slot, one loses its rule, and learns it again. */
-static __always_inline void keep_rule(struct rule_cache *cache, __u64 address, __u32 rule)
+static __always_inline void keep_return_rule(struct rule_cache *cache, __u64 address, __u32 rule)
 {
 	volatile __u64 *slots = home_slot(cache, address);
 
 	for (int probe = 0; probe < RULE_PROBES; probe++) {
 		__u64 entry = slots[probe];
 
-		if (!entry || entry_is_for(entry, address)) {
-			slots[probe] = address << 32 | rule;
+		if (!entry || address_in(entry) == address) {
+			slots[probe] = make_entry(address, rule);
 			return;
 		}
 	}
+}
+
+#define SWEEP_BATCH 256
+
+struct sweep_batch {
+	volatile __u64 entries[SWEEP_BATCH];
+};
+
+__noinline int sweep_batch(struct sweep_batch *batch)
+{
+#pragma nounroll
+	for (int i = 0; batch && i < SWEEP_BATCH; i++) {
+		__u64 entry = batch->entries[i];
+
+		if (entry && !is_core_text(address_in(entry)))
+			batch->entries[i] = 0;
+	}
+	return 0;
+}
+
+static __always_inline void sweep(char *cache, __u64 size)
+{
+	const __u64 batch = sizeof(struct sweep_batch);
+
+	if (!cache)
+		return;
+#pragma nounroll
+	for (__u64 at = 0; at < size - batch; at += batch)
+		sweep_batch((void *)(cache + at));
+	sweep_batch((void *)(cache + size - batch));
+}
+
+/*
+ * For when a module comes or goes, before any other code can run at its address. No CPU can put
+ * one of its rules back afterwards, since a rule is learnt only from a stack that is in that code.
+ */
+static __always_inline void forget_rules_outside_core(void)
+{
+	sweep(the_cache(&rule_cache), sizeof(struct rule_cache));
+	sweep(the_cache(&instruction_cache), sizeof(struct instruction_cache));
 }

@@ -1,4 +1,4 @@
-/* A rule says how to get from one return address to the next. The kernel's ORC table has them. */
+/* A rule says how to get from one frame to its caller. The kernel's ORC tables have them. */
 #pragma once
 
 #include "registers.h"
@@ -10,20 +10,37 @@ const volatile struct unwinder_settings unwinder_settings = {};
 volatile struct unwinder_state unwinder_state = {};
 
 /*
- * A rule is 32 bits: these flags, then how far below the caller's SP its BP was saved (0 if it was
- * not), then how far the caller's SP lies above the base register.
+ * A rule is 32 bits. From the lowest: the way to the caller's SP, some flags, how far below that SP
+ * the caller's BP was saved (0 if it was not), and a signed offset.
  */
 enum {
 	RULE_UNKNOWN = 0,
-	RULE_FOLLOW = 1,
-	RULE_BASE_IS_BP = 2,
-	RULE_ENTRY = 4, /* the "return address" is the IP in the registers saved by kernel entry */
+	RULE_FROM_SP = 1, /* SP + offset */
+	RULE_FROM_BP = 2, /* BP + offset */
+	RULE_STORED_AT_SP = 3, /* *SP + offset, after a switch to the interrupt stack */
+	RULE_STORED_AT_BP = 4, /* *(BP + offset), in a function that has realigned its stack */
+	RULE_GENERATED =
+		5, /* code without a table, which the kernel takes to keep frame pointers */
+	RULE_STEP_ASIDE = 6, /* the offset is the reason, an enum walk_outcome */
 	RULE_LAST = 8, /* the bottom of a kernel thread */
-	RULE_STEP_ASIDE = 16,
+	RULE_WAY = 15,
+
+	RULE_ENTRY = 16, /* the way leads to the registers that were saved on entry to the kernel */
+	RULE_BP_BELOW_BP =
+		32, /* the caller's BP was saved relative to this BP, not to its own SP */
+	RULE_FORM = 63,
+	RULE_OUTSIDE_CORE = 64,
+
 	RULE_BP_SHIFT = 8,
 	RULE_BP_MASK = 0xff,
-	RULE_SP_SHIFT = 16,
+	RULE_OFFSET_SHIFT = 16,
 };
+
+#define WORD sizeof(__u64)
+#define MAKE_RULE(form, bp_depth, offset) \
+	((__u32)(offset) << RULE_OFFSET_SHIFT | (bp_depth) << RULE_BP_SHIFT | (form))
+#define STEP_ASIDE(reason) MAKE_RULE(RULE_STEP_ASIDE, 0, reason)
+#define FRAME_POINTER_RULE MAKE_RULE(RULE_GENERATED | RULE_OUTSIDE_CORE, 2 * WORD, 2 * WORD)
 
 #ifdef __TARGET_ARCH_x86
 #define HAS_ORC true
@@ -31,8 +48,9 @@ enum {
 #define HAS_ORC false
 #endif
 
-#define WORD sizeof(__u64)
 #define ORC_REGISTER_NONE 0
+/* Enough for 16 million entries. */
+#define MAX_SEARCH_STEPS 24
 
 /* The kernel's struct orc_entry, whose size and field positions have never changed. */
 union orc_entry {
@@ -44,67 +62,111 @@ union orc_entry {
 	__u64 word;
 };
 
-/* The last entry that starts at or below the address. */
-static __always_inline union orc_entry find_orc_entry(__u64 address)
+static __always_inline __u32 way_of(__u32 rule)
 {
-	__u64 first = 0;
+	return rule & RULE_WAY;
+}
+
+static __always_inline __s64 offset_of(__u32 rule)
+{
+	return (__s32)rule >> RULE_OFFSET_SHIFT;
+}
+
+static __always_inline __u32 bp_depth_of(__u32 rule)
+{
+	return rule >> RULE_BP_SHIFT & RULE_BP_MASK;
+}
+
+static __always_inline __u64 form_bit(__u32 rule)
+{
+	return 1ULL << (rule & RULE_FORM);
+}
+
+/* The last entry that starts at or below the instruction. */
+static __always_inline union orc_entry find_orc_entry(const struct orc_table *table,
+						      __u64 instruction)
+{
+	__u64 first = 0, count = table->count;
 	union orc_entry entry;
 
-	for (__u64 count = unwinder_settings.orc_count; count > 1; count -= count / 2) {
-		__u64 middle = first + count / 2;
-		__u64 place = unwinder_settings.orc_addresses + middle * sizeof(__s32);
+#pragma nounroll
+	for (int i = 0; i < MAX_SEARCH_STEPS && count > 1; i++) {
+		__u64 place = table->addresses + (first + count / 2) * sizeof(__s32);
+		__s64 beyond = place + (__s32)kernel_word(place) - instruction;
 
-		if (place + (__s32)kernel_word(place) <= address)
-			first = middle;
+		/* A mask, since a branch here is mispredicted half of the time. */
+		first += count / 2 & (beyond - 1) >> 63;
+		count -= count / 2;
 	}
-	entry.word = kernel_word(unwinder_settings.orc_entries + first * sizeof(entry.is));
+	entry.word = kernel_word(table->entries + first * sizeof(entry.is));
 	return entry;
+}
+
+static __always_inline __u32 way_from_register(__u8 number)
+{
+	const volatile struct orc_encoding *encoding = &unwinder_state.encoding;
+
+	if (number == encoding->registers.sp)
+		return RULE_FROM_SP;
+	if (number == encoding->registers.bp)
+		return RULE_FROM_BP;
+	if (number == encoding->registers.at_sp)
+		return RULE_STORED_AT_SP;
+	return number == encoding->registers.at_bp ? RULE_STORED_AT_BP : RULE_UNKNOWN;
 }
 
 static __always_inline __u32 rule_from_orc(union orc_entry entry)
 {
 	const volatile struct orc_encoding *encoding = &unwinder_state.encoding;
-	__s32 sp_offset = entry.is.sp_offset, bp_depth = -entry.is.bp_offset;
-	__u32 flags = RULE_FOLLOW;
+	const __u32 unusual = STEP_ASIDE(WALK_MET_UNUSUAL_CODE);
+	__u32 form = way_from_register(entry.is.sp_register);
+	__u32 bp_depth = -entry.is.bp_offset;
 
 	if (entry.is.kind == encoding->kinds.end && entry.is.sp_register == ORC_REGISTER_NONE)
 		return RULE_LAST;
-	if (entry.is.kind == encoding->kinds.entry && sp_offset >= 0) {
-		flags |= RULE_ENTRY;
-		sp_offset += (REG_IP + 1) * WORD;
-	} else if (entry.is.kind != encoding->kinds.call || sp_offset <= 0) {
-		return RULE_STEP_ASIDE;
-	}
-
-	if (entry.is.sp_register == encoding->registers.bp)
-		flags |= RULE_BASE_IS_BP;
-	else if (entry.is.sp_register != encoding->registers.sp)
-		return RULE_STEP_ASIDE;
-
+	if (form == RULE_UNKNOWN)
+		return unusual;
+	if (entry.is.kind == encoding->kinds.entry && entry.is.bp_register == ORC_REGISTER_NONE)
+		return MAKE_RULE(form | RULE_ENTRY, 0, entry.is.sp_offset);
+	if (entry.is.kind != encoding->kinds.call)
+		return unusual;
 	if (entry.is.bp_register == ORC_REGISTER_NONE)
-		bp_depth = 0;
-	else if (entry.is.bp_register != encoding->registers.previous_sp || bp_depth <= 0 ||
-		 bp_depth > RULE_BP_MASK)
-		return RULE_STEP_ASIDE;
-	return (__u32)sp_offset << RULE_SP_SHIFT | bp_depth << RULE_BP_SHIFT | flags;
+		return MAKE_RULE(form, 0, entry.is.sp_offset);
+
+	if (entry.is.bp_register == encoding->registers.bp)
+		form |= RULE_BP_BELOW_BP;
+	else if (entry.is.bp_register != encoding->registers.previous_sp || !bp_depth)
+		return unusual;
+	return bp_depth > RULE_BP_MASK ? unusual : MAKE_RULE(form, bp_depth, entry.is.sp_offset);
 }
 
-static __always_inline bool returns_to_core_text(__u64 address)
+__noinline __u32 rule_from_table(const struct orc_table *table, __u64 instruction)
 {
-	return address - settings.core_start - 1 < settings.core_size - 1;
+	if (!unwinder_settings.enabled || !table || !table->count)
+		return STEP_ASIDE(WALK_MET_UNUSUAL_CODE);
+	return rule_from_orc(find_orc_entry(table, instruction));
 }
 
-/* Code that stays where it is, and that the kernel's unwinder reports as it finds it. */
-static __always_inline bool may_have_rule(__u64 address)
+static __always_inline __u32 rule_in_core(__u64 instruction)
 {
+	struct orc_table table = unwinder_settings.core_table;
+
+	return rule_from_table(&table, instruction);
+}
+
+/* Code that stays where it is. The first CPU's idle stack has return addresses in init text. */
+static __always_inline bool is_core_text(__u64 address)
+{
+	return address - settings.core_start < settings.core_size ||
+	       address - settings.init_start < settings.init_size;
+}
+
+/* The kernel's unwinder reports the address that such a trampoline stands for. */
+static __always_inline bool is_return_trampoline(__u64 address)
+{
+	bool is = false;
+
 	for (int i = 0; i < RETURN_TRAMPOLINES; i++)
-		if (address == unwinder_settings.return_trampolines[i])
-			return false;
-	return returns_to_core_text(address);
-}
-
-/* The rule is that of the call, which ends just before the address that it returns to. */
-__noinline __u32 rule_from_kernel_table(__u64 return_address)
-{
-	return rule_from_orc(find_orc_entry(return_address - 1));
+		is |= address == unwinder_settings.return_trampolines[i];
+	return is && address;
 }

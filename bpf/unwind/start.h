@@ -8,45 +8,52 @@
 /* Always set in hardware registers, and clear in the made-up ones of a tracepoint. */
 #define FLAGS_FIXED_BIT 2
 
-#define PLACE_OF(registers, number) ((__u64)(registers) + (number)*WORD)
-
 /* A frame pointer points at the caller's BP, below the return address. */
-static __always_inline void start_above_frame(struct walk *walk, __u64 frame)
+static __always_inline void start_above_frame(struct walk *walk, __u64 frame,
+					      const struct stack_copy *copy)
 {
 	*walk = (struct walk){
-		.ip = kernel_word(frame + WORD), .sp = frame + 2 * WORD, .bp_place = frame};
+		.ip = stack_word(copy, frame + WORD), .sp = frame + 2 * WORD, .bp_place = frame};
 }
 
 /*
  * The JIT keeps frame pointers. From Linux 6.13, R10 of a function with 64 bytes of variables
  * points to a private stack instead; this one has too few for that.
  */
-static __noinline __u64 frame_of_caller(void)
+static __noinline __u64 frame_of_caller(struct stack_copy *copy)
 {
 	__u64 frame;
 
 	asm volatile("%0 = r10" : "=r"(frame));
-	return kernel_word(frame);
+	if (!COPIES_STACK || !copy)
+		return kernel_word(frame);
+	copy_stack_from(copy, frame);
+	return copy->words[0];
 }
 
 /* A raw tracepoint gives no registers. */
-static __always_inline bool start_at_own_frame(struct walk *walk)
+static __always_inline bool start_at_own_frame(struct walk *walk, struct stack_copy *copy)
 {
-	start_above_frame(walk, frame_of_caller());
-	for (int own = 1; own < MAX_OWN_FRAMES && !returns_to_core_text(walk->ip); own++)
-		start_above_frame(walk, kernel_word(walk->bp_place));
+	start_above_frame(walk, frame_of_caller(copy), copy);
+	for (int own = 1; own < MAX_OWN_FRAMES && !is_core_text(walk->ip); own++)
+		start_above_frame(walk, stack_word(copy, walk->bp_place), copy);
 	return true;
 }
 
 /* The record starts with a pointer to registers whose SP is the frame of the tracer's function. */
-static __always_inline bool start_at_record(struct walk *walk, const void *record)
+static __always_inline bool start_at_record(struct walk *walk, const void *record,
+					    struct stack_copy *copy)
 {
 	__u64 registers = kernel_word((__u64)record);
 
 	/* Before Linux 6.12, system call tracepoints pass the user's real registers. */
 	if (kernel_word(PLACE_OF(registers, REG_FLAGS)) & FLAGS_FIXED_BIT)
 		return false;
-	start_above_frame(walk, kernel_word(PLACE_OF(registers, REG_SP)));
+
+	__u64 frame = kernel_word(PLACE_OF(registers, REG_SP));
+
+	copy_stack_from(copy, frame);
+	start_above_frame(walk, frame, copy);
 	return true;
 }
 
@@ -59,10 +66,11 @@ static __always_inline bool start_at_probe(struct walk *walk, const struct regis
 	return registers->word[REG_FLAGS] & FLAGS_FIXED_BIT;
 }
 
-static __always_inline bool start_walk(void *ctx, enum trigger trigger, struct walk *walk)
+static __always_inline bool start_walk(void *ctx, enum trigger trigger, struct walk *walk,
+				       struct stack_copy *copy)
 {
 	if (trigger == TRIGGER_KPROBE)
 		return start_at_probe(walk, ctx);
-	return trigger == TRIGGER_TRACEPOINT ? start_at_record(walk, ctx)
-					     : start_at_own_frame(walk);
+	return trigger == TRIGGER_TRACEPOINT ? start_at_record(walk, ctx, copy)
+					     : start_at_own_frame(walk, copy);
 }

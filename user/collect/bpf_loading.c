@@ -48,32 +48,62 @@ static struct btf *no_kernel_types(void)
 	return btf && btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED) > 0 ? TAKE(btf) : NULL;
 }
 
+/* The kernel's BTF, as the bytes of its file. */
+struct raw_btf {
+	void *bytes; /* NULL if it cannot be read */
+	size_t size;
+	bool is_mapped;
+};
+
+static struct raw_btf raw_btf_open(void)
+{
+	AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
+	struct stat status;
+	struct error ignored;
+
+	if (fd < 0 || fstat(fd, &status))
+		return (struct raw_btf){0};
+
+	/* It can be mapped from Linux 6.16 on. */
+	size_t size = status.st_size;
+	void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+
+	if (bytes != MAP_FAILED)
+		return (struct raw_btf){bytes, size, true};
+	bytes = file_read(KERNEL_BTF, size, &size, &ignored);
+	return (struct raw_btf){bytes, size};
+}
+
+static void raw_btf_at_exit(const struct raw_btf *raw)
+{
+	if (raw->is_mapped)
+		munmap(raw->bytes, raw->size);
+	else
+		free(raw->bytes);
+}
+
+bool kernel_btf_mentions(const char *name)
+{
+	AUTO(raw_btf) struct raw_btf raw = raw_btf_open();
+
+	return raw.bytes && memmem(raw.bytes, raw.size, name, strlen(name) + 1);
+}
+
+bool feature_is_allowed(const char *feature)
+{
+	const char *list = getenv("KPROBE_PROF_WITHOUT");
+
+	return !list || !strstr(list, feature);
+}
+
 static struct btf *needed_kernel_types(void)
 {
 	static const char *const names[] = {
 #include "kernel_types.inc"
 	};
-	AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
-	struct stat status;
+	AUTO(raw_btf) struct raw_btf raw = raw_btf_open();
 
-	if (fd < 0 || fstat(fd, &status))
-		return NULL;
-
-	/* It can be mapped from Linux 6.16 on. */
-	size_t size = status.st_size;
-	void *mapped = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
-
-	if (mapped == MAP_FAILED) {
-		struct error ignored;
-		AUTO_FREE char *copy = file_read(KERNEL_BTF, size, &size, &ignored);
-
-		return copy ? btf_excerpt(copy, size, names, ARRAY_SIZE(names)) : NULL;
-	}
-
-	struct btf *excerpt = btf_excerpt(mapped, size, names, ARRAY_SIZE(names));
-
-	munmap(mapped, size);
-	return excerpt;
+	return raw.bytes ? btf_excerpt(raw.bytes, raw.size, names, ARRAY_SIZE(names)) : NULL;
 }
 
 /* With NULL, libbpf reads the kernel's whole BTF. */

@@ -6,6 +6,10 @@
 #include <bpf/libbpf.h>
 
 bool kernel_has_btf(void);
+/* A quick way to rule out a load that needs a kernel function of this name. */
+bool kernel_btf_mentions(const char *name);
+/* False if $KPROBE_PROF_WITHOUT names it, to take the path of kernels that lack it. */
+bool feature_is_allowed(const char *feature);
 
 /* For NAME_bpf__open_opts(). Copy kernel_has_btf() into the object's rodata before loading. */
 const struct bpf_object_open_opts *bpf_loading_options(void);

@@ -58,8 +58,7 @@ static bool prepare(struct collector *collector, struct error *err)
 	struct watchers *watchers = &collector->window.watchers;
 
 	if (!cpus_online(&collector->online, err) ||
-	    !(collector->bpf =
-		      programs_open(kernel_unwinder_wants_direct_loads(&collector->unwinder), err)))
+	    !(collector->bpf = programs_open(collector->unwinder.direct_loads, err)))
 		return false;
 	set_options(collector);
 	collector->triggers = triggers_new(collector->bpf, config, err);
@@ -129,23 +128,24 @@ static struct collector *open_with(struct kernel_unwinder *unwinder, bool *try_a
 	if (!prepare(collector, err))
 		return NULL;
 	if (!programs_load(collector->bpf, err)) {
-		*try_again = errno != ENOMEM && kernel_unwinder_give_up(unwinder, err);
+		*try_again = errno != ENOMEM && kernel_unwinder_fall_back(unwinder, err);
 		return NULL;
 	}
-	if (kernel_unwinder_prove(unwinder, collector->bpf, err) && attach(collector, err) &&
-	    window_begin(&collector->window, err))
+	if (kernel_unwinder_prove(&collector->unwinder, collector->bpf, err) &&
+	    attach(collector, err) && window_begin(&collector->window, err))
 		return TAKE(collector);
 	return NULL;
 }
 
 struct collector *collector_open(const struct collect_config *config, struct error *err)
 {
-	struct kernel_unwinder unwinder = {config, config->kernel_unwinder};
-	bool try_again = false;
-	struct collector *collector = open_with(&unwinder, &try_again, err);
+	struct kernel_unwinder unwinder = kernel_unwinder_for(config);
+	struct collector *collector = NULL;
 
-	if (try_again)
+	for (bool try_again = true; try_again;) {
+		try_again = false;
 		collector = open_with(&unwinder, &try_again, err);
+	}
 	if (!collector && (err->errno_value == EPERM || err->errno_value == EACCES))
 		diagnosis_explain(err);
 	return collector;
@@ -288,7 +288,7 @@ static void drain(struct collector *collector)
 
 	struct hit_counters counters = tables_take_counters(&collector->tables);
 
-	kernel_unwinder_review(&collector->unwinder, &counters);
+	kernel_unwinder_note(&collector->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(collector);
 	if (collector->has_failed || collector->has_stalled)
@@ -348,6 +348,7 @@ struct profile *collector_take(struct collector *collector, bool is_last, struct
 		__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);
 	triggers_take_misses(collector->triggers, add_misses, window);
 	drain(collector);
+	kernel_unwinder_review(&collector->unwinder, collector->bpf);
 	if (is_last)
 		events_warn_of_unreadable(&collector->config->events,
 					  bpf_map__fd(collector->bpf->maps.field_programs),

@@ -1,16 +1,20 @@
 #include "collect/kernel_unwinder.h"
 
 #include "collect/bpf_loading.h"
+#include "resolve/symbol_names.h"
+#include "resolve/sysroot.h"
 #include "util/basics.h"
+#include "util/files.h"
 
 #include <bpf/bpf.h>
-#include <stdlib.h>
-#include <sys/utsname.h>
+#include <inttypes.h>
+#include <unistd.h>
 
 #define ORC_ADDRESS_SIZE 4
 #define ORC_ENTRY_SIZE 6
-/* One run learns the rules and the next is served by them; the rest is to spare. */
-#define PROOF_RUNS 4
+#define FEWEST_STACKS_TO_JUDGE 20
+/* The first stacks of any run are new to the cache. */
+#define STACKS_TO_WARM_UP 5000
 
 #ifdef __x86_64__
 #define IS_X86_64 true
@@ -20,23 +24,41 @@
 
 /* Newest first. None is trusted for its version: each has to reproduce the kernel's own stack. */
 static const struct orc_encoding encodings[] = {
-	{.registers = {.sp = 3, .bp = 4, .previous_sp = 8}, /* Linux 7.3 */
-	 .kinds = {.call = 2, .entry = 11, .end = 1}},
-	{.registers = {.sp = 5, .bp = 4, .previous_sp = 1}, /* from Linux 6.4 */
-	 .kinds = {.call = 2, .entry = 11, .end = 1}},
-	{.registers = {.sp = 5, .bp = 4, .previous_sp = 1}, /* up to Linux 6.2 */
-	 .kinds = {.call = 0, .entry = 1, .end = 4}},
+	{{.sp = 3, .bp = 4, .previous_sp = 8, .at_sp = 9, .at_bp = 10}, /* Linux 7 */
+	 {.call = 2, .entry = 11, .end = 1}},
+	{{.sp = 5, .bp = 4, .previous_sp = 1, .at_sp = 9, .at_bp = 8}, /* from Linux 6.4 */
+	 {.call = 2, .entry = 11, .end = 1}},
+	{{.sp = 5, .bp = 4, .previous_sp = 1, .at_sp = 9, .at_bp = 8}, /* up to Linux 6.2 */
+	 {.call = 0, .entry = 1, .end = 4}},
 };
 
-/* What tracers put on a stack in place of a return address. */
-static const char *const return_trampoline_names[] = {
+static const char *const return_trampoline_names[RETURN_TRAMPOLINES] = {
 	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
 
-_Static_assert(ARRAY_SIZE(return_trampoline_names) == RETURN_TRAMPOLINES, "one address for each");
+static const struct {
+	const char *start, *call;
+} ftrace_template_names[FTRACE_TEMPLATES] = {
+	{"ftrace_caller", "ftrace_call"},
+	{"ftrace_regs_caller", "ftrace_regs_call"},
+};
 
-/* Why the options leave the cache nothing to do; or NULL. */
+static const char *const why_left_to_kernel[WALK_OUTCOMES] = {
+	[WALK_NEEDS_RULE] = "had code that it had not met before",
+	[WALK_MET_RETURN_TRAMPOLINE] =
+		"had a return address that a kretprobe or the function graph tracer had replaced",
+	[WALK_MET_UNKNOWN_MODULES] = "left core text, and following modules takes a kernel with "
+				     "BTF and CONFIG_KALLSYMS_ALL",
+	[WALK_MET_UNUSUAL_CODE] = "went through code that it has no exact rule for, such as a "
+				  "module's init function, a seccomp filter or an NMI",
+	[WALK_TOO_DEEP] = "were over 112 frames deep, or near kernel.perf_event_max_stack",
+	[WALK_CACHE_FULL] = "had a return address that found no room in the cache",
+};
+
+/* Why there is nothing for the cache to do here, which calls for no warning; or NULL. */
 static const char *why_unneeded(const struct collect_config *config)
 {
+	if (!IS_X86_64)
+		return "it is for x86-64 only";
 	if (!config->kernel_stacks)
 		return "no kernel stacks are taken";
 	if (config_has_event(config, EVENT_TRACEPOINT) || config_has_event(config, EVENT_OFF_CPU) ||
@@ -45,129 +67,178 @@ static const char *why_unneeded(const struct collect_config *config)
 	return "it serves only tracepoints, kprobes and off-cpu";
 }
 
-static bool kernel_is_at_least(long major, long minor)
+static bool is_wanted(const struct collect_config *config)
 {
-	struct utsname system;
-	char *rest;
-
-	if (uname(&system))
-		return false;
-
-	long running = strtol(system.release, &rest, 10);
-
-	return running > major ||
-	       (running == major && *rest == '.' && strtol(rest + 1, NULL, 10) >= minor);
+	return config->kernel_unwinder != KERNEL_UNWINDER_KERNEL && !why_unneeded(config);
 }
 
 static bool is_tried(const struct kernel_unwinder *unwinder)
 {
-	return IS_X86_64 && unwinder->mode != KERNEL_UNWINDER_KERNEL &&
-	       !why_unneeded(unwinder->config);
+	return is_wanted(unwinder->config) && !unwinder->obstacle;
 }
 
-bool kernel_unwinder_wants_direct_loads(const struct kernel_unwinder *unwinder)
+struct kernel_unwinder kernel_unwinder_for(const struct collect_config *config)
 {
-	/* By version, since a trial would mean reading the kernel's BTF a second time. */
-	return is_tried(unwinder) && kernel_has_btf() && kernel_is_at_least(6, 2);
+	struct kernel_unwinder unwinder = {config, .obstacle = why_unneeded(config)};
+
+	/* The interpreter keeps no frame pointers to start a walk from. */
+	if (is_tried(&unwinder) && !file_read_number("/proc/sys/net/core/bpf_jit_enable", 1))
+		unwinder.obstacle = "the BPF JIT is off (net.core.bpf_jit_enable)";
+	unwinder.direct_loads = is_tried(&unwinder) && feature_is_allowed("direct-loads") &&
+				kernel_btf_mentions("bpf_rdonly_cast");
+	return unwinder;
 }
 
-static bool do_without(const struct kernel_unwinder *unwinder, const char *reason,
-		       struct error *err)
+static bool can_do_without(const struct kernel_unwinder *unwinder, struct error *err)
 {
-	return unwinder->mode == KERNEL_UNWINDER_AUTO || unwinder->mode == KERNEL_UNWINDER_KERNEL ||
+	enum kernel_unwinder_mode mode = unwinder->config->kernel_unwinder;
+
+	return !unwinder->obstacle || mode == KERNEL_UNWINDER_AUTO ||
+	       mode == KERNEL_UNWINDER_KERNEL ||
 	       error_set(err, "the cached unwinder cannot be used: %s; leave out --kernel-unwinder",
-			 reason);
+			 unwinder->obstacle);
 }
 
-static bool find_orc_tables(const struct kernel_code *code, struct unwinder_settings *settings)
+bool kernel_unwinder_fall_back(struct kernel_unwinder *unwinder, struct error *err)
 {
-	uint64_t addresses = kernel_code_marker(code, "__start_orc_unwind_ip");
+	if (!is_tried(unwinder))
+		return false;
+	if (unwinder->direct_loads)
+		unwinder->direct_loads = false;
+	else
+		unwinder->obstacle = "the kernel refused its code (--verbose shows why)";
+	return can_do_without(unwinder, err);
+}
+
+static bool find_core_table(const struct kernel_code *code, struct orc_table *table)
+{
 	uint64_t addresses_end = kernel_code_marker(code, "__stop_orc_unwind_ip");
-	uint64_t entries = kernel_code_marker(code, "__start_orc_unwind");
 	uint64_t entries_end = kernel_code_marker(code, "__stop_orc_unwind");
 
-	settings->orc_addresses = addresses;
-	settings->orc_entries = entries;
-	settings->orc_count = (addresses_end - addresses) / ORC_ADDRESS_SIZE;
-	return addresses && addresses < addresses_end &&
-	       entries + settings->orc_count * ORC_ENTRY_SIZE == entries_end;
+	table->addresses = kernel_code_marker(code, "__start_orc_unwind_ip");
+	table->entries = kernel_code_marker(code, "__start_orc_unwind");
+	table->count = (addresses_end - table->addresses) / ORC_ADDRESS_SIZE;
+	return table->addresses && table->addresses < addresses_end &&
+	       table->entries + table->count * ORC_ENTRY_SIZE == entries_end;
 }
 
-static const char *why_unusable(const struct collect_config *config, const struct kernel_code *code,
-				struct unwinder_settings *settings)
+static void find_other_code(const struct kernel_code *code, struct unwinder_settings *settings)
 {
-	if (!IS_X86_64)
-		return "it is for x86-64 only";
-	if (why_unneeded(config))
-		return why_unneeded(config);
-	if (!find_orc_tables(code, settings))
-		return "this kernel has no ORC tables of a known form (CONFIG_UNWINDER_ORC)";
-	return NULL;
+	for (size_t i = 0; i < RETURN_TRAMPOLINES; i++)
+		settings->return_trampolines[i] =
+			kernel_code_marker(code, return_trampoline_names[i]);
+	for (size_t i = 0; i < FTRACE_TEMPLATES; i++) {
+		uint64_t call = kernel_code_marker(code, ftrace_template_names[i].call);
+
+		settings->ftrace_templates[i] = (struct ftrace_template){
+			call ? kernel_code_marker(code, ftrace_template_names[i].start) : 0, call};
+	}
+	settings->has_modules = access(SYSROOT_MODULES, F_OK) == 0;
+	if (settings->has_modules && kernel_has_btf())
+		settings->module_list = kernel_code_marker(code, MODULE_LIST_SYMBOL);
 }
 
-bool kernel_unwinder_prepare(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+bool kernel_unwinder_prepare(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			     const struct kernel_code *code, struct error *err)
 {
 	struct unwinder_settings *settings = &bpf->rodata->unwinder_settings;
-	const char *obstacle = why_unusable(unwinder->config, code, settings);
 
-	settings->enabled = !obstacle && unwinder->mode != KERNEL_UNWINDER_KERNEL;
-	settings->verify = unwinder->mode == KERNEL_UNWINDER_VERIFY;
+	if (is_tried(unwinder) && !find_core_table(code, &settings->core_table))
+		unwinder->obstacle =
+			"this kernel has no ORC tables of a known form (CONFIG_UNWINDER_ORC)";
+	settings->enabled = is_tried(unwinder);
+	settings->verify = unwinder->config->kernel_unwinder == KERNEL_UNWINDER_VERIFY;
+	if (settings->enabled)
+		find_other_code(code, settings);
 	bpf_map__set_autocreate(bpf->maps.rule_cache, settings->enabled);
+	bpf_map__set_autocreate(bpf->maps.instruction_cache, settings->enabled);
 	bpf_map__set_autocreate(bpf->maps.second_opinions, settings->enabled);
+	bpf_map__set_autocreate(bpf->maps.stack_copies,
+				settings->enabled && !unwinder->direct_loads);
 	bpf_program__set_autoload(bpf->progs.prove_unwinder, settings->enabled);
-	for (size_t i = 0; settings->enabled && i < RETURN_TRAMPOLINES; i++)
-		settings->return_trampolines[i] =
-			kernel_code_marker(code, return_trampoline_names[i]);
-	return !obstacle || do_without(unwinder, obstacle, err);
+	bpf_program__set_autoload(bpf->progs.on_module_load, settings->module_list);
+	bpf_program__set_autoload(bpf->progs.on_module_free, settings->module_list);
+	return can_do_without(unwinder, err);
 }
 
-static bool passes_trial(struct profile_bpf *bpf, const struct orc_encoding *encoding)
+/* The skeleton owns the links. */
+static bool hear_of_modules(struct profile_bpf *bpf)
 {
-	LIBBPF_OPTS(bpf_test_run_opts, run, .retval = PROOF_INCOMPLETE);
-
-	bpf->bss->unwinder_state = (struct unwinder_state){UNWINDER_PROVING, *encoding};
-	for (int i = 0; i < PROOF_RUNS && run.retval == PROOF_INCOMPLETE; i++)
-		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.prove_unwinder), &run))
-			return false;
-	return run.retval == PROOF_AGREED;
+	return !bpf->rodata->unwinder_settings.module_list ||
+	       ((bpf->links.on_module_load = bpf_program__attach(bpf->progs.on_module_load)) &&
+		(bpf->links.on_module_free = bpf_program__attach(bpf->progs.on_module_free)));
 }
 
-bool kernel_unwinder_prove(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+/* Leaves the right encoding in place, and gives NULL; or gives the obstacle. */
+static const char *find_encoding(struct profile_bpf *bpf)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++) {
+		LIBBPF_OPTS(bpf_test_run_opts, run);
+
+		bpf->bss->unwinder_state = (struct unwinder_state){UNWINDER_PROVING, encodings[i]};
+		if (bpf_prog_test_run_opts(bpf_program__fd(bpf->progs.prove_unwinder), &run))
+			return "the kernel refused to run its proof";
+		if (run.retval == WALK_COMPLETE)
+			return NULL;
+		if (run.retval == WALK_TOO_DEEP)
+			return "kernel.perf_event_max_stack is too low to prove it";
+	}
+	return "it does not reproduce this kernel's own stacks";
+}
+
+bool kernel_unwinder_prove(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			   struct error *err)
 {
-	if (!bpf->rodata->unwinder_settings.enabled)
-		return true;
-	for (size_t i = 0; i < ARRAY_SIZE(encodings); i++) {
-		if (passes_trial(bpf, &encodings[i])) {
-			bpf->bss->unwinder_state.phase = UNWINDER_SERVING;
-			return true;
-		}
+	if (is_tried(unwinder)) {
+		unwinder->obstacle = hear_of_modules(bpf)
+					     ? find_encoding(bpf)
+					     : "the kernel refused to tell it when modules change";
+		bpf->bss->unwinder_state.phase =
+			unwinder->obstacle ? UNWINDER_DISAGREED : UNWINDER_SERVING;
 	}
-	bpf->bss->unwinder_state.phase = UNWINDER_DISAGREED;
-	return do_without(unwinder, "it does not reproduce this kernel's own stacks", err);
-}
-
-bool kernel_unwinder_give_up(struct kernel_unwinder *unwinder, struct error *err)
-{
-	if (!is_tried(unwinder) ||
-	    !do_without(unwinder, "the kernel refused its code (--verbose shows why)", err))
+	if (!can_do_without(unwinder, err))
 		return false;
-	unwinder->mode = KERNEL_UNWINDER_KERNEL;
+	if (unwinder->obstacle && is_wanted(unwinder->config))
+		warnings_add(unwinder->config->warnings,
+			     "the cached unwinder is off, so each event costs more: %s",
+			     unwinder->obstacle);
 	return true;
 }
 
-void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct hit_counters *counters)
+void kernel_unwinder_note(struct kernel_unwinder *unwinder, const struct hit_counters *counters)
 {
 	const char *outcome =
 		", and is now off; earlier stacks may be wrong, so on this kernel use "
 		"--kernel-unwinder kernel";
 
-	if (!counters->unwound_mismatched || unwinder->has_warned)
+	unwinder->cached_stacks += counters->unwound_cached;
+	if (!counters->unwound_mismatched || unwinder->has_disagreed)
 		return;
-	if (unwinder->mode == KERNEL_UNWINDER_VERIFY)
+	if (unwinder->config->kernel_unwinder == KERNEL_UNWINDER_VERIFY)
 		outcome = "; the profile has the kernel's stacks, and --stats the count";
 	warnings_add(unwinder->config->warnings,
 		     "the cached unwinder disagreed with the kernel's%s", outcome);
-	unwinder->has_warned = true;
+	unwinder->has_disagreed = true;
+}
+
+void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct profile_bpf *bpf)
+{
+	const __u64 *left = bpf->bss->unwinder_state.left_to_kernel;
+	enum walk_outcome commonest = WALK_NEEDS_RULE;
+	uint64_t total = unwinder->cached_stacks;
+
+	for (enum walk_outcome reason = WALK_NEEDS_RULE; reason < WALK_OUTCOMES; reason++) {
+		total += left[reason];
+		if (left[reason] > left[commonest])
+			commonest = reason;
+	}
+	if (unwinder->has_said_why_slow || unwinder->cached_stacks * 2 >= total ||
+	    left[commonest] <
+		    (commonest == WALK_NEEDS_RULE ? STACKS_TO_WARM_UP : FEWEST_STACKS_TO_JUDGE))
+		return;
+	warnings_add(unwinder->config->warnings,
+		     "the cached unwinder served only %" PRIu64
+		     "%% of the probes' stacks, and the rest cost more: most %s",
+		     100 * unwinder->cached_stacks / total, why_left_to_kernel[commonest]);
+	unwinder->has_said_why_slow = true;
 }

@@ -1,4 +1,4 @@
-/* Sets up the cached unwinder in bpf/unwind/, proves it, and reports when it has turned off. */
+/* Sets up the cached unwinder's BPF code, proves it, and says when it is not doing its job. */
 #pragma once
 
 #include "collect/config.h"
@@ -7,24 +7,27 @@
 
 struct kernel_unwinder {
 	const struct collect_config *config;
-	enum kernel_unwinder_mode mode; /* the config's, unless the kernel has refused the cache */
-	bool has_warned;
+	bool direct_loads; /* open the object that reads stacks with plain loads */
+	const char *obstacle; /* why the cache cannot be used; or NULL */
+	uint64_t cached_stacks;
+	bool has_disagreed, has_said_why_slow;
 };
 
-/* Before the open: whether to take the object that reads stacks with plain loads. */
-bool kernel_unwinder_wants_direct_loads(const struct kernel_unwinder *unwinder);
+/* The cheapest way that may work. */
+struct kernel_unwinder kernel_unwinder_for(const struct collect_config *config);
+/* After a load that failed. True if there is a slower way to try. */
+bool kernel_unwinder_fall_back(struct kernel_unwinder *unwinder, struct error *err);
 
 /*
  * Before the load, and after it. Where the cache cannot be used, these fail if it was asked for by
  * name, and leave the work to the kernel otherwise. `code` is NULL without kernel stacks.
  */
-bool kernel_unwinder_prepare(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+bool kernel_unwinder_prepare(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			     const struct kernel_code *code, struct error *err);
-bool kernel_unwinder_prove(const struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+bool kernel_unwinder_prove(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			   struct error *err);
 
-/* After a load that failed. True if it is worth another, without the cache. */
-bool kernel_unwinder_give_up(struct kernel_unwinder *unwinder, struct error *err);
-
-/* After each drain. Warns the first time that there is a disagreement. */
-void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct hit_counters *counters);
+/* After each drain. Warns of a disagreement with the kernel's unwinder. */
+void kernel_unwinder_note(struct kernel_unwinder *unwinder, const struct hit_counters *counters);
+/* After each profile. Warns if most stacks so far were left to the kernel. */
+void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct profile_bpf *bpf);

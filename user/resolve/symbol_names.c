@@ -62,7 +62,7 @@ static bool is_text_marker(const char *name)
 bool symbol_may_be_marker(const char *name)
 {
 	if (name[0] != '_' || is_padding(name))
-		return false;
+		return is_exactly(name, MODULE_LIST_SYMBOL);
 
 	size_t length = strlen(name);
 

@@ -21,7 +21,10 @@ static inline bool symbol_names_code(enum symbol_role role)
 /* Demotes `role`, which comes from the symbol's type, as far as its name requires. */
 enum symbol_role symbol_role_of(const char *name, enum symbol_role role);
 
-/* Whether this may be where the linker says that a section starts or stops. */
+/* The head of the kernel's list of modules. */
+#define MODULE_LIST_SYMBOL "modules"
+
+/* Whether this may be where the linker says that a section starts or stops, or the list above. */
 bool symbol_may_be_marker(const char *name);
 
 /* Negative if `a` is the better of two names for one address. Mostly that is the kernel's choice.

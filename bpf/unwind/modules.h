@@ -1,0 +1,97 @@
+/* Finds the module that an instruction is in, and the rule in its ORC table. */
+#pragma once
+
+#include "module.h"
+#include "unwind/rules.h"
+
+#define MODULES_PER_BATCH 32
+#define MAX_MODULE_BATCHES 32
+
+/* Plain loads where there are any. The module may be freed meanwhile, which gives no fault. */
+#define MODULE_WORD(field) kernel_word((__u64)__builtin_preserve_access_index(&(field)))
+
+static __always_inline bool module_is_live(const struct module *module)
+{
+	return (__u32)MODULE_WORD(module->state) == MODULE_STATE_LIVE;
+}
+
+/* Not its init text, which is freed without notice. */
+static __always_inline bool module_has_text(const struct module *module, __u64 instruction)
+{
+	const struct module___in_one_block *older = (const void *)module;
+
+	if (bpf_core_field_exists(older->core_layout))
+		return instruction - MODULE_WORD(older->core_layout.base) <
+		       (__u32)MODULE_WORD(older->core_layout.text_size);
+	return instruction - MODULE_WORD(module->mem[0].base) <
+	       (__u32)MODULE_WORD(module->mem[0].size);
+}
+
+/* RULE_UNKNOWN if the instruction is not this module's. */
+__noinline __u32 rule_in_module(__u64 address_of_module, __u64 instruction)
+{
+	const struct module *module = (const void *)address_of_module;
+
+	if (!unwinder_settings.module_list || !module || !module_is_live(module) ||
+	    !module_has_text(module, instruction))
+		return RULE_UNKNOWN;
+
+	struct orc_table table = {MODULE_WORD(module->arch.orc_unwind_ip),
+				  MODULE_WORD(module->arch.orc_unwind),
+				  (__u32)MODULE_WORD(module->arch.num_orcs)};
+
+	return rule_from_table(&table, instruction) | RULE_OUTSIDE_CORE;
+}
+
+struct module_search {
+	__u64 instruction;
+	__u64 link; /* in the list; its head once every module has been seen */
+	__u64 found;
+	__u64 some_are_changing; /* one that is coming or going may run code that we cannot place */
+};
+
+/* True when the search is over. */
+__noinline bool search_some_modules(struct module_search *search)
+{
+	if (!unwinder_settings.module_list || !search)
+		return true;
+#pragma nounroll
+	for (int i = 0; i < MODULES_PER_BATCH; i++) {
+		search->link = kernel_word(search->link);
+		if (search->link == unwinder_settings.module_list || !search->link)
+			return true;
+
+		const struct module *module =
+			(const void *)(search->link - bpf_core_field_offset(struct module, list));
+
+		if (!module_is_live(module)) {
+			search->some_are_changing = true;
+		} else if (module_has_text(module, search->instruction)) {
+			search->found = (__u64)module;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* For an instruction outside core text. Sets `module` if it is in one. */
+static __always_inline __u32 rule_outside_core(__u64 instruction, __u64 *module)
+{
+	struct module_search search = {.instruction = instruction,
+				       .link = unwinder_settings.module_list};
+
+	if (!unwinder_settings.has_modules)
+		return FRAME_POINTER_RULE;
+	if (!unwinder_settings.module_list)
+		return STEP_ASIDE(WALK_MET_UNKNOWN_MODULES);
+#pragma nounroll
+	for (int batch = 0; batch < MAX_MODULE_BATCHES; batch++)
+		if (search_some_modules(&search))
+			break;
+	*module = search.found;
+	if (search.found)
+		return rule_in_module(search.found, instruction);
+	if (search.link != unwinder_settings.module_list || search.some_are_changing)
+		return RULE_UNKNOWN;
+	return FRAME_POINTER_RULE;
+}

@@ -1,0 +1,67 @@
+/*
+ * Reads the current stack. Without direct loads every read is a helper call, so one call copies
+ * the stack up to the end of its page, and the walk reads the copy.
+ */
+#pragma once
+
+#include "state.h"
+#include "unwind/kernel_word.h"
+
+/* A stack ends at a page's end, and the next page may be a guard that fails the whole copy. */
+#define STACK_PAGE 4096
+
+struct stack_copy {
+	__u64 start, size;
+	__u64 words[STACK_PAGE / sizeof(__u64)];
+};
+
+/* By context. */
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, CONTEXTS_PER_CPU);
+	__type(key, __u32);
+	__type(value, struct stack_copy);
+} stack_copies SEC(".maps");
+
+#ifdef DIRECT_LOADS
+#define COPIES_STACK false
+#else
+#define COPIES_STACK true
+#endif
+
+/* NULL where the stack is read in place. The functions below accept that. */
+static __always_inline struct stack_copy *empty_stack_copy(__u32 context)
+{
+	struct stack_copy *copy =
+		COPIES_STACK ? bpf_map_lookup_elem(&stack_copies, &context) : NULL;
+
+	if (copy)
+		copy->size = 0;
+	return copy;
+}
+
+static __always_inline bool lacks_word(const struct stack_copy *copy, __u64 address)
+{
+	return COPIES_STACK && copy && address - copy->start >= copy->size;
+}
+
+static __always_inline void copy_stack_from(struct stack_copy *copy, __u64 address)
+{
+	if (!COPIES_STACK || !copy)
+		return;
+	/* Read back, since the verifier allows no masking of an address that came from R10. */
+	copy->start = address;
+	address = *(volatile __u64 *)&copy->start;
+
+	__u64 size = STACK_PAGE - address % STACK_PAGE;
+
+	copy->size = size;
+	bpf_probe_read_kernel(copy->words, size, (const void *)address);
+}
+
+static __always_inline __u64 stack_word(const struct stack_copy *copy, __u64 address)
+{
+	if (!COPIES_STACK || !copy || lacks_word(copy, address))
+		return kernel_word(address);
+	return copy->words[(address - copy->start) % STACK_PAGE / sizeof(__u64)];
+}
