@@ -1,4 +1,4 @@
-/* Finds the module that an instruction is in, and the rule in its ORC table. */
+/* Finds the module that an instruction is in, and that module's ORC table. */
 #pragma once
 
 #include "module.h"
@@ -6,6 +6,8 @@
 
 #define MODULES_PER_BATCH 32
 #define MAX_MODULE_BATCHES 32
+#define MODULE_NOT_KNOWN 0
+#define NO_MODULE 1
 
 /* Plain loads where there are any. The module may be freed meanwhile, which gives no fault. */
 #define MODULE_WORD(field) kernel_word((__u64)__builtin_preserve_access_index(&(field)))
@@ -27,20 +29,11 @@ static __always_inline bool module_has_text(const struct module *module, __u64 i
 	       (__u32)MODULE_WORD(module->mem[0].size);
 }
 
-/* RULE_UNKNOWN if the instruction is not this module's. */
-__noinline __u32 rule_in_module(__u64 address_of_module, __u64 instruction)
+static __always_inline struct orc_table table_of_module(const struct module *module)
 {
-	const struct module *module = (const void *)address_of_module;
-
-	if (!unwinder_settings.module_list || !module || !module_is_live(module) ||
-	    !module_has_text(module, instruction))
-		return RULE_UNKNOWN;
-
-	struct orc_table table = {MODULE_WORD(module->arch.orc_unwind_ip),
+	return (struct orc_table){MODULE_WORD(module->arch.orc_unwind_ip),
 				  MODULE_WORD(module->arch.orc_unwind),
 				  (__u32)MODULE_WORD(module->arch.num_orcs)};
-
-	return rule_from_table(&table, instruction) | RULE_OUTSIDE_CORE;
 }
 
 struct module_search {
@@ -74,24 +67,19 @@ __noinline bool search_some_modules(struct module_search *search)
 	return false;
 }
 
-/* For an instruction outside core text. Sets `module` if it is in one. */
-static __always_inline __u32 rule_outside_core(__u64 instruction, __u64 *module)
+/* The address of the instruction's module, NO_MODULE or MODULE_NOT_KNOWN. */
+static __always_inline __u64 find_module(__u64 instruction)
 {
 	struct module_search search = {.instruction = instruction,
 				       .link = unwinder_settings.module_list};
 
-	if (!unwinder_settings.has_modules)
-		return FRAME_POINTER_RULE;
-	if (!unwinder_settings.module_list)
-		return STEP_ASIDE(WALK_MET_UNKNOWN_MODULES);
 #pragma nounroll
 	for (int batch = 0; batch < MAX_MODULE_BATCHES; batch++)
 		if (search_some_modules(&search))
 			break;
-	*module = search.found;
 	if (search.found)
-		return rule_in_module(search.found, instruction);
-	if (search.link != unwinder_settings.module_list || search.some_are_changing)
-		return RULE_UNKNOWN;
-	return FRAME_POINTER_RULE;
+		return search.found;
+	return search.link == unwinder_settings.module_list && !search.some_are_changing
+		       ? NO_MODULE
+		       : MODULE_NOT_KNOWN;
 }

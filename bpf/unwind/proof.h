@@ -1,6 +1,6 @@
 /*
- * Holds our stacks against the kernel's. A rule enters the cache only after it has reproduced a
- * step that the kernel's unwinder took on the same stack.
+ * Holds our stacks against the kernel's. A rule that is not trusted enters the cache only after it
+ * has reproduced a step that the kernel's unwinder took on the same stack. That proves its form.
  */
 #pragma once
 
@@ -48,21 +48,6 @@ __noinline bool stacks_agree(const struct sample *ours, const struct sample *ker
 	return true;
 }
 
-/* From the kernel's tables. RULE_UNKNOWN while the code may be a module's that is changing. */
-static __always_inline __u32 look_up_rule(struct instruction_cache *cache, __u64 instruction)
-{
-	__u64 module = 0;
-
-	if (is_core_text(instruction))
-		return rule_in_core(instruction);
-
-	__u32 rule = rule_outside_core(instruction, &module);
-
-	if (module)
-		*module_slot(cache, instruction) = make_entry(instruction, module);
-	return rule;
-}
-
 /* WALK_GOES_ON or WALK_COMPLETE if the kernel took the same step. */
 static __always_inline enum walk_outcome step_beside_kernel(struct walk *walk, __u32 rule,
 							    const struct sample *kernels)
@@ -99,21 +84,20 @@ __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 	bool is_interrupted = walk->is_interrupted;
 	__u32 known =
 		is_interrupted ? rule_for_instruction(address) : rule_for_return_address(address);
-	__u32 rule = known ? known : look_up_rule(instructions, instruction_of(walk));
+	__u32 rule = known ? known : look_up_rule(instruction_of(walk));
 	enum walk_outcome outcome = step_beside_kernel(walk, rule_as_of_now(walk, rule), kernels);
 
-	if (outcome == WALK_NEEDS_RULE)
-		return WALK_MET_UNUSUAL_CODE;
-	if (outcome == WALK_GOES_ON || outcome == WALK_COMPLETE)
-		unwinder_state.proved_forms |= form_bit(rule);
-	/* That there is no usable rule is worth keeping too, unless the encoding is on trial. */
-	else if (way_of(rule) != RULE_STEP_ASIDE || unwinder_state.phase == UNWINDER_PROVING)
+	if (outcome != WALK_GOES_ON && outcome != WALK_COMPLETE)
+		return outcome == WALK_NEEDS_RULE ? WALK_MET_UNUSUAL_CODE : outcome;
+	if (known)
 		return outcome;
 
-	if (!known && is_interrupted)
-		*instruction_slot(instructions, address) = make_entry(address, rule);
-	else if (!known)
-		keep_return_rule(returns, address, rule);
+	volatile __u64 *slot = is_interrupted ? instruction_slot(instructions, address)
+					      : slot_for(returns, address);
+
+	if (slot)
+		*slot = make_entry(address, rule);
+	unwinder_state.proved_forms |= form_bit(rule);
 	return outcome;
 }
 

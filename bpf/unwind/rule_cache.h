@@ -62,12 +62,6 @@ static __always_inline volatile __u64 *instruction_slot(struct instruction_cache
 	return &cache->rules[slot_number(instruction, INSTRUCTION_SLOT_BITS)];
 }
 
-static __always_inline volatile __u64 *module_slot(struct instruction_cache *cache,
-						   __u64 instruction)
-{
-	return &cache->modules[slot_number(instruction / CODE_PAGE, MODULE_SLOT_BITS)];
-}
-
 static __always_inline __u64 make_entry(__u64 address, __u32 value)
 {
 	return address << 32 | value;
@@ -78,7 +72,78 @@ static __always_inline __u64 address_in(__u64 entry)
 	return (__s64)entry >> 32;
 }
 
-/* RULE_UNKNOWN if there may be a rule to learn, and room to keep it. */
+/* The address's slot, a free one, or NULL. Of two CPUs that take one slot, one tries again later.
+ */
+static __always_inline volatile __u64 *slot_for(struct rule_cache *cache, __u64 address)
+{
+	volatile __u64 *slots = home_slot(cache, address);
+	__u64 probe = 0;
+
+#pragma nounroll
+	for (; probe < RULE_PROBES; probe++) {
+		__u64 entry = slots[probe];
+
+		if (!entry || address_in(entry) == address)
+			break;
+	}
+	probe = unknown_to_verifier(probe);
+	barrier_var(probe);
+	return probe < RULE_PROBES ? &slots[probe] : NULL;
+}
+
+static __always_inline __u64 module_at(struct instruction_cache *cache, __u64 instruction)
+{
+	__u64 page = instruction & -CODE_PAGE;
+	volatile __u64 *slot = &cache->modules[slot_number(page / CODE_PAGE, MODULE_SLOT_BITS)];
+	__u64 entry = *slot;
+
+	if (address_in(entry) == page)
+		return (__s32)entry;
+
+	__u64 module = find_module(instruction);
+
+	if (module != MODULE_NOT_KNOWN)
+		*slot = make_entry(page, module);
+	return module;
+}
+
+/* As the kernel's unwinder finds it. RULE_UNKNOWN while a module that is changing may own it. */
+__noinline __u32 look_up_rule(__u64 instruction)
+{
+	struct instruction_cache *cache = the_cache(&instruction_cache);
+	struct orc_table table = unwinder_settings.core_table;
+	__u32 flags = 0;
+
+	if (!cache || address_in(make_entry(instruction, 0)) != instruction)
+		return RULE_UNKNOWN;
+	if (!is_core_text(instruction)) {
+		if (!unwinder_settings.module_list)
+			return unwinder_settings.has_modules ? STEP_ASIDE(WALK_MET_UNKNOWN_MODULES)
+							     : FRAME_POINTER_RULE;
+
+		__u64 module = module_at(cache, instruction);
+
+		if (module <= NO_MODULE)
+			return module == NO_MODULE ? FRAME_POINTER_RULE : RULE_UNKNOWN;
+		table = table_of_module((const void *)module);
+		flags = RULE_OUTSIDE_CORE;
+	}
+	if (!table.count)
+		return STEP_ASIDE(WALK_MET_UNUSUAL_CODE);
+	return rule_from_orc(find_orc_entry(&table, instruction)) | flags;
+}
+
+/*
+ * Whether a rule that has just been looked up may be used without asking the kernel. The rule for
+ * generated code is only a guess, and never may. While an encoding is on trial, none may.
+ */
+static __always_inline bool is_trusted(__u32 rule)
+{
+	return unwinder_state.phase != UNWINDER_PROVING && way_of(rule) != RULE_GENERATED &&
+	       (way_of(rule) == RULE_STEP_ASIDE || unwinder_state.proved_forms & form_bit(rule));
+}
+
+/* RULE_UNKNOWN if the rule has to be proved first. */
 __noinline __u32 rule_for_return_address(__u64 address)
 {
 	struct rule_cache *cache = the_cache(&rule_cache);
@@ -86,21 +151,25 @@ __noinline __u32 rule_for_return_address(__u64 address)
 	if (!cache || is_return_trampoline(address))
 		return STEP_ASIDE(WALK_MET_RETURN_TRAMPOLINE);
 
-	volatile __u64 *slots = home_slot(cache, address);
+	volatile __u64 *slot = slot_for(cache, address);
 
-	for (int probe = 0; probe < RULE_PROBES; probe++) {
-		__u64 entry = slots[probe];
+	if (!slot)
+		return STEP_ASIDE(WALK_CACHE_FULL);
 
-		if (!entry || address_in(entry) == address)
-			return entry;
-	}
-	return STEP_ASIDE(WALK_CACHE_FULL);
+	__u64 entry = *slot;
+
+	if (address_in(entry) == address)
+		return entry;
+
+	__u32 rule = follows_call(address) ? look_up_rule(address - 1) : RULE_UNKNOWN;
+
+	if (!is_trusted(rule))
+		return RULE_UNKNOWN;
+	*slot = make_entry(address, rule);
+	return rule;
 }
 
-/*
- * Reads the table where the cache has nothing: proving each instruction's rule against the kernel
- * would cost more than it saves. Its form must have been proved, though.
- */
+/* The same, for an instruction that was interrupted. */
 __noinline __u32 rule_for_instruction(__u64 instruction)
 {
 	struct instruction_cache *cache = the_cache(&instruction_cache);
@@ -114,29 +183,12 @@ __noinline __u32 rule_for_instruction(__u64 instruction)
 	if (address_in(entry) == instruction)
 		return entry;
 
-	__u32 rule = is_core_text(instruction)
-			     ? rule_in_core(instruction)
-			     : rule_in_module((__s32)*module_slot(cache, instruction), instruction);
+	__u32 rule = look_up_rule(instruction);
 
-	if (way_of(rule) != RULE_STEP_ASIDE && !(unwinder_state.proved_forms & form_bit(rule)))
+	if (!is_trusted(rule))
 		return RULE_UNKNOWN;
 	*slot = make_entry(instruction, rule);
 	return rule;
-}
-
-/* Of two CPUs that take one slot, one loses its rule, and learns it again. */
-static __always_inline void keep_return_rule(struct rule_cache *cache, __u64 address, __u32 rule)
-{
-	volatile __u64 *slots = home_slot(cache, address);
-
-	for (int probe = 0; probe < RULE_PROBES; probe++) {
-		__u64 entry = slots[probe];
-
-		if (!entry || address_in(entry) == address) {
-			slots[probe] = make_entry(address, rule);
-			return;
-		}
-	}
 }
 
 #define SWEEP_BATCH 256

@@ -48,6 +48,7 @@ enum {
 #define HAS_ORC false
 #endif
 
+#define CALL_SIZE 5
 #define ORC_REGISTER_NONE 0
 /* Enough for 16 million entries. */
 #define MAX_SEARCH_STEPS 24
@@ -140,20 +141,6 @@ static __always_inline __u32 rule_from_orc(union orc_entry entry)
 	return bp_depth > RULE_BP_MASK ? unusual : MAKE_RULE(form, bp_depth, entry.is.sp_offset);
 }
 
-__noinline __u32 rule_from_table(const struct orc_table *table, __u64 instruction)
-{
-	if (!unwinder_settings.enabled || !table || !table->count)
-		return STEP_ASIDE(WALK_MET_UNUSUAL_CODE);
-	return rule_from_orc(find_orc_entry(table, instruction));
-}
-
-static __always_inline __u32 rule_in_core(__u64 instruction)
-{
-	struct orc_table table = unwinder_settings.core_table;
-
-	return rule_from_table(&table, instruction);
-}
-
 /* Code that stays where it is. The first CPU's idle stack has return addresses in init text. */
 static __always_inline bool is_core_text(__u64 address)
 {
@@ -169,4 +156,12 @@ static __always_inline bool is_return_trampoline(__u64 address)
 	for (int i = 0; i < RETURN_TRAMPOLINES; i++)
 		is |= address == unwinder_settings.return_trampolines[i];
 	return is && address;
+}
+
+/* True after CALL rel32 or CALL *REG, which a trampoline's address or a stray word would not be. */
+static __always_inline bool follows_call(__u64 address)
+{
+	__u64 code = kernel_word(address - WORD);
+
+	return (__u8)(code >> 8 * (WORD - CALL_SIZE)) == 0xe8 || (code >> 48 & 0xf8ff) == 0xd0ff;
 }

@@ -13,7 +13,9 @@
 /* The kernel's stack may start with this many frames of the tracer that ours lacks. */
 #define MAX_EXTRA_FRAMES 8
 #define FLAGS_INTERRUPTS_ON 0x200
-#define CALL_SIZE 5
+/* The 512 GiB that hold each CPU's stacks for NMIs and machine checks. It is never randomised. */
+#define CPU_ENTRY_AREA 0xfffffe0000000000
+#define CPU_ENTRY_AREA_SIZE (1ULL << 39)
 
 #define PLACE_OF(registers, number) ((__u64)(registers) + (number)*WORD)
 
@@ -72,7 +74,8 @@ static __always_inline enum walk_outcome step_through_entry(struct walk *walk,
 	walk->sp = stack_word(copy, PLACE_OF(registers, REG_SP));
 	walk->bp_place = PLACE_OF(registers, REG_FRAME);
 	/* An NMI can stop code that is between two stacks, where no rule holds. */
-	if (!(stack_word(copy, PLACE_OF(registers, REG_FLAGS)) & FLAGS_INTERRUPTS_ON))
+	if (registers - CPU_ENTRY_AREA < CPU_ENTRY_AREA_SIZE &&
+	    !(stack_word(copy, PLACE_OF(registers, REG_FLAGS)) & FLAGS_INTERRUPTS_ON))
 		return WALK_MET_UNUSUAL_CODE;
 	return WALK_GOES_ON;
 }
