@@ -101,7 +101,7 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 	if (cache_serves(trigger)) {
 		struct stack_copy *copy = empty_stack_copy(context->index);
 
-		if (start_walk(ctx, trigger, &walk, copy)) {
+		if (start_walk(ctx, trigger, context->entry_frame, &walk, copy)) {
 			/* A probe's walk starts one byte on, as if it were returned to. */
 			first = walk.ip - (trigger == TRIGGER_KPROBE);
 			outcome = walk_stack(&walk, sample, copy);
@@ -120,7 +120,7 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 }
 
 /* WALK_COMPLETE if the encoding on trial reproduces the stack of the system call that runs this. */
-static __always_inline enum walk_outcome prove_on_this_stack(void *ctx)
+static __noinline enum walk_outcome prove_on_this_stack(void *ctx, __u64 entry_frame)
 {
 	__u32 zero = 0;
 	struct sample *kernels = bpf_map_lookup_elem(&second_opinions, &zero);
@@ -130,6 +130,6 @@ static __always_inline enum walk_outcome prove_on_this_stack(void *ctx)
 		return WALK_NOT_TRIED;
 	if (!ask_kernel(ctx, kernels))
 		return kernels->key.kernel_depth ? WALK_TOO_DEEP : WALK_NOT_TRIED;
-	start_at_own_frame(&walk, NULL);
+	start_above_frame(&walk, entry_frame, NULL);
 	return learn_rules(&walk, walk.ip, kernels);
 }

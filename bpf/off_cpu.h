@@ -29,14 +29,14 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
 }
 
 static __always_inline void begin_sleep(void *ctx, struct task_struct *task, bool preempted,
-					__u32 state, __u64 now)
+					__u32 state, __u64 now, __u64 entry_frame)
 {
 	if (!task->pid || (!preempted && state & TASK_DEAD) || !is_wanted())
 		return;
 
 	/* Even in a state that is not wanted, so that it hides an early sleep. */
 	struct sleep *sleep = make_sleep(task, false);
-	struct context context;
+	struct context context = {.entry_frame = entry_frame};
 
 	if (!state_is_wanted(preempted, state))
 		return;

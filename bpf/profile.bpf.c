@@ -46,9 +46,10 @@ static __always_inline void take_and_count(void *ctx, enum trigger trigger,
 	count_sample(context, sample, weight, now);
 }
 
-static __always_inline void profile_hit(void *ctx, enum trigger trigger, __u32 event, __u64 weight)
+static __always_inline void profile_hit(void *ctx, enum trigger trigger, __u32 event, __u64 weight,
+					__u64 entry_frame)
 {
-	struct context context;
+	struct context context = {.entry_frame = entry_frame};
 
 	if (!claim_context(&context)) {
 		lose(event, LOSS_NESTING, 1, weight);
@@ -67,7 +68,7 @@ int on_clock(void *ctx)
 	bool wanted = is_wanted();
 
 	if (wanted)
-		profile_hit(ctx, TRIGGER_CLOCK, event, 1);
+		profile_hit(ctx, TRIGGER_CLOCK, event, 1, 0);
 	/* Last, to read the time as close as possible to when the kernel re-arms the timer. */
 	check_clock(ctx, event, wanted);
 	return 0;
@@ -80,7 +81,7 @@ int on_counter(struct perf_context *ctx)
 	bool wanted = is_wanted();
 
 	if (wanted)
-		profile_hit(ctx, TRIGGER_COUNTER, event, ctx->period);
+		profile_hit(ctx, TRIGGER_COUNTER, event, ctx->period, 0);
 	if (!settings.counters_by_frequency)
 		check_counter(ctx, event, wanted);
 	return 0;
@@ -91,7 +92,7 @@ static __always_inline void tracepoint_hit(void *ctx, enum recursion_guard guard
 	__u64 weight = 1;
 
 	if (fields_accept(ctx, guard, event, &weight))
-		profile_hit(ctx, TRIGGER_TRACEPOINT, event, weight);
+		profile_hit(ctx, TRIGGER_TRACEPOINT, event, weight, 0);
 }
 
 SEC("tracepoint")
@@ -124,16 +125,17 @@ int on_any_syscall(void *ctx)
 	return KEEP_FOR_OTHERS;
 }
 
-static __noinline void raw_tracepoint_hit(void *ctx, __u32 event)
+static __noinline void raw_tracepoint_hit(void *ctx, __u32 event, __u64 entry_frame)
 {
-	profile_hit(ctx, TRIGGER_RAW_TRACEPOINT, event, 1);
+	profile_hit(ctx, TRIGGER_RAW_TRACEPOINT, event, 1, entry_frame);
 }
 
 #define RAW_PROGRAM(row, column) \
 	SEC("raw_tp") int on_raw_##row##column(void *ctx) \
 	{ \
 		if (is_wanted()) \
-			raw_tracepoint_hit(ctx, settings.raw_events[0##row##column]); \
+			raw_tracepoint_hit(ctx, settings.raw_events[0##row##column], \
+					   frame_of_entry_point()); \
 		return 0; \
 	}
 #define RAW_PROGRAM_PAIR(row, left, right) RAW_PROGRAM(row, left) RAW_PROGRAM(row, right)
@@ -150,7 +152,7 @@ RAW_PROGRAM_ROW(3)
 static __noinline int kprobe_hit(void *ctx)
 {
 	if (is_wanted())
-		profile_hit(ctx, TRIGGER_KPROBE, bpf_get_attach_cookie(ctx), 1);
+		profile_hit(ctx, TRIGGER_KPROBE, bpf_get_attach_cookie(ctx), 1, 0);
 	return 0;
 }
 
@@ -166,17 +168,20 @@ int on_kprobe_multi(void *ctx)
 	return kprobe_hit(ctx);
 }
 
+static __noinline void switch_tasks(__u64 *args, __u64 entry_frame)
+{
+	__u64 now = bpf_ktime_get_ns();
+
+	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now, entry_frame);
+	end_sleep((struct task_struct *)args[2], now);
+	return_spare((struct task_struct *)args[2]);
+}
+
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *args)
 {
-	if (!running)
-		return 0;
-
-	__u64 now = bpf_ktime_get_ns();
-
-	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now);
-	end_sleep((struct task_struct *)args[2], now);
-	return_spare((struct task_struct *)args[2]);
+	if (running)
+		switch_tasks(args, frame_of_entry_point());
 	return 0;
 }
 
@@ -204,7 +209,7 @@ int count_sleepers(struct bpf_iter__task *ctx)
 SEC("raw_tp")
 int prove_unwinder(void *ctx)
 {
-	return prove_on_this_stack(ctx);
+	return prove_on_this_stack(ctx, frame_of_entry_point());
 }
 
 SEC("raw_tp/module_load")

@@ -56,20 +56,21 @@ static __always_inline void identify_sample(struct task_struct *task, struct sam
 {
 	const struct code_generations *now = current_generations();
 	const __u64 *words = (const __u64 *)&sample->key;
-	__u64 hash = settings.hash_seed;
+	/* Two hashes, joined at the end, so that the CPU can work on both at once. */
+	__u64 of_key = settings.hash_seed, hash = ~of_key;
 
 	if (!now)
 		return;
 #pragma unroll
 	for (__u32 i = 0; i < sizeof(sample->key) / sizeof(*words); i++)
-		hash = mix(hash, words[i]);
+		of_key = mix(of_key, words[i]);
 	if (settings.kernel_stacks)
 		hash = mix_frames(mix(hash, now->kernel), sample->kernel, sample->key.kernel_depth);
 	if (settings.user_stacks) {
 		hash = mix(hash, now->process[PID_OF(global_ids(task)) % PROCESS_GENERATIONS]);
 		hash = mix_frames(hash, sample->user, sample->key.user_depth);
 	}
-	sample->id = hash;
+	sample->id = hash + of_key;
 }
 
 /*

@@ -50,6 +50,7 @@ struct context {
 	struct hit_counters *counters;
 	struct sample *sample;
 	__u32 index, half, cpu;
+	__u64 entry_frame; /* see frame_of_entry_point() */
 };
 
 volatile __u32 always_zero = 0;
@@ -139,6 +140,13 @@ static __always_inline bool claim_context(struct context *context)
 
 static __always_inline void release_context(const struct context *context)
 {
-	/* A swap, because it is ordered after our writes on every architecture. */
-	__sync_lock_test_and_set(&context->state->sequence, context->state->sequence + 1);
+	__u64 next = context->state->sequence + 1;
+
+	/* It must be seen after our other writes. Only x86 keeps plain stores in order. */
+#ifdef __TARGET_ARCH_x86
+	barrier();
+	*(volatile __u64 *)&context->state->sequence = next;
+#else
+	__sync_lock_test_and_set(&context->state->sequence, next);
+#endif
 }

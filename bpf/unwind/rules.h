@@ -70,7 +70,11 @@ static __always_inline __u32 way_of(__u32 rule)
 
 static __always_inline __s64 offset_of(__u32 rule)
 {
-	return (__s32)rule >> RULE_OFFSET_SHIFT;
+	__u64 high = (__u64)rule << 32;
+
+	/* Or else clang takes three shifts for it, on the walk's critical path. */
+	barrier_var(high);
+	return (__s64)high >> (32 + RULE_OFFSET_SHIFT);
 }
 
 static __always_inline __u32 bp_depth_of(__u32 rule)

@@ -49,12 +49,10 @@ static __always_inline void copy_stack_from(struct stack_copy *copy, __u64 addre
 {
 	if (!COPIES_STACK || !copy)
 		return;
-	/* Read back, since the verifier allows no masking of an address that came from R10. */
-	copy->start = address;
-	address = *(volatile __u64 *)&copy->start;
 
 	__u64 size = STACK_PAGE - address % STACK_PAGE;
 
+	copy->start = address;
 	copy->size = size;
 	bpf_probe_read_kernel(copy->words, size, (const void *)address);
 }
