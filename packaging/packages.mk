@@ -13,7 +13,7 @@ BUILD_PACKAGES := gcc=$(lastword $(CC)) libc6-dev=stdio.h clang=$(lastword $(CLA
 DEB_PACKAGES := dpkg-dev
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck libcmocka-dev libclang-rt-dev \
 	libbpfcc-dev python3-pytest nodejs=node npm=npm ca-certificates
-GUEST_PACKAGES := python3-pytest python3-pytest-xdist cpio qemu-system-x86 qemu-system-arm \
+GUEST_PACKAGES := python3-pytest python3-pytest-xdist cpio xfsprogs qemu-system-x86 qemu-system-arm \
 	qemu-system-misc gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-s390x-linux-gnu \
 	libc6-dev-s390x-cross
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core

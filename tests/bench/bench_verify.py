@@ -7,6 +7,8 @@ from support.program import profile
 
 EVENTS = 10_000_000
 SECONDS_PER_RUN = 10
+MIXED = ("kmem:kmem_cache_alloc", "sched:sched_switch", "timer:hrtimer_expire_entry",
+         "irq:softirq_entry", "exceptions:page_fault_kernel")
 
 
 def main() -> None:
@@ -15,7 +17,7 @@ def main() -> None:
     with stress_mix():
         while counts["cached"] + counts["kernel"] < EVENTS:
             counts.update(profile("-K", "--kernel-unwinder", "verify", "-d", SECONDS_PER_RUN,
-                                  "-e", "kmem:kmem_cache_alloc,sched:sched_switch")
+                                  "-e", ",".join(MIXED))
                           .stats["unwinder"])
     total = counts["cached"] + counts["kernel"]
     print(f"\n{total:,} events, {counts['kernel']:,} of them left to the kernel")

@@ -1,7 +1,12 @@
 """The cached unwinder on other kernels, and beside what only a guest may switch on."""
+import contextlib
+from collections import Counter, defaultdict
+
 import pytest
 
+from support import frame_module
 from support.unwinder import VERIFY, check_exact, check_verified
+from support.xfs import mounted_xfs
 
 X86 = pytest.mark.guests("x86_64-6.1", "x86_64-6.12")
 ALLOCATIONS = ("-e", "kmem:kmem_cache_alloc")
@@ -26,36 +31,126 @@ def test_cache_serves_tracepoints_whose_fields_are_read(guest):
                                  *loops("open 2000")))
 
 
-@X86
-def test_return_trampolines_are_left_to_the_kernel(guest):
-    """One allocation of each open() is under a kretprobe, and the others under a graph tracer."""
-    guest.run(f"{TRACEFS}; echo r:returns getname_flags >kprobe_events;"
-              "echo 1 >events/kprobes/returns/enable;"
-              "echo alloc_empty_file >set_ftrace_filter; echo function_graph >current_tracer")
+@contextlib.contextmanager
+def tracing(guest, script: str):
+    """Runs the script in tracefs, and afterwards ends what it may have started."""
+    guest.run(f"{TRACEFS}; {script}")
     try:
-        profile = guest.profile(*VERIFY, *ALLOCATIONS, *loops("open 200"))
+        yield
     finally:
         guest.run("cd /tmp/tracing; echo nop >current_tracer; echo >set_ftrace_filter;"
-                  "echo 0 >events/kprobes/returns/enable; echo >kprobe_events;"
+                  "echo 0 >events/enable; echo >kprobe_events;"
                   "cd /; umount /tmp/tracing; rmdir /tmp/tracing")
-    check_exact(profile)
-    assert profile.under("do_sys_openat2", "path_openat", "alloc_empty_file") >= 200
-    assert profile.under("do_syscall_64", "do_sys_openat2") >= 400
-    assert profile.under("return_to_handler") == profile.under("arch_rethook_trampoline") == 0
-    assert profile.stats["unwinder"]["kernel"] >= 400
-    assert profile.stats["unwinder"]["cached"] > 0
+
+
+def kretprobe_on(function: str) -> str:
+    return f"echo r:returns {function} >kprobe_events; echo 1 >events/kprobes/returns/enable"
+
+
+def graph_tracer_on(function: str) -> str:
+    return f"echo {function} >set_ftrace_filter; echo function_graph >current_tracer"
 
 
 @X86
-def test_module_frames_are_left_to_the_kernel(guest):
-    guest.run("insmod /modules/brd.ko rd_nr=1")
-    try:
-        profile = guest.profile(*VERIFY, "-e", "kmem:mm_page_alloc", "--", "dd", "if=/dev/zero",
-                                "of=/dev/ram0", "bs=4k", "count=200", "conv=fsync")
-    finally:
-        guest.run("rmmod brd")
+def test_return_trampolines_are_left_to_the_kernel_with_a_warning(guest):
+    """One allocation of each open() is under a kretprobe, and the others under a graph tracer."""
+    with tracing(guest, f"{kretprobe_on('do_sys_openat2')}; {graph_tracer_on('alloc_empty_file')}"):
+        profile = guest.profile(*VERIFY, *ALLOCATIONS, *loops("open 1000"))
     check_exact(profile)
-    assert profile.stats["unwinder"]["kernel"] >= profile.under("brd_submit_bio") >= 200
+    assert profile.under("do_sys_openat2", "path_openat", "alloc_empty_file") >= 1000
+    assert profile.under("do_syscall_64", "do_sys_openat2") >= 2000
+    assert profile.under("return_to_handler") == profile.under("arch_rethook_trampoline") == 0
+    assert profile.stats["unwinder"]["kernel"] >= 2000
+    assert profile.stats["unwinder"]["cached"] > 0
+    assert profile.stderr.count("a kretprobe or the function graph tracer") == 1
+
+
+@X86
+@pytest.mark.parametrize("tracer", [kretprobe_on, graph_tracer_on])
+def test_a_return_trampoline_on_the_proofs_own_path_does_no_harm(guest, tracer):
+    with tracing(guest, tracer("__sys_bpf")):
+        check_verified(guest.profile(*VERIFY, *ALLOCATIONS, *loops("open 200")))
+
+
+@X86
+def test_cache_serves_a_probe_in_a_module(guest):
+    with guest.modules("brd rd_nr=1"):
+        profile = guest.profile(*VERIFY, "-e", "kprobe:brd:brd_submit_bio", "--", "dd",
+                                "if=/dev/zero", "of=/dev/ram0", "bs=4k", "count=500",
+                                "oflag=direct")
+    check_verified(profile)
+    assert profile.under("vfs_write", "brd_submit_bio") == 500
+
+
+@X86
+def test_cache_serves_allocations_under_xfs(guest):
+    with mounted_xfs(guest, "/tmp/xfs"):
+        for without in ("", "direct-loads"):
+            profile = guest.profile(
+                *VERIFY, *ALLOCATIONS, "-e", "kmem:kmalloc", "--", "sh", "-c",
+                "cd /tmp/xfs; for i in $(seq 100); do echo $i >$i; done; sync; rm *; sync",
+                without=without)
+            check_verified(profile)
+            assert profile.under("path_openat", "xfs_create") >= 100
+
+
+@X86
+@pytest.mark.parametrize("mode, frame", [(1, "blk_complete_reqs"), (2, "hrtimer_interrupt")],
+                         ids=["softirq", "timer"])
+def test_cache_serves_block_completion(guest, mode, frame):
+    with guest.modules("configfs", f"null_blk irqmode={mode}"):
+        profile = guest.profile(*VERIFY, "-e", "block:block_rq_complete", "--", "sh", "-c",
+                                "for i in 1 2; do dd if=/dev/nullb0 of=/dev/null bs=4k count=500 "
+                                "iflag=direct & done; wait")
+    check_verified(profile)
+    assert profile.under(frame) >= 100 or "real-time" in guest.kernel.properties
+
+
+@X86
+def test_modules_with_different_frames_take_one_address_in_turn(guest):
+    for name, size in (("low", 128), ("big", 512)):
+        guest.put(f"/modules/{name}.ko", frame_module.build(guest.kernel, name, size))
+    turns, owners = Counter(), defaultdict(set)
+    with guest.recording(*VERIFY, "-e", "kmem:kfree", "--comm", "tee") as running:
+        for name in ("low", "big", "big", "low", "low", "big") * 2:
+            guest.run(f"insmod /modules/{name}.ko")
+            guest.run(f"until grep -q '^State:.S' /proc/{running.job.pid}/status; do sleep 0.05;"
+                      f"done; echo 1 | tee /sys/module/{name}/parameters/run")
+            owners[guest.run(f"cat /sys/module/{name}/sections/.text").stdout].add(name)
+            guest.run(f"rmmod {name}")
+            turns[name] += 1
+        profile = running.stop()
+    assert {"low", "big"} in owners.values()
+    check_verified(profile)
+    for name, count in turns.items():
+        assert profile.under("param_attr_store", f"{name}_frame") == count * frame_module.CALLS
+
+
+@X86
+def test_cache_serves_stacks_through_a_bpf_trampoline(guest):
+    profile = guest.profile(*VERIFY, *ALLOCATIONS, "--comm", "hot_events", "--", "under_fexit",
+                            "do_sys_openat2", "hot_events", "open", 1000)
+    check_verified(profile)
+    assert sum(count for stack, count in profile.stacks.items()
+               if any(frame.startswith("bpf_trampoline") for frame in stack)) >= 2000
+
+
+@X86
+def test_cache_serves_interrupts_under_an_ftrace_trampoline(guest):
+    with tracing(guest, "echo '*path*' '*file*' '*open*' >set_ftrace_filter;"
+                        "echo function >current_tracer"):
+        profile = guest.profile(*VERIFY, "-e", "timer:hrtimer_expire_entry",
+                                *loops("open 5000"))
+    check_verified(profile)
+    assert profile.under("ftrace_trampoline") > 0.1 * profile.total
+
+
+@X86
+@pytest.mark.parametrize("event, kind", [("net:netif_receive_skb", "datagram"),
+                                         ("timer:hrtimer_expire_entry", "timer")])
+def test_cache_serves_softirqs_and_interrupts(guest, event, kind):
+    guest.run("ip link set lo up")
+    check_verified(guest.profile(*VERIFY, "-e", event, *loops(f"{kind} 1000")))
 
 
 @pytest.mark.guests("x86_64-6.12")
@@ -72,7 +167,6 @@ def test_the_kernels_depth_limit_holds(guest):
 
 @X86
 def test_without_the_jit_the_kernel_unwinds(guest):
-    """Linux 6.12 refuses the direct loads. Linux 6.1 takes the code, which then fails its proof."""
     guest.run("echo 0 >/proc/sys/net/core/bpf_jit_enable")
     try:
         profile = guest.profile("-K", *ALLOCATIONS, "--", "true")
@@ -82,7 +176,9 @@ def test_without_the_jit_the_kernel_unwinds(guest):
         guest.run("echo 1 >/proc/sys/net/core/bpf_jit_enable")
     assert profile.stats["unwinder"]["cached"] == 0
     assert profile.under("do_syscall_64") > 0
-    assert "the cached unwinder cannot be used" in refusal.stderr
+    assert profile.stderr.count("the cached unwinder is off") == 1
+    assert "JIT is off" in profile.stderr
+    assert "the cached unwinder cannot be used: the BPF JIT is off" in refusal.stderr
 
 
 @pytest.mark.guests("arm64-6.12", "s390x-6.1")

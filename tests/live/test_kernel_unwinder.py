@@ -6,6 +6,7 @@ import platform
 import re
 import struct
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -19,14 +20,19 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64",
 ALLOCATIONS = ("-e", "kmem:kmem_cache_alloc")
 HOT = workload("hot_events")
 SPOT_CHECK_INTERVAL = 1021
+STACK_COPY_SIZE = 4112
+KERNEL_BTF = Path("/sys/kernel/btf/vmlinux")
+STRESS_MIX = ("stress-ng --quiet --dir 1 --dir-ops 3000 --dir-dirs 256 --mmap 1 --mmap-ops 4 "
+              "--mmap-bytes 4m --pipe 1 --pipe-ops 20000 --fork 1 --fork-ops 500 "
+              "--hdd 1 --hdd-ops 200 --hdd-bytes 4m").split()
+WITHOUT_DIRECT_LOADS = {**os.environ, "KPROBE_PROF_WITHOUT": "direct-loads"}
+BOTH_PATHS = pytest.mark.parametrize("path", [None, WITHOUT_DIRECT_LOADS], ids=["best", "older"])
 
 
-def test_stress_mix_is_served_without_a_mismatch(tmp_path):
-    stressors = ("--dir 1 --dir-ops 3000 --dir-dirs 256 --mmap 1 --mmap-ops 4 --mmap-bytes 4m "
-                 "--pipe 1 --pipe-ops 20000 --fork 1 --fork-ops 200 "
-                 "--hdd 1 --hdd-ops 200 --hdd-bytes 4m")
-    check_verified(profile(*VERIFY, *ALLOCATIONS, "-e", "sched:sched_switch", "--",
-                           "stress-ng", "--quiet", *stressors.split(), cwd=tmp_path))
+@BOTH_PATHS
+def test_stress_mix_is_served_without_a_mismatch(path, tmp_path):
+    check_verified(profile(*VERIFY, *ALLOCATIONS, "-e", "sched:sched_switch", "--", *STRESS_MIX,
+                           cwd=tmp_path, env=path))
 
 
 @pytest.mark.parametrize("events, kind", [
@@ -52,10 +58,45 @@ def test_off_cpu_is_served():
     check_verified(profile(*VERIFY, "-e", "off-cpu", "--", HOT, "ping-pong", 2000))
 
 
-def test_interrupt_stacks_are_left_to_the_kernel():
-    taken = profile(*VERIFY, "-e", "net:netif_receive_skb", "--", HOT, "datagram", 1000)
-    check_exact(taken)
-    assert taken.stats["unwinder"]["kernel"] >= taken.under("net_rx_action", "do_sendfile") > 0
+@BOTH_PATHS
+def test_softirq_stacks_are_served(path):
+    taken = profile(*VERIFY, "-e", "net:netif_receive_skb", "--", HOT, "datagram", 1000, env=path)
+    check_verified(taken)
+    assert taken.under("net_rx_action", "do_sendfile") >= 950
+
+
+@BOTH_PATHS
+@pytest.mark.parametrize("event, entry", [("timer:hrtimer_expire_entry", "asm_sysvec_"),
+                                          ("exceptions:page_fault_kernel", "asm_exc_page_fault")])
+def test_interrupted_kernel_code_is_served(event, entry, path, tmp_path):
+    taken = profile(*VERIFY, "-e", event, "--", *STRESS_MIX, cwd=tmp_path, env=path)
+    check_verified(taken)
+    assert sum(count for stack, count in taken.stacks.items() if "do_syscall_64" in stack
+               and any(frame.startswith(entry) for frame in stack)) >= 20
+
+
+def test_bpf_programs_are_served_and_named_as_of_their_time():
+    """Each program runs in a thread of its own name, and takes the address of the one before."""
+    with recording("-K", "-F", 4999):  # for its timer's interrupts
+        taken = profile(*VERIFY, "-e", "timer:hrtimer_expire_entry", "--",
+                        workload("bpf_churn"), 3, 1000, stdout=subprocess.DEVNULL)
+    check_verified(taken)
+    in_programs = Counter()
+    for (thread, *frames), count in taken.stacks.items():
+        for number in re.findall(r"_spin_(\d+)_", ";".join(frames)):
+            assert thread == f"run_{number}"
+            in_programs[number] += count
+    assert len(in_programs) == 3 and in_programs.total() > taken.total / 2
+
+
+def test_the_environment_forces_the_older_path():
+    def copies_stacks(**options):
+        with recording("-K", *ALLOCATIONS, **options) as running:
+            return any(f"value_size:\t{STACK_COPY_SIZE}\n" in path.read_text()
+                       for path in Path(f"/proc/{running.process.pid}/fdinfo").iterdir())
+
+    assert copies_stacks(env=WITHOUT_DIRECT_LOADS)
+    assert copies_stacks() == (b"bpf_rdonly_cast" not in KERNEL_BTF.read_bytes())
 
 
 def test_exact_under_nesting_on_every_cpu():

@@ -117,6 +117,18 @@ class Guest:
         self.put(f"/modules/{name}.ko", module)
 
     @contextlib.contextmanager
+    def modules(self, *loads: str) -> Iterator[None]:
+        """Loads each "NAME [OPTION...]" that this kernel has as a module, for the block."""
+        with contextlib.ExitStack() as loaded:
+            for load in loads:
+                name, _, options = load.partition(" ")
+                if self.kernel.module(name):
+                    self.put_module(name)
+                    self.run(f"insmod /modules/{name}.ko {options}")
+                    loaded.callback(self.run, f"rmmod {name}")
+            yield
+
+    @contextlib.contextmanager
     def background(self, script: str) -> Iterator[Job]:
         """A job that is ended, with its children, when the block is left."""
         job = Job(self, script)
@@ -126,16 +138,16 @@ class Guest:
             job.kill()
 
     @contextlib.contextmanager
-    def recording(self, *arguments: Any) -> Iterator[Recording]:
-        """Gives a profiler that has attached all its probes."""
+    def recording(self, *arguments: Any, without: str = "") -> Iterator[Recording]:
+        """Gives a profiler that has attached all its probes, with that KPROBE_PROF_WITHOUT."""
         folder = self.run("mktemp -d").stdout.strip()
         command = ["kprobe-prof", "-o", f"{folder}/out.folded", "--stats", f"{folder}/stats.json",
                    *map(str, arguments)]
-        with self.background(f"exec {shlex.join(command)}") as job:
+        with self.background(f"KPROBE_PROF_WITHOUT={without} exec {shlex.join(command)}") as job:
             job.wait_for("kprobe-prof: profiling")
             yield Recording(job, folder)
 
-    def profile(self, *arguments: Any, status: int = 0) -> Profile:
+    def profile(self, *arguments: Any, status: int = 0, without: str = "") -> Profile:
         """Profiles to the end of the duration or command."""
-        with self.recording(*arguments) as running:
+        with self.recording(*arguments, without=without) as running:
             return running.finish(status=status)

@@ -18,4 +18,5 @@ def check_exact(profile: Profile) -> None:
 
 def check_verified(profile: Profile) -> None:
     check_exact(profile)
+    assert "cached unwinder" not in profile.stderr
     check_served(profile)
