@@ -3,7 +3,9 @@
 BPF_SOURCES := $(filter-out $(if $(filter x86_64,$(ARCH)),,%_direct.bpf.c),$(wildcard bpf/*.bpf.c))
 BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390,$(ARCH))))
 BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
-BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) \
+# Block placement can turn a loop so that its end falls through to its start, which the verifier
+# refuses before Linux 6.7.
+BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) -mllvm -disable-block-placement \
 	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
 	-fdebug-prefix-map=$(CURDIR)=. -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
 	-idirafter /usr/include/$(TARGET) -idirafter /usr/$(TARGET)/include

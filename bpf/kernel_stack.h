@@ -24,6 +24,11 @@ static __always_inline void note_depth(struct sample_key *key, __u8 *depth, long
 		*depth = (__u64)bytes / sizeof(__u64);
 }
 
+static __always_inline bool is_whole(const struct sample *kernels)
+{
+	return kernels->key.kernel_depth && kernels->key.kernel_depth < settings.max_frames;
+}
+
 /* False if it gave nothing, or not all. */
 static __always_inline bool ask_kernel(void *ctx, struct sample *sample)
 {
@@ -32,7 +37,7 @@ static __always_inline bool ask_kernel(void *ctx, struct sample *sample)
 	key->kernel_depth = 0;
 	note_depth(key, &key->kernel_depth,
 		   bpf_get_stack(ctx, sample->kernel, sizeof(sample->kernel), 0));
-	return key->kernel_depth && key->kernel_depth < settings.max_frames;
+	return is_whole(sample);
 }
 
 static __always_inline void note_disagreement(const struct context *context)
@@ -67,27 +72,24 @@ static __always_inline bool cache_serves(enum trigger trigger)
 	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_DISAGREED;
 }
 
-/* Takes the kernel's stack after a walk that did not give one, and notes why it did not. */
-static __always_inline void leave_to_kernel(void *ctx, const struct context *context,
-					    struct sample *sample, struct walk *walk, __u64 first,
-					    enum walk_outcome outcome)
+/* After a walk that gave no stack: learns what it lacked, and notes why. False if we disagree. */
+__noinline bool learn_from_kernel(struct walk *walk, __u64 first, const struct sample *kernels,
+				  __u64 reason)
 {
-	bool is_whole = ask_kernel(ctx, sample);
-	__u64 reason = outcome;
+	enum walk_outcome lesson = WALK_NOT_TRIED;
 
-	context->counters->unwound_kernel++;
-	if (outcome == WALK_NEEDS_RULE && is_whole) {
-		outcome = learn_rules(walk, first, sample);
-		if (outcome == WALK_DISAGREES)
-			note_disagreement(context);
-		if (outcome > WALK_NEEDS_RULE)
-			reason = outcome;
-	} else if (outcome == WALK_NEEDS_RULE && sample->key.kernel_depth) {
-		reason = WALK_TOO_DEEP;
-	}
+	if (!unwinder_settings.enabled || !walk || !kernels)
+		return true;
+	if (reason == WALK_NEEDS_RULE && is_whole(kernels))
+		lesson = learn_rules(walk, first, kernels);
+	else if (reason == WALK_NEEDS_RULE && kernels->key.kernel_depth)
+		lesson = WALK_TOO_DEEP;
+	if (lesson > WALK_NEEDS_RULE)
+		reason = lesson;
 	barrier_var(reason);
-	if (reason >= WALK_NEEDS_RULE && reason < WALK_OUTCOMES)
+	if (reason < WALK_OUTCOMES)
 		unwinder_state.left_to_kernel[reason]++;
+	return lesson != WALK_DISAGREES;
 }
 
 /* True if every frame is known to be core text, whose names do not depend on the time. */
@@ -115,7 +117,10 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 			return !(walk.rule_flags & RULE_OUTSIDE_CORE);
 		}
 	}
-	leave_to_kernel(ctx, context, sample, &walk, first, outcome);
+	context->counters->unwound_kernel++;
+	ask_kernel(ctx, sample);
+	if (outcome >= WALK_NEEDS_RULE && !learn_from_kernel(&walk, first, sample, outcome))
+		note_disagreement(context);
 	return false;
 }
 

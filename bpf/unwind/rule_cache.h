@@ -77,18 +77,14 @@ static __always_inline __u64 address_in(__u64 entry)
 static __always_inline volatile __u64 *slot_for(struct rule_cache *cache, __u64 address)
 {
 	volatile __u64 *slots = home_slot(cache, address);
-	__u64 probe = 0;
 
-#pragma nounroll
-	for (; probe < RULE_PROBES; probe++) {
+	for (int probe = 0; probe < RULE_PROBES; probe++) {
 		__u64 entry = slots[probe];
 
 		if (!entry || address_in(entry) == address)
-			break;
+			return &slots[probe];
 	}
-	probe = unknown_to_verifier(probe);
-	barrier_var(probe);
-	return probe < RULE_PROBES ? &slots[probe] : NULL;
+	return NULL;
 }
 
 static __always_inline __u64 module_at(struct instruction_cache *cache, __u64 instruction)
