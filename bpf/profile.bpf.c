@@ -9,7 +9,21 @@
 SEC("raw_tp")
 int prove_unwinder(void *ctx)
 {
-	return prove_on_this_stack(ctx);
+	return prove_on_this_stack(ctx, frame_of_entry_point());
+}
+
+SEC("raw_tp/module_load")
+int on_module_load(void *ctx)
+{
+	forget_rules_outside_core();
+	return 0;
+}
+
+SEC("raw_tp/module_free")
+int on_module_free(void *ctx)
+{
+	forget_rules_outside_core();
+	return 0;
 }
 
 SEC("raw_tp/sched_process_fork")

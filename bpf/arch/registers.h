@@ -5,10 +5,12 @@
  * - in_user_mode(), and return_address_at_entry() for a function that has just been entered;
  * - ARCH_IN_32_BIT_SYSCALL(task), if user/arch/ says that it tells_32_bit_syscalls;
  * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
- * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers().
+ * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers();
+ * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order.
  */
 #pragma once
 
+#include "core/environment.h"
 #include "shared/collector_abi.h"
 
 #if !__has_include(ARCH_HEADER)

@@ -11,6 +11,7 @@ struct hit {
 	__u32 event;
 	__u64 weight;
 	bool rate_is_bounded;
+	__u64 entry_frame; /* frame_of_entry_point(), for a trigger that gives no registers */
 };
 
 static __always_inline void take_and_count(void *ctx, struct hit hit, const struct context *context)
@@ -39,7 +40,7 @@ static __always_inline void take_and_count(void *ctx, struct hit hit, const stru
 /* The caller has asked is_wanted(). */
 static __always_inline void profile_hit(void *ctx, struct hit hit)
 {
-	struct context context;
+	struct context context = {.entry_frame = hit.entry_frame};
 
 	if (!claim_context(&context)) {
 		lose(hit.event, LOSS_NESTING, 1, hit.weight);

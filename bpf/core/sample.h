@@ -4,6 +4,7 @@
 #include "arch/registers.h"
 #include "core/generations.h"
 #include "core/identity.h"
+#include "stacks/kernel_stack.h"
 
 /* About 4 ms. */
 #define TIME_SLICE_SHIFT 22
@@ -26,8 +27,7 @@ static __noinline bool leaves_core_text(const struct sample *sample)
 	__u32 depth = sample->key.parts[PART_KERNEL].depth;
 
 	for (__u32 i = 0; i < MAX_FRAMES && i < depth; i++)
-		if (sample->frames[PART_KERNEL][i] - settings.core_start > settings.core_size &&
-		    sample->frames[PART_KERNEL][i] - settings.init_start > settings.init_size)
+		if (!is_core_text(sample->frames[PART_KERNEL][i]))
 			return true;
 	return false;
 }
@@ -76,7 +76,8 @@ static __always_inline void finish_sample(struct task_struct *task, struct sampl
 {
 	const struct code_generations *code = current_generations();
 	const __u64 *words = (const __u64 *)&sample->key;
-	__u64 hash = settings.hash_seed;
+	/* Two hashes, joined at the end, so that the CPU can work on both at once. */
+	__u64 of_key = settings.hash_seed, hash = ~of_key;
 
 	if (!code)
 		return;
@@ -84,7 +85,7 @@ static __always_inline void finish_sample(struct task_struct *task, struct sampl
 #pragma unroll
 	for (__u32 i = 0; i < sizeof(sample->key) / sizeof(*words); i++)
 		if (i >= offsetof(struct sample_key, event) / sizeof(*words) || settings.split)
-			hash = mix(hash, words[i]);
+			of_key = mix(of_key, words[i]);
 	FOR_EACH_PART(part) {
 		if (!takes_part(part))
 			continue;
@@ -95,7 +96,7 @@ static __always_inline void finish_sample(struct task_struct *task, struct sampl
 		hash = mix_frames(hash, sample->frames[part], sample->key.parts[part].depth);
 		sample->taken_ns[part] = now;
 	}
-	sample->id = hash;
+	sample->id = hash + of_key;
 }
 
 /*

@@ -5,10 +5,8 @@
  */
 #pragma once
 
-#include "core/count.h"
-#include "core/sample.h"
+#include "core/hit.h"
 #include "core/span_storage.h"
-#include "stacks/user_stack.h"
 
 volatile __u64 run_start_ns = 0;
 
@@ -19,24 +17,24 @@ static __always_inline void open_span(struct span *span, __u64 began_ns)
 }
 
 /* With the stack of `current`, the thread that is running. A NULL span found no room. */
-static __always_inline void begin_span(void *ctx, enum trigger trigger, struct task_struct *current,
-				       __u32 event, struct span *span, __u64 now)
+static __always_inline void begin_span(void *ctx, struct hit hit, struct task_struct *current,
+				       struct span *span, __u64 now)
 {
-	struct context context;
+	struct context context = {.entry_frame = hit.entry_frame};
 
 	if (!span || !claim_context(&context)) {
-		lose(event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
+		lose(hit.event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
 		return;
 	}
 
 	struct sample *sample = &span->sample;
 
-	start_sample(NULL, event, sample);
-	describe_trigger(ctx, trigger, &sample->key);
+	start_sample(NULL, hit.event, sample);
+	describe_trigger(ctx, hit.trigger, &sample->key);
 	if (settings.kernel_stacks)
-		take_kernel_stack(ctx, trigger, &context, sample);
+		take_kernel_stack(ctx, hit.trigger, &context, sample);
 	if (settings.user_stacks && has_user_side(current))
-		take_user_stack(ctx, trigger, sample);
+		take_user_stack(ctx, hit.trigger, sample);
 	finish_sample(NULL, sample, now);
 	open_span(span, now);
 	release_context(&context);

@@ -1,6 +1,7 @@
 /* The settings and state that all of profile.bpf.c shares, and the claiming of a context. */
 #pragma once
 
+#include "arch/registers.h"
 #include "core/environment.h"
 #include "shared/collector_abi.h"
 
@@ -57,6 +58,7 @@ struct context {
 	struct hit_counters *counters;
 	struct sample *sample;
 	__u32 index, half, cpu;
+	__u64 entry_frame; /* see frame_of_entry_point() */
 };
 
 volatile __u32 always_zero = 0;
@@ -153,6 +155,13 @@ static __always_inline bool claim_context(struct context *context)
 
 static __always_inline void release_context(const struct context *context)
 {
-	/* A swap, because it is ordered after our writes on every architecture. */
-	__sync_lock_test_and_set(&context->state->sequence, context->state->sequence + 1);
+	__u64 next = context->state->sequence + 1;
+
+	/* It must be seen after our other writes.  */
+#ifdef ARCH_ORDERS_STORES
+	barrier();
+	*(volatile __u64 *)&context->state->sequence = next;
+#else
+	__sync_lock_test_and_set(&context->state->sequence, next);
+#endif
 }

@@ -41,7 +41,7 @@ static __always_inline struct span *sleep_of(struct task_struct *task)
 }
 
 static __always_inline void begin_sleep(void *ctx, struct task_struct *task, bool preempted,
-					__u32 state, __u64 now)
+					__u32 state, __u64 now, __u64 entry_frame)
 {
 	if (!task->pid || (!preempted && state & TASK_DEAD) || !is_wanted())
 		return;
@@ -50,18 +50,16 @@ static __always_inline void begin_sleep(void *ctx, struct task_struct *task, boo
 	struct span *sleep = make_span(SLEEPS, task);
 
 	if (state_is_wanted(preempted, state))
-		begin_span(ctx, TRIGGER_SWITCH, task, off_cpu_event, sleep, now);
+		begin_span(ctx,
+			   (struct hit){TRIGGER_SWITCH, off_cpu_event, .entry_frame = entry_frame},
+			   task, sleep, now);
 }
 
-SEC("tp_btf/sched_switch")
-int on_switch(__u64 *args)
+static __noinline void switch_tasks(__u64 *args, __u64 entry_frame)
 {
-	if (!running)
-		return 0;
-
 	__u64 now = bpf_ktime_get_ns();
 
-	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now);
+	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now, entry_frame);
 
 	struct task_struct *next = (struct task_struct *)args[2];
 	struct span *sleep = next->pid ? sleep_of(next) : NULL;
@@ -70,6 +68,13 @@ int on_switch(__u64 *args)
 		end_span(sleep, now, min_sleep_ns);
 	/* An early sleep keeps its spare, since find_sleepers may still be writing there. */
 	return_spare(SLEEPS, next);
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(__u64 *args)
+{
+	if (running)
+		switch_tasks(args, frame_of_entry_point());
 	return 0;
 }
 

@@ -46,16 +46,18 @@ int on_any_syscall(void *ctx)
 	return KEEP_FOR_OTHERS;
 }
 
-static __noinline void raw_tracepoint_hit(void *ctx, __u32 event)
+static __noinline void raw_tracepoint_hit(void *ctx, __u32 event, __u64 entry_frame)
 {
-	profile_hit(ctx, (struct hit){TRIGGER_RAW_TRACEPOINT, event, 1});
+	profile_hit(ctx,
+		    (struct hit){TRIGGER_RAW_TRACEPOINT, event, 1, .entry_frame = entry_frame});
 }
 
 #define RAW_PROGRAM(row, column) \
 	SEC("raw_tp") int on_raw_##row##column(void *ctx) \
 	{ \
 		if (is_wanted()) \
-			raw_tracepoint_hit(ctx, raw_events[0##row##column]); \
+			raw_tracepoint_hit(ctx, raw_events[0##row##column], \
+					   frame_of_entry_point()); \
 		return 0; \
 	}
 #define RAW_PROGRAM_PAIR(row, left, right) RAW_PROGRAM(row, left) RAW_PROGRAM(row, right)

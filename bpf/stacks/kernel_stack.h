@@ -1,5 +1,4 @@
-/* Takes the current kernel stack: by cached rules where they are exact, else by the kernel's own.
- */
+/* Takes the current kernel stack: by cached rules where they are exact, else from the kernel. */
 #pragma once
 
 #include "stacks/unwind/proof.h"
@@ -25,6 +24,12 @@ static __always_inline void note_depth(struct sample_key *key, __u8 *depth, long
 		*depth = (__u64)bytes / sizeof(__u64);
 }
 
+static __always_inline bool is_whole(const struct sample *kernels)
+{
+	return kernels->key.parts[PART_KERNEL].depth &&
+	       kernels->key.parts[PART_KERNEL].depth < settings.max_frames;
+}
+
 /* False if it gave nothing, or not all. */
 static __always_inline bool ask_kernel(void *ctx, struct sample *sample)
 {
@@ -34,7 +39,7 @@ static __always_inline bool ask_kernel(void *ctx, struct sample *sample)
 	note_depth(key, &key->parts[PART_KERNEL].depth,
 		   bpf_get_stack(ctx, sample->frames[PART_KERNEL],
 				 sizeof(sample->frames[PART_KERNEL]), 0));
-	return key->parts[PART_KERNEL].depth && key->parts[PART_KERNEL].depth < settings.max_frames;
+	return is_whole(sample);
 }
 
 static __always_inline void note_disagreement(const struct context *context)
@@ -69,43 +74,69 @@ static __always_inline bool cache_serves(enum trigger trigger)
 	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_DISAGREED;
 }
 
+/* After a walk that gave no stack: learns what it lacked, and notes why. False if we disagree. */
+__noinline bool learn_from_kernel(struct walk *walk, __u64 first, const struct sample *kernels,
+				  __u64 reason)
+{
+	enum walk_outcome lesson = WALK_NOT_TRIED;
+
+	if (!unwinder_settings.enabled || !walk || !kernels)
+		return true;
+	if (reason == WALK_NEEDS_RULE && is_whole(kernels))
+		lesson = learn_rules(walk, first, kernels);
+	else if (reason == WALK_NEEDS_RULE && kernels->key.parts[PART_KERNEL].depth)
+		lesson = WALK_TOO_DEEP;
+	if (lesson > WALK_NEEDS_RULE)
+		reason = lesson;
+	barrier_var(reason);
+	if (reason < WALK_OUTCOMES)
+		unwinder_state.left_to_kernel[reason]++;
+	return lesson != WALK_DISAGREES;
+}
+
 /* True if every frame is known to be core text, whose names do not depend on the time. */
 static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 					      const struct context *context, struct sample *sample)
 {
-	enum walk_outcome outcome = WALK_STEPS_ASIDE;
+	enum walk_outcome outcome = WALK_NOT_TRIED;
 	struct walk walk;
 	__u64 first = 0;
 
-	if (cache_serves(trigger) && start_walk(ctx, trigger, &walk)) {
-		/* A probe's walk starts one byte on, as if it were returned to. */
-		first = walk.ip - (trigger == TRIGGER_KPROBE);
-		outcome = walk_stack(&walk, sample);
+	if (cache_serves(trigger)) {
+		struct stack_copy *copy = empty_stack_copy(context->index);
+
+		if (start_walk(ctx, trigger, context->entry_frame, &walk, copy)) {
+			/* A probe's walk starts one byte on, as if it were returned to. */
+			first = walk.ip - (trigger == TRIGGER_KPROBE);
+			outcome = walk_stack(&walk, sample, copy);
+		}
 	}
 	if (outcome == WALK_COMPLETE) {
 		sample->frames[PART_KERNEL][0] = first;
 		sample->key.parts[PART_KERNEL].depth = walk.depth;
 		if (passes_spot_check(ctx, context, sample)) {
 			context->counters->unwound_cached++;
-			return true;
+			return !(walk.rule_flags & RULE_OUTSIDE_CORE);
 		}
 	}
 	context->counters->unwound_kernel++;
-	if (ask_kernel(ctx, sample) && outcome == WALK_NEEDS_RULE &&
-	    !learn_rules(&walk, first, sample))
+	ask_kernel(ctx, sample);
+	if (outcome >= WALK_NEEDS_RULE && !learn_from_kernel(&walk, first, sample, outcome))
 		note_disagreement(context);
 	return false;
 }
 
-/* Unwinds the system call that runs it. The first stack that a context serves is always checked. */
-static __always_inline enum proof_result prove_on_this_stack(void *ctx)
+/* WALK_COMPLETE if the encoding on trial reproduces the stack of the system call that runs this. */
+static __noinline enum walk_outcome prove_on_this_stack(void *ctx, __u64 entry_frame)
 {
 	__u32 zero = 0;
-	struct hit_counters counters = {};
-	struct context context = {.counters = &counters};
-	struct sample *sample = bpf_map_lookup_elem(&scratch, &zero);
+	struct sample *kernels = bpf_map_lookup_elem(&second_opinions, &zero);
+	struct walk walk;
 
-	if (sample && take_kernel_stack(ctx, TRIGGER_RAW_TRACEPOINT, &context, sample))
-		return PROOF_AGREED;
-	return counters.unwound_mismatched ? PROOF_DISAGREED : PROOF_INCOMPLETE;
+	if (!HAS_ORC || !kernels)
+		return WALK_NOT_TRIED;
+	if (!ask_kernel(ctx, kernels))
+		return kernels->key.parts[PART_KERNEL].depth ? WALK_TOO_DEEP : WALK_NOT_TRIED;
+	start_above_frame(&walk, entry_frame, NULL);
+	return learn_rules(&walk, walk.ip, kernels);
 }

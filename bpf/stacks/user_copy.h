@@ -5,7 +5,7 @@
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
-} stack_copies SEC(".maps");
+} user_copies SEC(".maps");
 
 /* Whole pages, since one absent page fails a read that spans it. Such a page reads as zeroes. */
 static __always_inline void copy_user_stack(struct copied_sample *copy)
@@ -30,7 +30,7 @@ static __noinline bool send_stack_copy(const struct registers *interrupted,
 		return false;
 
 	struct copied_sample *copy = bpf_ringbuf_reserve(
-		&stack_copies, sizeof(*copy) + (__u64)settings.copy_chunks * COPY_CHUNK, 0);
+		&user_copies, sizeof(*copy) + (__u64)settings.copy_chunks * COPY_CHUNK, 0);
 
 	if (!copy) {
 		lose(sample->key.event, LOSS_STACK_COPIES_FULL, 1, weight);
@@ -49,7 +49,7 @@ static __noinline bool send_stack_copy(const struct registers *interrupted,
 	copy_user_stack(copy);
 
 	bool batch_is_ready =
-		bpf_ringbuf_query(&stack_copies, BPF_RB_AVAIL_DATA) >= settings.copy_wake_bytes;
+		bpf_ringbuf_query(&user_copies, BPF_RB_AVAIL_DATA) >= settings.copy_wake_bytes;
 
 	bpf_ringbuf_submit(copy, batch_is_ready ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 	return true;

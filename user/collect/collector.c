@@ -21,7 +21,7 @@ static void size_copy_ring(struct profile_bpf *bpf, uint64_t stack_bytes, size_t
 	/* One more, since the stack pointer can be anywhere in the first. */
 	settings->copy_chunks = howmany(stack_bytes, COPY_CHUNK) + 1;
 	settings->copy_wake_bytes = ring / BATCHES_PER_RING;
-	bpf_map__set_max_entries(bpf->maps.stack_copies, ring);
+	bpf_map__set_max_entries(bpf->maps.user_copies, ring);
 }
 
 static void set_options(struct collector *collector)
@@ -85,7 +85,7 @@ bool collector_attach(struct collector *collector, struct error *err)
 	collector->wakeups =
 		ring_buffer__new(bpf_map__fd(bpf->maps.wakeups), on_wakeup, NULL, NULL);
 	collector->copies =
-		ring_buffer__new(bpf_map__fd(bpf->maps.stack_copies), on_copy, collector, NULL);
+		ring_buffer__new(bpf_map__fd(bpf->maps.user_copies), on_copy, collector, NULL);
 	if (!collector->wakeups || !collector->copies)
 		return error_errno(err, "cannot map a BPF ring buffer");
 	if (!tables_open(&collector->tables, bpf, err))

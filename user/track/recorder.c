@@ -40,8 +40,7 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	struct watchers *watchers = &recorder->watchers;
 
 	*collector = (struct collector){config, on_copy, recorder};
-	if (!collector_open(collector, kernel_unwinder_wants_direct_loads(&recorder->unwinder),
-			    err))
+	if (!collector_open(collector, recorder->unwinder.direct_loads, err))
 		return false;
 	recorder->window =
 		(struct window){config, {watchers, collector->bpf->rodata->settings.max_frames}};
@@ -86,10 +85,10 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 	if (!prepare(recorder, err))
 		return NULL;
 	if (!programs_load(recorder->collector.bpf, err)) {
-		*try_again = errno != ENOMEM && kernel_unwinder_give_up(unwinder, err);
+		*try_again = errno != ENOMEM && kernel_unwinder_fall_back(unwinder, err);
 		return NULL;
 	}
-	if (kernel_unwinder_prove(unwinder, recorder->collector.bpf, err) &&
+	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&
 	    collector_attach(&recorder->collector, err) && add_online_cpus(recorder, err) &&
 	    window_begin(&recorder->window, err))
 		return TAKE(recorder);
@@ -98,12 +97,13 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 
 struct recorder *recorder_open(const struct collect_config *config, struct error *err)
 {
-	struct kernel_unwinder unwinder = {config, config->kernel_unwinder};
-	bool try_again = false;
-	struct recorder *recorder = open_with(&unwinder, &try_again, err);
+	struct kernel_unwinder unwinder = kernel_unwinder_for(config);
+	struct recorder *recorder = NULL;
 
-	if (try_again)
+	for (bool try_again = true; try_again;) {
+		try_again = false;
 		recorder = open_with(&unwinder, &try_again, err);
+	}
 	if (!recorder && (err->errno_value == EPERM || err->errno_value == EACCES))
 		diagnosis_explain(err);
 	return recorder;
@@ -216,7 +216,7 @@ static void drain(struct recorder *recorder)
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
-	kernel_unwinder_review(&recorder->unwinder, &counters);
+	kernel_unwinder_note(&recorder->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	if (recorder->has_failed || recorder->has_stalled)
@@ -258,6 +258,7 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
 		window_add_misses(window, misses->event, miss_count_take(misses));
 	drain(recorder);
+	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
 
 	AUTO(profile_free) struct profile *profile = TAKE(window->profile);
 	uint64_t age_ns = clock_ns(CLOCK_MONOTONIC) - recorder->window_start_ns;
