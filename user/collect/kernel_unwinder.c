@@ -229,7 +229,6 @@ void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct profi
 
 	for (enum walk_outcome reason = WALK_NEEDS_RULE; reason < WALK_OUTCOMES; reason++) {
 		total += left[reason];
-		if (getenv("WHY")) fprintf(stderr, "why%d=%llu ", reason, left[reason]); //DEBUG
 		if (left[reason] > left[commonest])
 			commonest = reason;
 	}
