@@ -61,7 +61,8 @@ def test_a_module_an_alias_and_a_refused_function(guest):
     try:
         result = guest.profile("-K", "-e", "kprobe:brd:*_submit_bio", "-e", "kprobe:*_sys_getppid",
                                "-e", "kprobe:do_sys[ci]*", "--",
-                               "sh", "-c", "dd if=/dev/ram0 of=/dev/null count=1")
+                               "sh", "-c",
+                               "dd if=/dev/zero of=/dev/ram0 bs=4k count=1 oflag=direct")
     finally:
         guest.run("rmmod brd")
     assert result.under("kprobe:brd:*_submit_bio", "brd_submit_bio") > 0
