@@ -6,7 +6,8 @@
  * - ARCH_IN_32_BIT_SYSCALL(task), if user/arch/ says that it tells_32_bit_syscalls;
  * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
  * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers();
- * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order.
+ * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;
+ * - optionally ARCH_HAS_ORC, for the cached unwinder.
  */
 #pragma once
 

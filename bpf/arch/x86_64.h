@@ -29,3 +29,4 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 /* The code segment of 64-bit processes. */
 #define ARCH_PLAIN_USER_MODE 0x33
 #define ARCH_ORDERS_STORES
+#define ARCH_HAS_ORC

@@ -1,4 +1,4 @@
-/* The settings and state that all of profile.bpf.c shares, and the claiming of a context. */
+/* The settings and state that all event kinds share, and the claiming of a context. */
 #pragma once
 
 #include "arch/registers.h"
@@ -157,7 +157,7 @@ static __always_inline void release_context(const struct context *context)
 {
 	__u64 next = context->state->sequence + 1;
 
-	/* It must be seen after our other writes.  */
+	/* It must be seen after our other writes. */
 #ifdef ARCH_ORDERS_STORES
 	barrier();
 	*(volatile __u64 *)&context->state->sequence = next;

@@ -82,7 +82,8 @@ static __always_inline void read_user_registers(struct task_struct *task, void *
 
 /*
  * The kernel's walker follows the 0 that ends every chain, and takes a page fault that costs as
- * much as 30 frames. This one leaves it the special cases: 32-bit code, workers and uprobes.
+ * much as 30 frames. So we walk plain frames ourselves, and leave the kernel the special cases:
+ * 32-bit code, workers and uprobes.
  */
 __noinline bool take_plain_user_stack(struct sample *sample)
 {

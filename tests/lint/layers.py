@@ -7,7 +7,7 @@ from typing import Iterator
 
 BASE = {"util", "arch", "resolve"}
 # The folders that each folder may include. docs/architecture.md gives the reasons.
-MAY_USE = {
+MAY_USE: dict[str, set[str]] = {
     "util": set(),
     "arch": {"util"},
     "resolve": {"util", "arch"},

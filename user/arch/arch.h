@@ -60,6 +60,7 @@ struct arch {
 	uint64_t address_mask;
 	/* Or NULL. Narrows that mask to this kernel's addresses. */
 	uint64_t (*strip_signature)(uint64_t address);
+	bool has_orc; /* the cached unwinder serves it; also ARCH_HAS_ORC in bpf/arch/ */
 	bool tells_32_bit_syscalls; /* see bpf/arch/registers.h */
 };
 

@@ -71,5 +71,6 @@ const struct arch arch_x86_64 = {
 	.link_register = ARCH_NO_REGISTER,
 	.frame_record_ends_frame = true,
 	.address_mask = UINT64_MAX,
+	.has_orc = true,
 	.tells_32_bit_syscalls = true,
 };

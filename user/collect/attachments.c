@@ -1,7 +1,7 @@
 #include "collect/attachments.h"
 
+#include "collect/bpf_loading.h"
 #include "collect/perf_open.h"
-#include "collect/program_misses.h"
 #include "util/basics.h"
 #include "util/scope.h"
 

@@ -5,6 +5,7 @@
 #include "util/files.h"
 #include "util/scope.h"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -139,4 +140,13 @@ const struct bpf_object_open_opts *bpf_loading_options(void)
 	if (!options.btf_custom_path)
 		options.btf_custom_path = path_of_kernel_types();
 	return &options;
+}
+
+__u64 program_misses(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = {0};
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
 }

@@ -18,3 +18,6 @@ const struct bpf_object_open_opts *bpf_loading_options(void);
 void bpf_loading_silence(void);
 /* libbpf and the verifier are silent until this is called. */
 void bpf_loading_log_to(const struct warnings *log);
+
+/* How often the kernel skipped it because one was under way on that CPU; 0 if it does not say. */
+__u64 program_misses(const struct bpf_program *program);

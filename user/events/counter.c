@@ -7,14 +7,8 @@
 
 #include <sched.h>
 
-#define SOFTWARE(name, alias, config) \
-	{ \
-		name, alias, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config \
-	}
-#define HARDWARE(name, alias, config) \
-	{ \
-		name, alias, PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config \
-	}
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
 
 /* A cache event's config is the cache, the operation and the result, a byte each. */
 #define CACHE_OPERATION_SHIFT 8
@@ -29,27 +23,27 @@ struct counter {
 };
 
 static const struct counter plain[] = {
-	SOFTWARE("alignment-faults", NULL, ALIGNMENT_FAULTS),
-	SOFTWARE("cgroup-switches", NULL, CGROUP_SWITCHES),
-	SOFTWARE("context-switches", "cs", CONTEXT_SWITCHES),
-	SOFTWARE("cpu-clock", NULL, CPU_CLOCK),
-	SOFTWARE("cpu-migrations", "migrations", CPU_MIGRATIONS),
-	SOFTWARE("emulation-faults", NULL, EMULATION_FAULTS),
-	SOFTWARE("major-faults", NULL, PAGE_FAULTS_MAJ),
-	SOFTWARE("minor-faults", NULL, PAGE_FAULTS_MIN),
-	SOFTWARE("page-faults", "faults", PAGE_FAULTS),
+	{"alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS)},
+	{"cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES)},
+	{"context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES)},
+	{"cpu-clock", NULL, SOFTWARE(CPU_CLOCK)},
+	{"cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS)},
+	{"emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS)},
+	{"major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ)},
+	{"minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN)},
+	{"page-faults", "faults", SOFTWARE(PAGE_FAULTS)},
 	/* It runs only for one task at a time. On a CPU, the same time is the CPU's clock. */
-	SOFTWARE("task-clock", NULL, CPU_CLOCK),
-	HARDWARE("cycles", "cpu-cycles", CPU_CYCLES),
-	HARDWARE("instructions", NULL, INSTRUCTIONS),
-	HARDWARE("branches", "branch-instructions", BRANCH_INSTRUCTIONS),
-	HARDWARE("branch-misses", NULL, BRANCH_MISSES),
-	HARDWARE("bus-cycles", NULL, BUS_CYCLES),
-	HARDWARE("cache-misses", NULL, CACHE_MISSES),
-	HARDWARE("cache-references", NULL, CACHE_REFERENCES),
-	HARDWARE("ref-cycles", NULL, REF_CPU_CYCLES),
-	HARDWARE("stalled-cycles-backend", "idle-cycles-backend", STALLED_CYCLES_BACKEND),
-	HARDWARE("stalled-cycles-frontend", "idle-cycles-frontend", STALLED_CYCLES_FRONTEND),
+	{"task-clock", NULL, SOFTWARE(CPU_CLOCK)},
+	{"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES)},
+	{"instructions", NULL, HARDWARE(INSTRUCTIONS)},
+	{"branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS)},
+	{"branch-misses", NULL, HARDWARE(BRANCH_MISSES)},
+	{"bus-cycles", NULL, HARDWARE(BUS_CYCLES)},
+	{"cache-misses", NULL, HARDWARE(CACHE_MISSES)},
+	{"cache-references", NULL, HARDWARE(CACHE_REFERENCES)},
+	{"ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES)},
+	{"stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND)},
+	{"stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND)},
 };
 
 static const char *const caches[] = {

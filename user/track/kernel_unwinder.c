@@ -1,5 +1,6 @@
 #include "track/kernel_unwinder.h"
 
+#include "arch/arch.h"
 #include "collect/bpf_loading.h"
 #include "resolve/kernel/symbol_names.h"
 #include "resolve/kernel/sysroot.h"
@@ -15,12 +16,6 @@
 #define FEWEST_STACKS_TO_JUDGE 20
 /* The first stacks of any run are new to the cache. */
 #define STACKS_TO_WARM_UP 5000
-
-#ifdef __x86_64__
-#define IS_X86_64 true
-#else
-#define IS_X86_64 false
-#endif
 
 /* Newest first. None is trusted for its version: each has to reproduce the kernel's own stack. */
 static const struct orc_encoding encodings[] = {
@@ -57,7 +52,7 @@ static const char *const why_left_to_kernel[WALK_OUTCOMES] = {
 /* Why there is nothing for the cache to do here, which calls for no warning; or NULL. */
 static const char *why_unneeded(const struct collect_config *config)
 {
-	if (!IS_X86_64)
+	if (!arch_native()->has_orc)
 		return "it is for x86-64 only";
 	if (!config->kernel_stacks)
 		return "no kernel stacks are taken";

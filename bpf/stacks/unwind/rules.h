@@ -42,7 +42,7 @@ enum {
 #define STEP_ASIDE(reason) MAKE_RULE(RULE_STEP_ASIDE, 0, reason)
 #define FRAME_POINTER_RULE MAKE_RULE(RULE_GENERATED | RULE_OUTSIDE_CORE, 2 * WORD, 2 * WORD)
 
-#ifdef __TARGET_ARCH_x86
+#ifdef ARCH_HAS_ORC
 #define HAS_ORC true
 #else
 #define HAS_ORC false

@@ -4,19 +4,7 @@
 #include "util/basics.h"
 #include "util/scope.h"
 
-#define SET(target, value) \
-	{ \
-		.code = BPF_ALU64 | BPF_MOV | BPF_K, .dst_reg = (target), .imm = (value) \
-	}
-#define CALL(helper) \
-	{ \
-		.code = BPF_JMP | BPF_CALL, .imm = (helper) \
-	}
-#define EXIT \
-	{ \
-		.code = BPF_JMP | BPF_EXIT \
-	}
-
+#define EXIT ((struct bpf_insn){BPF_JMP | BPF_EXIT})
 /* Returning 0 would hide the event from other users of perf. */
 #define PASS_ON 1
 
@@ -34,7 +22,8 @@ static int load(enum bpf_prog_type type, enum bpf_attach_type attach_type,
 
 int bpf_trial_load(enum bpf_prog_type type, enum bpf_attach_type attach_type)
 {
-	static const struct bpf_insn code[] = {SET(BPF_REG_0, PASS_ON), EXIT};
+	const struct bpf_insn code[] = {{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = PASS_ON},
+					EXIT};
 
 	return load(type, attach_type, code, ARRAY_SIZE(code));
 }
@@ -49,10 +38,9 @@ bool bpf_trial_raw_tracepoint(const char *name)
 
 bool bpf_trial_helper(enum bpf_func_id helper)
 {
-	const struct bpf_insn code[] = {CALL(helper), EXIT};
+	const struct bpf_insn code[] = {{BPF_JMP | BPF_CALL, .imm = helper}, EXIT};
 	AUTO_CLOSE int program = load(BPF_PROG_TYPE_PERF_EVENT, 0, code, ARRAY_SIZE(code));
 
-	/* The verifier gives EACCES for wrong arguments, which it checks only for a known helper.
-	 */
+	/* EACCES means wrong arguments, which the verifier checks only for a known helper. */
 	return program >= 0 || errno == EACCES;
 }

@@ -1,7 +1,6 @@
 #include "track/kernel/module_watch.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/program_misses.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
