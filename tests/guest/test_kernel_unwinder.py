@@ -98,12 +98,13 @@ def test_cache_serves_allocations_under_xfs(guest):
 @pytest.mark.parametrize("mode, frame", [(1, "blk_complete_reqs"), (2, "null_cmd_timer_expired")],
                          ids=["softirq", "timer"])
 def test_cache_serves_block_completion(guest, mode, frame):
-    with guest.modules("configfs", f"null_blk irqmode={mode} poll_queues=0"):
-        profile = guest.profile(*VERIFY, "-e", "block:block_rq_complete", "--", "sh", "-c",
-                                "for i in 1 2; do dd if=/dev/nullb0 of=/dev/null bs=4k count=500 "
-                                "iflag=direct & done; wait")
+    with guest.modules("configfs", f"null_blk irqmode={mode} poll_queues=0"), \
+            guest.recording(*VERIFY, "-e", "block:block_rq_complete") as running:
+        guest.run("for i in 1 2; do dd if=/dev/nullb0 of=/dev/null bs=4k count=500 iflag=direct & "
+                  "done; wait")
+        profile = running.stop()
     check_verified(profile)
-    assert profile.under(frame) >= 500
+    assert profile.under(frame) == 1000
 
 
 @X86
