@@ -88,9 +88,9 @@ __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 	__u32 rule = known ? known : look_up_rule(instruction_of(walk));
 	enum walk_outcome outcome = step_beside_kernel(walk, rule_as_of_now(walk, rule), kernels);
 
-	if (outcome != WALK_GOES_ON && outcome != WALK_COMPLETE)
-		return outcome == WALK_NEEDS_RULE ? WALK_MET_UNUSUAL_CODE : outcome;
-	if (known)
+	if (outcome == WALK_NEEDS_RULE)
+		return WALK_MET_UNUSUAL_CODE;
+	if (known || (outcome != WALK_GOES_ON && outcome != WALK_COMPLETE))
 		return outcome;
 
 	volatile __u64 *slot = is_interrupted ? instruction_slot(instructions, address)

@@ -97,7 +97,7 @@ static __always_inline union orc_entry find_orc_entry(const struct orc_table *ta
 #pragma nounroll
 	for (int i = 0; i < MAX_SEARCH_STEPS && count > 1; i++) {
 		__u64 place = table->addresses + (first + count / 2) * sizeof(__s32);
-		__s64 beyond = place + (__s32)kernel_word(place) - instruction;
+		__s64 beyond = (__s64)(place + (__s32)kernel_word(place) - instruction);
 
 		/* A mask, since a branch here is mispredicted half of the time. */
 		first += count / 2 & (beyond - 1) >> 63;
