@@ -8,7 +8,7 @@ struct {
 	__uint(max_entries, 64 * 1024);
 } module_events SEC(".maps");
 
-/* Of the name in struct module. A relocation would cost a second parse of the kernel's BTF. */
+/* Where struct module has its name. A relocation would cost a second parse of BTF. */
 const volatile __u32 name_offset = 0;
 
 __u64 lost_events = 0;

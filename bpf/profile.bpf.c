@@ -1,5 +1,4 @@
-/* The object that takes and counts stacks: every event kind, and the programs that any run needs.
- */
+/* Takes and counts stacks: every event kind, and the programs that any run needs. */
 #include "core/hit.h"
 
 /* Includes each file in events/. */

@@ -46,8 +46,7 @@ struct kpr_options {
 	/* A folder as `kprobe-prof snapshot` writes it. Only proc/kallsyms is required. */
 	const char *sysroot;
 
-	/* Each replaces the sysroot's file. Without a sysroot, only those that are named are read.
-	 */
+	/* Each replaces the sysroot's file. Without a sysroot, only the named ones are read. */
 	const char *kallsyms;
 	const char *modules;
 	const char *kcore;

@@ -1,6 +1,6 @@
 /*
- * Counts a sample in this CPU's table. The index is only a short cut to a record: where it has no
- * room, or two programs race, a stack gets a second record, and userspace adds them up.
+ * Counts a sample in this CPU's count table. The index is only a short cut to a record: where it
+ * has no room, or two programs race, a stack gets a second record, and userspace adds them up.
  */
 #pragma once
 

@@ -14,11 +14,7 @@ struct {
 } targets SEC(".maps");
 
 /* A bit for each possible thread ID, so it cannot fill up. Each fork sets or clears the child's. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, __u64);
-} descendants SEC(".maps");
+PLAIN_ARRAY(descendants, __u64, SIZED_BY_USERSPACE);
 
 /* The command's PID in our namespace. Its exec marks it as a descendant, and clears this. */
 volatile __u32 command_pid = 0;

@@ -1,19 +1,10 @@
 /* See include/shared/code_generations.h. */
 #pragma once
 
+#include "core/environment.h"
 #include "shared/code_generations.h"
 
-#include <linux/bpf.h>
-
-#include <bpf/bpf_helpers.h>
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct code_generations);
-} generations SEC(".maps");
+MAPPED_ARRAY(generations, struct code_generations, 1);
 
 static __always_inline struct code_generations *current_generations(void)
 {

@@ -1,4 +1,4 @@
-/* The path of an event that is over in an instant: take its stack, and count it. */
+/* The path of a hit that is no span: take its stack, and count it. */
 #pragma once
 
 #include "core/count.h"

@@ -1,7 +1,4 @@
-/*
- * Who a task is, in the profiler's own PID namespace. A NULL task is the current one, and needs no
- * BTF.
- */
+/* A task's IDs and name, in our PID namespace. NULL means the current task, and needs no BTF. */
 #pragma once
 
 #include "core/state.h"
@@ -46,7 +43,7 @@ static __always_inline __u64 local_ids(struct task_struct *task)
 		ids.tgid = number_in_our_namespace(BPF_CORE_READ(of, group_leader, thread_pid));
 		ids.pid = number_in_our_namespace(BPF_CORE_READ(of, thread_pid));
 	} else {
-		/* This one fails for a task in a namespace below ours. */
+		/* This helper fails for a task in a namespace below ours. */
 		bpf_get_ns_current_pid_tgid(settings.pid_namespace_device,
 					    settings.pid_namespace_inode, &ids, sizeof(ids));
 	}

@@ -81,7 +81,7 @@ static __always_inline void finish_sample(struct task_struct *task, struct sampl
 
 	if (!code)
 		return;
-		/* The words before the event's hold only labels. */
+		/* The words before `event` hold only the labels of --split. */
 #pragma unroll
 	for (__u32 i = 0; i < sizeof(sample->key) / sizeof(*words); i++)
 		if (i >= offsetof(struct sample_key, event) / sizeof(*words) || settings.split)

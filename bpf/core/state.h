@@ -7,30 +7,15 @@
 
 const volatile struct settings settings = {};
 
-/* Userspace writes these. Hits count only while `running`, and go to the tables of one half. */
+/* Set by userspace. Hits count only while `running`, in the count tables of one half. */
 volatile __u32 running = 0;
 volatile __u32 active_half = 0;
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct cpu_state);
-} cpu_states SEC(".maps");
+MAPPED_ARRAY(cpu_states, struct cpu_state, SIZED_BY_USERSPACE);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, CONTEXTS_PER_CPU);
-	__type(key, __u32);
-	__type(value, struct sample);
-} scratch SEC(".maps");
+PERCPU_ARRAY(scratch, struct sample, CONTEXTS_PER_CPU);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(map_flags, BPF_F_MMAPABLE);
-	__type(key, __u32);
-	__type(value, struct event_losses);
-} losses SEC(".maps");
+MAPPED_ARRAY(losses, struct event_losses, SIZED_BY_USERSPACE);
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);

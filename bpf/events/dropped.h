@@ -14,11 +14,7 @@ struct sampler_state {
 };
 
 /* By event. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__type(key, __u32);
-	__type(value, struct sampler_state);
-} samplers SEC(".maps");
+PERCPU_ARRAY(samplers, struct sampler_state, SIZED_BY_USERSPACE);
 
 static __always_inline struct sampler_state *sampler_of(__u32 event)
 {
@@ -62,7 +58,7 @@ static __always_inline void note_dropped(struct sampler_state *sampler, __u32 ev
 		__sync_fetch_and_add(&cpu->unowned_drops, samples);
 }
 
-/* The event's own count starts again when its CPU has been offline, and tells us so. */
+/* The perf event's count. It restarts after its CPU has been offline, which reveals that. */
 static __always_inline __u64 counter_value(void *ctx)
 {
 	struct bpf_perf_event_value value;

@@ -114,7 +114,7 @@ static __always_inline bool field_program_accepts(const char *record, struct fie
 	return at == FIELD_ACCEPT;
 }
 
-/* A negative value is an error code, as in a failed read's `ret`, and no amount of anything. */
+/* A negative value is an error code, as in the `ret` of a failed read, so it weighs nothing. */
 static __always_inline __u64 field_weight(const char *record, const struct field_place *place)
 {
 	__u64 value = field_integer(record, place);

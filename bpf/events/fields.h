@@ -9,26 +9,16 @@ const volatile bool reads_fields = false;
 const volatile __u32 most_field_tests = 0;
 
 /* By event; sized and filled before loading. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct field_program);
-} field_programs SEC(".maps");
+PLAIN_ARRAY(field_programs, struct field_program, 1);
 
-/* The kernel runs one program at a time on a CPU under each guard, but one of each can nest. */
+/* The kernel's guards against nesting. Under each, one program at a time runs on a CPU. */
 enum recursion_guard {
 	GUARD_OF_TRACEPOINTS,
 	GUARD_OF_SYSCALLS,
 	RECURSION_GUARDS,
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, RECURSION_GUARDS);
-	__type(key, __u32);
-	__type(value, struct field_string);
-} field_strings SEC(".maps");
+PERCPU_ARRAY(field_strings, struct field_string, RECURSION_GUARDS);
 
 /* False if --where rejects the hit. Changes `weight` only if there is a --weight. */
 static __noinline bool fields_accept(void *ctx, __u32 guard, __u32 event, __u64 *weight)

@@ -8,12 +8,7 @@
 #define SPOT_CHECK_INTERVAL 1021
 
 /* By context: the kernel's version of a stack that is being checked. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, CONTEXTS_PER_CPU);
-	__type(key, __u32);
-	__type(value, struct sample);
-} second_opinions SEC(".maps");
+PERCPU_ARRAY(second_opinions, struct sample, CONTEXTS_PER_CPU);
 
 /* Records what a stack helper returned: a size in bytes, or an error. */
 static __always_inline void note_depth(struct sample_key *key, __u8 *depth, long bytes)
@@ -30,7 +25,7 @@ static __always_inline bool is_whole(const struct sample *kernels)
 	       kernels->key.parts[PART_KERNEL].depth < settings.max_frames;
 }
 
-/* False if it gave nothing, or not all. */
+/* Takes the stack with the kernel's unwinder. False if it is empty or cut short. */
 static __always_inline bool ask_kernel(void *ctx, struct sample *sample)
 {
 	struct sample_key *key = &sample->key;
@@ -67,14 +62,14 @@ static __always_inline bool passes_spot_check(void *ctx, const struct context *c
 	return false;
 }
 
-/* A sample can stop any instruction, so its first rule would hardly ever be in the cache. */
+/* A perf sample can interrupt any instruction, so its first rule would rarely be cached. */
 static __always_inline bool cache_serves(enum trigger trigger)
 {
 	return HAS_ORC && trigger != TRIGGER_CLOCK && trigger != TRIGGER_COUNTER &&
 	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_DISAGREED;
 }
 
-/* After a walk that gave no stack: learns what it lacked, and notes why. False if we disagree. */
+/* After a failed walk: counts why, and learns missing rules. False if the stacks disagree. */
 __noinline bool learn_from_kernel(struct walk *walk, __u64 first, const struct sample *kernels,
 				  __u64 reason)
 {
@@ -106,7 +101,7 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 		struct stack_copy *copy = empty_stack_copy(context->index);
 
 		if (start_walk(ctx, trigger, context->entry_frame, &walk, copy)) {
-			/* A probe's walk starts one byte on, as if it were returned to. */
+			/* start_at_probe() added one to the address. */
 			first = walk.ip - (trigger == TRIGGER_KPROBE);
 			outcome = walk_stack(&walk, sample, copy);
 		}
@@ -126,7 +121,7 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 	return false;
 }
 
-/* WALK_COMPLETE if the encoding on trial reproduces the stack of the system call that runs this. */
+/* WALK_COMPLETE if the ORC encoding being tried reproduces the stack of this system call. */
 static __noinline enum walk_outcome prove_on_this_stack(void *ctx, __u64 entry_frame)
 {
 	__u32 zero = 0;

@@ -1,7 +1,7 @@
 /* A snapshot's list of BPF functions. */
 #include "fuzz.h"
 
-#include "resolve/kernel/bpf_functions.h"
+#include "resolve/kernel/bpf_programs.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

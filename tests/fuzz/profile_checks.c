@@ -1,12 +1,12 @@
 #include "fuzz.h"
 
 #include "formats/format.h"
-#include "formats/format_table.h"
 #include "profile/merge.h"
 
 static struct profile *read_profile(const void *data, size_t size, struct error *err)
 {
-	AUTO(input_close) struct input *input = input_from_memory(data, size, "input", err);
+	FUZZ_FILE file = fuzz_file_new(data, size);
+	AUTO(input_close) struct input *input = input_from_fd(file.fd, "input", err);
 
 	return input ? profile_read(input, &(struct read_options){0}, err) : NULL;
 }

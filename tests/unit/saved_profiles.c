@@ -1,10 +1,10 @@
 #include "saved_profiles.h"
 
 #include "formats/format.h"
-#include "formats/format_table.h"
 #include "unit.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 #define TEXT(text) profile_add_string(profile, text)
 #define NUMBER(number) label_from_number(number)
@@ -255,7 +255,11 @@ char *profile_as_folded(const struct profile *profile, struct naming naming)
 
 struct profile *profile_from_bytes(const void *bytes, size_t size, struct error *err)
 {
-	AUTO(input_close) struct input *input = input_from_memory(bytes, size, "memory", err);
+	AUTO_CLOSE int fd = memfd_create("profile", MFD_CLOEXEC);
+
+	assert_int_equal(pwrite(fd, bytes, size, 0), size);
+
+	AUTO(input_close) struct input *input = input_from_fd(fd, "memory", err);
 
 	return input ? profile_read(input, &(struct read_options){0}, err) : NULL;
 }

@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "events/kprobe/names.h"
+#include "events/kprobe/targets.h"
 #include "util/basics.h"
 
 TEST(a_plain_name_finds_its_clones)

@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "deliver/push/requests.h"
-#include "formats/format_table.h"
+#include "saved_profiles.h"
 
 #include <endian.h>
 #include <push.pb-c.h>
@@ -43,10 +43,7 @@ static struct profile *window_of(size_t stacks, int name_length)
 static size_t receive_profile(ProtobufCBinaryData pprof, struct received *received)
 {
 	struct error err;
-	AUTO(input_close)
-	struct input *input = input_from_memory(pprof.data, pprof.len, "part", &err);
-	AUTO(profile_free)
-	struct profile *part = profile_read(input, &(struct read_options){0}, &err);
+	AUTO(profile_free) struct profile *part = profile_from_bytes(pprof.data, pprof.len, &err);
 	uint32_t size;
 
 	assert_non_null(part);

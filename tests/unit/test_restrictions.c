@@ -1,6 +1,6 @@
 #include "unit.h"
 
-#include "collect/diagnosis/restrictions.h"
+#include "collect/diagnosis/diagnosis.h"
 #include "util/basics.h"
 
 #include <linux/capability.h>

@@ -1,7 +1,6 @@
 #include "unit.h"
 
 #include "cli/top/history.h"
-#include "cli/top/notices.h"
 
 /* One event for each of `count` threads, numbered from `first`. */
 static void add_window(struct history *history, int first, int count,

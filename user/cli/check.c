@@ -2,17 +2,19 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
 #include "cli/options.h"
-#include "cli/trial_run.h"
 #include "events/events.h"
 #include "util/basics.h"
+#include "util/line_reader.h"
 #include "util/text.h"
 
-#include <stdio.h>
+#include <fcntl.h>
+#include <signal.h>
 #include <sys/utsname.h>
-#include <unistd.h>
+#include <sys/wait.h>
 
 #define INDENT 8
-#define WIDTH 80
+#define MOST_WORDS 16
+#define SPEAKER "kprobe-prof: "
 
 static const struct feature_check prerequisites[] = {
 	{"BPF tracing programs", diagnosis_try_bpf},
@@ -42,21 +44,60 @@ static const struct command_syntax syntax = {
 		"The exit status is 1 if a prerequisite fails.\n",
 };
 
-static void print_indented(char *text)
+static _Noreturn void record_briefly(const char *options, int messages)
 {
-	int column = 0;
+	char line[256], *rest = line, *words[MOST_WORDS + 1] = {0};
+	int count = 0, nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
 
-	text_make_printable(text);
-	for (char *rest = text; rest;) {
-		const char *word = strsep(&rest, " ");
+	snprintf(line, sizeof(line), "kprobe-prof --duration 1ms %s", options);
+	while (rest && count < MOST_WORDS)
+		words[count++] = strsep(&rest, " ");
+	if (dup2(messages, STDERR_FILENO) < 0 || dup2(nowhere, STDOUT_FILENO) < 0)
+		_exit(ERROR_FAILURE);
+	_exit(record_main(count, words));
+}
 
-		if (column && column + 1 + (int)strlen(word) > WIDTH) {
-			putchar('\n');
-			column = 0;
-		}
-		column += printf("%*s%s", column ? 1 : INDENT, "", word);
-	}
-	putchar('\n');
+static void keep_last_message(int messages, struct error *err)
+{
+	struct line_limits limits = {.line_bytes = 4 * KIB, .total_bytes = MIB};
+	AUTO(line_reader_close)
+	struct line_reader *lines = line_reader_from_fd(messages, "a trial", limits, err);
+	struct line line;
+
+	while (lines && line_reader_next(lines, &line))
+		if (starts_with(line.text, SPEAKER))
+			error_set(err, "%s", line.text + strlen(SPEAKER));
+}
+
+/*
+ * Profiles for a moment with `options`, and gives the error that the user would have seen. It does
+ * so in a child, because a run takes over signals and limits, and writes to standard error.
+ */
+static bool trial_run(const char *options, struct error *err)
+{
+	int ends[2], status;
+
+	signal(SIGCHLD, SIG_DFL);
+	if (fflush(stdout) || pipe2(ends, O_CLOEXEC))
+		return error_errno(err, "cannot start a trial");
+
+	pid_t child = fork();
+
+	if (child == 0)
+		record_briefly(options, ends[1]);
+	if (child < 0)
+		error_errno(err, "cannot start a trial");
+	else
+		error_set(err, "the trial failed, and did not say why");
+	close(ends[1]);
+	keep_last_message(ends[0], err);
+	close(ends[0]);
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return false;
+	if (WIFSIGNALED(status))
+		return error_set(err, "the trial was killed (%s)%s", strsignal(WTERMSIG(status)),
+				 WTERMSIG(status) == SIGSYS ? " by a seccomp filter" : "");
+	return WEXITSTATUS(status) == 0;
 }
 
 static void print_verdict(const char *verdict, const struct feature_check *check)
@@ -76,8 +117,10 @@ static bool run_check(const struct feature_check *check, bool has_prerequisites,
 	bool works = check->trial ? check->trial(&err) : trial_run(check->options, &err);
 
 	print_verdict(works ? "ok" : if_not, check);
-	if (!works)
-		print_indented(err.message);
+	if (!works) {
+		text_make_printable(err.message);
+		print_wrapped(err.message, 0, INDENT);
+	}
 	return works;
 }
 

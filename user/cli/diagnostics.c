@@ -2,7 +2,6 @@
 
 #include "util/text.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -23,11 +22,8 @@ static void clear_progress(void)
 void say(const char *format, ...)
 {
 	char message[LONGEST_MESSAGE];
-	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(message, sizeof(message), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(message, format);
 	text_make_printable(message);
 	clear_progress();
 	fprintf(stderr, PREFIX "%s\n", message);

@@ -40,21 +40,7 @@ static bool diff(const struct saved_options *inputs, const struct output_options
 
 int diff_main(int argc, char **argv)
 {
-	struct saved_options inputs = {0};
-	struct output_options outputs = {0};
-	const struct option_group groups[] = {
-		{"Choosing stacks", input_option_specs, &inputs},
-		{"Source lines", line_option_specs, &inputs.lines},
-		{"Output", comparison_option_specs, &outputs},
-		{NULL, naming_option_specs, &outputs},
-	};
-	struct command_syntax syntax = {"diff", usage, examples, groups, ARRAY_SIZE(groups)};
-	int first = options_parse(&syntax, argc, argv);
-	struct error err;
-	bool done = input_options_finish(&inputs, &outputs.naming, &err) &&
-		    diff(&inputs, &outputs, argv + first, argc - first, &err);
+	struct saved_command command = {"diff", usage, examples, comparison_option_specs, diff};
 
-	input_options_clear(&inputs);
-	VEC_FREE(&outputs.paths);
-	return done ? 0 : report_error(&err);
+	return saved_command_main(&command, argc, argv);
 }

@@ -29,7 +29,7 @@ static bool option_events(void *field, const char *value, struct error *err)
 
 #define FIELD(name) offsetof(struct saved_options, name)
 
-const struct option_spec input_option_specs[] = {
+static const struct option_spec input_option_specs[] = {
 	{"event", 'e', "NAME", option_events, FIELD(reading.events),
 	 "take only this event; repeatable. In another program's pprof file, one sample type"},
 	{"focus", 0, "REGEX", option_pattern, FIELD(filter.focus),
@@ -52,19 +52,31 @@ const struct option_spec line_option_specs[] = {
 	{0},
 };
 
-bool input_options_finish(struct saved_options *options, const struct naming *naming,
-			  struct error *err)
+int saved_command_main(const struct saved_command *command, int argc, char **argv)
 {
-	options->reading.warnings = &stderr_warnings;
-	options->lines.lines |= naming->show_lines;
-	return line_finder_open(&options->lines, &stderr_warnings, &options->line_finder, err);
-}
+	struct saved_options inputs = {.reading.warnings = &stderr_warnings};
+	struct output_options outputs = {0};
+	const struct option_group groups[] = {
+		{"Choosing stacks", input_option_specs, &inputs},
+		{"Source lines", line_option_specs, &inputs.lines},
+		{"Output", command->output_specs, &outputs},
+		{NULL, naming_option_specs, &outputs},
+	};
+	struct command_syntax syntax = {command->name, command->usage, command->examples, groups,
+					ARRAY_SIZE(groups)};
+	int first = options_parse(&syntax, argc, argv);
+	struct error err;
 
-void input_options_clear(struct saved_options *options)
-{
-	line_finder_free(options->line_finder);
-	filter_clear(&options->filter);
-	VEC_FOR_EACH(name, &options->reading.events)
+	inputs.lines.lines |= outputs.naming.show_lines;
+
+	bool done = line_finder_open(&inputs.lines, &stderr_warnings, &inputs.line_finder, &err) &&
+		    command->run(&inputs, &outputs, argv + first, argc - first, &err);
+
+	line_finder_free(inputs.line_finder);
+	filter_clear(&inputs.filter);
+	VEC_FOR_EACH(name, &inputs.reading.events)
 		free(*name);
-	VEC_FREE(&options->reading.events);
+	VEC_FREE(&inputs.reading.events);
+	VEC_FREE(&outputs.paths);
+	return done ? 0 : report_error(&err);
 }

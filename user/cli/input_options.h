@@ -1,13 +1,17 @@
 /* The options that say what to take from saved profiles and from debug files. */
 #pragma once
 
-#include "cli/options.h"
+#include "cli/output_options.h"
 #include "formats/saved_profiles.h"
 
-extern const struct option_spec input_option_specs[]; /* struct saved_options */
 extern const struct option_spec line_option_specs[]; /* struct line_options */
 
-/* Once the options are parsed. */
-bool input_options_finish(struct saved_options *options, const struct naming *naming,
-			  struct error *err);
-void input_options_clear(struct saved_options *options);
+/* A subcommand that reads saved profiles, and writes them out again. */
+struct saved_command {
+	const char *name, *usage, *examples;
+	const struct option_spec *output_specs;
+	bool (*run)(const struct saved_options *inputs, const struct output_options *outputs,
+		    char *const *paths, int count, struct error *err);
+};
+
+int saved_command_main(const struct saved_command *command, int argc, char **argv);

@@ -20,7 +20,7 @@ int main(int argc, char **argv)
 		return finish_stdout();
 	}
 	for (size_t i = 0; argc > 1 && i < ARRAY_SIZE(commands); i++)
-		if (equals(argv[1], commands[i].name) && commands[i].run)
+		if (equals(argv[1], commands[i].name))
 			return commands[i].run(argc - 1, argv + 1);
-	return record_main ? record_main(argc, argv) : ERROR_USAGE;
+	return record_main(argc, argv);
 }

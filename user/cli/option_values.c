@@ -5,8 +5,6 @@
 #include "util/scope.h"
 #include "util/text.h"
 
-#include <stdio.h>
-
 /* Leaves room to add a duration to a clock reading. */
 #define LARGEST_QUANTITY 4e18
 

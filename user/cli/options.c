@@ -21,16 +21,16 @@ struct bound_option {
 
 typedef VEC(struct bound_option) bound_options;
 
-static void print_wrapped(const char *text, int column)
+void print_wrapped(const char *text, int column, int indent)
 {
 	while (*text) {
 		int word = (int)strcspn(text, " ");
 
-		if (column > HELP_COLUMN && column + 1 + word > HELP_WIDTH) {
+		if (column > indent && column + 1 + word > HELP_WIDTH) {
 			putchar('\n');
 			column = 0;
 		}
-		column += printf("%*s%.*s", MAX(HELP_COLUMN - column, 1), "", word, text);
+		column += printf("%*s%.*s", MAX(indent - column, 1), "", word, text);
 		text += word + (text[word] == ' ');
 	}
 	putchar('\n');
@@ -47,7 +47,7 @@ static void print_option(const struct option_spec *spec)
 		putchar('\n');
 		column = 0;
 	}
-	print_wrapped(spec->help, column);
+	print_wrapped(spec->help, column, HELP_COLUMN);
 }
 
 static void print_help(const struct command_syntax *syntax)
@@ -167,12 +167,11 @@ static bool parse(const struct command_syntax *syntax, const bound_options *opti
 
 int options_parse(const struct command_syntax *syntax, int argc, char **argv)
 {
-	bound_options options = {0};
+	AUTO_VEC bound_options options = {0};
 	struct error err;
 	bool parsed = bind_options(syntax, &options) ? parse(syntax, &options, argc, argv, &err)
 						     : error_no_memory(&err);
 
-	VEC_FREE(&options);
 	if (!parsed)
 		exit(report_error(&err));
 	return optind;

@@ -39,6 +39,9 @@ struct command_syntax {
  */
 int options_parse(const struct command_syntax *syntax, int argc, char **argv);
 
+/* Ends the line that is at `column` with `text`, wrapped at spaces and indented to `indent`. */
+void print_wrapped(const char *text, int column, int indent);
+
 /* Hands each item of a comma-separated list to `parse`, as text that does not last. */
 bool option_list(void *field, const char *value, option_parser *parse, struct error *err);
 

@@ -1,7 +1,7 @@
 #include "cli/output_options.h"
 
 #include "deliver/push/server.h"
-#include "formats/format_table.h"
+#include "formats/format.h"
 
 static bool option_format(void *field, const char *value, struct error *err)
 {

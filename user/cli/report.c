@@ -2,7 +2,6 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
 #include "cli/input_options.h"
-#include "cli/output_options.h"
 #include "profile/merge.h"
 #include "util/basics.h"
 
@@ -18,7 +17,7 @@ static const char examples[] =
 	"  perf script | stackcollapse-perf.pl | kprobe-prof report -o perf.html\n";
 
 static bool report(const struct saved_options *inputs, const struct output_options *outputs,
-		   char *const *paths, size_t count, struct error *err)
+		   char *const *paths, int count, struct error *err)
 {
 	static char *const standard_input[] = {"-"};
 
@@ -40,21 +39,7 @@ static bool report(const struct saved_options *inputs, const struct output_optio
 
 int report_main(int argc, char **argv)
 {
-	struct saved_options inputs = {0};
-	struct output_options outputs = {0};
-	const struct option_group groups[] = {
-		{"Choosing stacks", input_option_specs, &inputs},
-		{"Source lines", line_option_specs, &inputs.lines},
-		{"Output", output_option_specs, &outputs},
-		{NULL, naming_option_specs, &outputs},
-	};
-	struct command_syntax syntax = {"report", usage, examples, groups, ARRAY_SIZE(groups)};
-	int first = options_parse(&syntax, argc, argv);
-	struct error err;
-	bool done = input_options_finish(&inputs, &outputs.naming, &err) &&
-		    report(&inputs, &outputs, argv + first, (size_t)(argc - first), &err);
+	struct saved_command command = {"report", usage, examples, output_option_specs, report};
 
-	input_options_clear(&inputs);
-	VEC_FREE(&outputs.paths);
-	return done ? 0 : report_error(&err);
+	return saved_command_main(&command, argc, argv);
 }

@@ -60,7 +60,6 @@ static struct raw_btf raw_btf_open(void)
 {
 	AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
 	struct stat status;
-	struct error ignored;
 
 	if (fd < 0 || fstat(fd, &status))
 		return (struct raw_btf){0};
@@ -71,7 +70,7 @@ static struct raw_btf raw_btf_open(void)
 
 	if (bytes != MAP_FAILED)
 		return (struct raw_btf){bytes, size, true};
-	bytes = file_read(KERNEL_BTF, size, &size, &ignored);
+	bytes = file_read(KERNEL_BTF, size, &size, IGNORE_ERROR);
 	return (struct raw_btf){bytes, size};
 }
 

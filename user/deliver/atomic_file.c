@@ -195,12 +195,10 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 
 static struct atomic_file *prepare(const char *path, struct error *err)
 {
-	AUTO(atomic_file_close) struct atomic_file *file = calloc(1, sizeof(*file));
+	AUTO(atomic_file_close) struct atomic_file *file = allocate_zeroed(sizeof(*file), err);
 
-	if (!file) {
-		error_no_memory(err);
+	if (!file)
 		return NULL;
-	}
 	file->path = path;
 	file->folder = file->fd = -1;
 	if (locate(file) && is_writable(file) && (file->in_place || open_replacement(file)))

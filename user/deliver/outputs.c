@@ -1,7 +1,7 @@
 #include "deliver/outputs.h"
 
 #include "deliver/atomic_file.h"
-#include "formats/format_table.h"
+#include "formats/format.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -175,7 +175,6 @@ static void suggest(struct nearest *nearest)
 static void list(struct event_listing *listing)
 {
 	struct counter counter;
-	struct error ignored;
 
 	for (size_t i = 0; counter_at(i, &counter); i++) {
 		bool is_software = counter.type == PERF_TYPE_SOFTWARE;
@@ -183,7 +182,7 @@ static void list(struct event_listing *listing)
 		if (!listing_wants(listing, counter.name) &&
 		    !(counter.alias && listing_wants(listing, counter.alias)))
 			continue;
-		if (!is_software && !counter_try(&counter, &ignored))
+		if (!is_software && !counter_try(&counter, IGNORE_ERROR))
 			continue;
 		listing_start_line(listing, counter.name);
 		fprintf(listing->out, "%s event%s%s\n", is_software ? "software" : "hardware",

@@ -50,7 +50,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 static bool attach_cpu(struct attachments *attachments, const struct event *event, int cpu,
 		       struct error *err)
 {
-	/* As a period, it still opens on a late CPU after the kernel has cut its rate limit. */
+	/* A period, unlike a frequency, still opens after the kernel has cut its rate limit. */
 	struct perf_event_attr attr = {.type = PERF_TYPE_SOFTWARE,
 				       .config = PERF_COUNT_SW_CPU_CLOCK,
 				       .sample_period = attachments->bpf->rodata->clock_period_ns};

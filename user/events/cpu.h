@@ -1,4 +1,4 @@
-/* -e cpu, and the sampling by a perf event on each CPU that perf's counters share with it. */
+/* -e cpu, and what it shares with counters: sampling by one perf event on each CPU. */
 #pragma once
 
 #include "events/kind.h"

@@ -89,7 +89,7 @@ static bool add_fields(struct event_format *format, const struct tep_format *par
 								    place_of(field, is_syscall)}))
 			return false;
 	}
-	/* The kernel puts a pointer where these would be. Only the thread is known another way. */
+	/* The kernel overwrites the common fields. Only common_pid can be had another way. */
 	for (const struct tep_format_field *field = parsed->common_fields; field;
 	     field = field->next) {
 		struct event_field common = {field->name, field->type, .is_common = true};
@@ -131,8 +131,7 @@ static bool add_constants(struct event_field *field, const struct tep_print_flag
 		char *end = NULL;
 		uint64_t value = symbol->value ? strtoull(symbol->value, &end, 0) : 0;
 
-		/* An enum that the kernel did not export is left as a word, and a list can end in
-		 * 0. */
+		/* An enum that the kernel did not export stays a word; a list can end in 0. */
 		if (end != symbol->value && !*end && symbol->str && !equals(symbol->str, "0") &&
 		    !VEC_PUSH(&field->constants, (struct field_constant){symbol->str, value}))
 			return false;
@@ -192,7 +191,7 @@ struct event_format *event_format_parse(const char *event, const char *text, str
 struct event_format *event_format_read(const struct tracepoints *all, const char *name,
 				       struct error *err)
 {
-	AUTO_FREE char *text = tracepoints_read_format(all, name, err);
+	AUTO_FREE char *text = tracepoints_read_file(all, name, "format", err);
 
 	return text ? event_format_parse(name, text, err) : NULL;
 }

@@ -51,7 +51,7 @@ static inline bool field_is_string(const struct event_field *field)
 	return field->place.source >= FIELD_CHAR_ARRAY;
 }
 
-/* These are both: a string, and an address. */
+/* Such a field can be compared as a string or as an address. */
 static inline bool field_is_char_pointer(const struct event_field *field)
 {
 	return field->place.source >= FIELD_KERNEL_POINTER;

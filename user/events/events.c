@@ -1,7 +1,7 @@
 #include "events/events.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/preemption.h"
+#include "collect/questions.h"
 #include "events/event_format.h"
 #include "events/globs.h"
 #include "events/suggestions.h"
@@ -145,12 +145,11 @@ static bool list_every_kind(struct event_listing *listing, struct error *err)
 {
 	FOR_EACH_KIND(kind) {
 		const char *name = kind->listed_as ? kind->listed_as : kind->syntax;
-		struct error ignored;
 
 		if (kind->list)
 			kind->list(listing);
 		if (kind->help && listing_wants(listing, name) &&
-		    (!kind->is_available || kind->is_available(&ignored))) {
+		    (!kind->is_available || kind->is_available(IGNORE_ERROR))) {
 			listing_start_line(listing, name);
 			fprintf(listing->out, "%s\n", kind->help);
 		}

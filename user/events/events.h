@@ -1,4 +1,4 @@
-/* The table of event kinds, and what walks it: -e, its help, and `list`. */
+/* The list of event kinds, and its users: -e, its help, and `list`. */
 #pragma once
 
 #include "events/kind.h"

@@ -2,8 +2,6 @@
 
 #include "util/basics.h"
 
-#include <stdio.h>
-
 /* A name is close if at most one character in this many is wrong, or two in all. */
 #define CHARACTERS_PER_EDIT 4
 #define FEWEST_EDITS_ALLOWED 2

@@ -1,31 +1,17 @@
 #include "events/syscall_dispatch.h"
 
 #include "arch/arch.h"
-#include "collect/bpf_loading.h"
 #include "collect/perf_open.h"
 #include "events/event_format.h"
 #include "util/basics.h"
 #include "util/scope.h"
 
-#include <bpf/bpf.h>
 #include <sched.h>
-
-#include "syscall_number.skel.h"
 
 static const char *const tracepoint_names[SYSCALL_DIRECTIONS] = {
 	[SYSCALL_ENTER] = "raw_syscalls:sys_enter",
 	[SYSCALL_EXIT] = "raw_syscalls:sys_exit",
 };
-
-static int reader_fd(struct syscall_dispatch *dispatch)
-{
-	if (!dispatch->reader) {
-		dispatch->reader = syscall_number_bpf__open_opts(bpf_loading_options());
-		if (!dispatch->reader || syscall_number_bpf__load(dispatch->reader))
-			return -1;
-	}
-	return bpf_program__fd(dispatch->reader->progs.read_number);
-}
 
 /* SYSCALL_NUMBERS or more if it cannot be read. */
 static uint32_t number_of(struct syscall_dispatch *dispatch, uint32_t tracepoint_id)
@@ -33,14 +19,13 @@ static uint32_t number_of(struct syscall_dispatch *dispatch, uint32_t tracepoint
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_TRACEPOINT, .config = tracepoint_id, .disabled = 1};
 	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, sched_getcpu());
-	uint64_t argument = (uint64_t)fd;
-	LIBBPF_OPTS(bpf_test_run_opts, run, .ctx_in = &argument, .ctx_size_in = sizeof(argument));
+	int number = fd < 0 ? -1 : kernel_syscall_number(&dispatch->numbers, fd);
 
-	if (fd < 0 || bpf_prog_test_run_opts(reader_fd(dispatch), &run))
+	if (number < 0)
 		return SYSCALL_NUMBERS;
 	if (VEC_PUSH(&dispatch->perf_events, fd))
 		take_fd(&fd);
-	return run.retval;
+	return (uint32_t)number;
 }
 
 bool syscall_dispatch_add(struct syscall_dispatch *dispatch, struct profile_bpf *bpf,
@@ -52,11 +37,10 @@ bool syscall_dispatch_add(struct syscall_dispatch *dispatch, struct profile_bpf 
 	uint32_t number = arch_native()->tells_32_bit_syscalls ? number_of(dispatch, tracepoint_id)
 							       : SYSCALL_NUMBERS;
 	uint32_t offset;
-	struct error ignored;
 
 	if (number >= SYSCALL_NUMBERS ||
 	    (!*id &&
-	     !event_format_locate(tracepoint_names[direction], "id", id, &offset, &ignored)))
+	     !event_format_locate(tracepoint_names[direction], "id", id, &offset, IGNORE_ERROR)))
 		return false;
 	bpf->rodata->syscall_events[direction][number] = event->index + 1;
 	return true;
@@ -79,7 +63,7 @@ bool syscall_dispatch_attach(const struct syscall_dispatch *dispatch,
 
 void syscall_dispatch_close(struct syscall_dispatch *dispatch)
 {
-	syscall_number_bpf__destroy(dispatch->reader);
+	kernel_lookup_clear(&dispatch->numbers);
 	VEC_FOR_EACH(fd, &dispatch->perf_events)
 		close(*fd);
 	VEC_FREE(&dispatch->perf_events);

@@ -1,14 +1,15 @@
 /*
  * Serves syscalls:* events from perf's raw_syscalls:* tracepoints, by number. That is for kernels
- * that would preempt a program on the events' own tracepoints; see collect/preemption.h.
+ * that would preempt a program on the events' own tracepoints; see collect/questions.h.
  */
 #pragma once
 
 #include "collect/attachments.h"
+#include "collect/questions.h"
 
 struct syscall_dispatch {
 	uint32_t tracepoint_ids[SYSCALL_DIRECTIONS]; /* of raw_syscalls:*; 0 where not needed */
-	struct syscall_number_bpf *reader;
+	struct kernel_lookup numbers;
 	VEC(int) perf_events; /* kept to the end, since closing one takes a grace period */
 };
 

@@ -1,18 +1,18 @@
 /* -e CATEGORY:NAME. Each tracepoint that a glob matches is an event. */
-#include "collect/preemption.h"
+#include "collect/questions.h"
 #include "events/kind.h"
-#include "events/suggestions.h"
 #include "events/syscall_dispatch.h"
 #include "events/tracefs.h"
 #include "events/where.h"
 #include "util/basics.h"
+#include "util/text.h"
 
 #include <bpf/bpf.h>
 #include <inttypes.h>
 #include <limits.h>
 
 #define NAMES_IN_WARNINGS 3
-/* The kernel waits for an RCU grace period, under a lock, as it lets go of each. */
+/* Detaching each one waits for an RCU grace period, under a lock. */
 #define SLOW_TRACEPOINTS 100
 
 struct tracepoint {
@@ -111,13 +111,11 @@ static bool find(struct event_search *search, const char *spec)
 			"as kprobe:FUNCTION",
 			spec);
 
-	string_list matches = {0};
-	bool added = search_load_tracepoints(search) &&
-		     tracepoints_match(search->tracepoints, pattern, &matches, search->err) &&
-		     add_matches(search, pattern, &matches);
+	AUTO_VEC string_list matches = {0};
 
-	VEC_FREE(&matches);
-	return added;
+	return search_load_tracepoints(search) &&
+	       tracepoints_match(search->tracepoints, pattern, &matches, search->err) &&
+	       add_matches(search, pattern, &matches);
 }
 
 static void print_fields(FILE *out, const struct event_format *format)
@@ -145,9 +143,8 @@ static void print_constants(FILE *out, const struct event_format *format)
 
 static void print_tracepoint(struct event_listing *listing, const char *name)
 {
-	struct error ignored;
 	AUTO(event_format_free)
-	struct event_format *format = event_format_read(listing->tracepoints, name, &ignored);
+	struct event_format *format = event_format_read(listing->tracepoints, name, IGNORE_ERROR);
 
 	listing_start_line(listing, name);
 	fputs("tracepoint", listing->out);
@@ -233,8 +230,8 @@ static struct bpf_program *choose_program(struct attachments *attachments,
 	if (tracepoint_is_syscall(event->name))
 		return program_for_syscall(attachments, event, tracepoint->id);
 
-	bool is_preempted = kernel_preempts_tracepoints() &&
-			    tracepoint_can_be_preempted(tracepoint_bare_name(event->name));
+	bool is_preempted =
+		kernel_preempts_tracepoints() && tracepoint_can_be_preempted(event->name);
 	bool can_be_raw = !tracepoint->reads_fields && !(is_preempted && tracepoint->id);
 	struct bpf_program *raw = can_be_raw ? claim_raw_program(attachments->bpf, event) : NULL;
 

@@ -28,6 +28,22 @@ bool tracepoint_is_syscall(const char *name)
 	return starts_with(name, "syscalls:");
 }
 
+bool tracepoint_can_be_preempted(const char *name)
+{
+	/* Under a run queue's or a timer's lock, in an interrupt, or in the idle task. */
+	static const char *const never[] = {
+		"sched_switch",	 "sched_wak*",	   "sched_stat_*",     "sched_migrate_task",
+		"hrtimer_start", "hrtimer_cancel", "hrtimer_expire_*", "irq_handler_*",
+		"softirq_*",	 "local_timer_*",  "call_function_*",  "reschedule_*",
+		"ipi_entry",	 "ipi_exit",	   "nmi_handler",      "cpu_idle",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(never); i++)
+		if (glob_matches(never[i], tracepoint_bare_name(name)))
+			return false;
+	return true;
+}
+
 static void tracepoint_folder(const char *name, char *folder, size_t size)
 {
 	snprintf(folder, size, "%.*s/%s", (int)strcspn(name, ":"), name,
@@ -56,8 +72,7 @@ static bool is_dynamic(const char *definitions, const char *name)
 
 static bool load_from_tracefs(struct tracepoints *all, struct error *err)
 {
-	struct error ignored;
-	AUTO_FREE char *dynamic = tracefs_read(all->tracefs, "dynamic_events", &ignored);
+	AUTO_FREE char *dynamic = tracefs_read(all->tracefs, "dynamic_events", IGNORE_ERROR);
 	AUTO_FREE char *text = tracefs_read(all->tracefs, "available_events", err);
 	char *rest;
 
@@ -97,12 +112,10 @@ static int compare_names(const void *a, const void *b)
 
 struct tracepoints *tracepoints_load(struct error *err)
 {
-	AUTO(tracepoints_free) struct tracepoints *all = calloc(1, sizeof(*all));
+	AUTO(tracepoints_free) struct tracepoints *all = allocate_zeroed(sizeof(*all), err);
 
-	if (!all) {
-		error_no_memory(err);
+	if (!all)
 		return NULL;
-	}
 	all->tracefs = tracefs_open(&all->no_tracefs);
 	if (!(all->tracefs >= 0 ? load_from_tracefs(all, err) : load_from_btf(all, err)))
 		return NULL;
@@ -114,8 +127,7 @@ void tracepoints_free(struct tracepoints *all)
 {
 	if (!all)
 		return;
-	if (all->tracefs >= 0)
-		close(all->tracefs);
+	close_at_exit(&all->tracefs);
 	intern_clear(&all->store);
 	VEC_FREE(&all->names);
 	free(all);
@@ -153,7 +165,7 @@ static bool reject(const struct tracepoints *all, const char *pattern, struct er
 	return error_usage(err, "no tracepoint '%s' " SEE_LIST, pattern);
 }
 
-/* By trying, which also finds those of modules, and works without BTF. */
+/* Tries to attach, which also finds the tracepoints of modules, and needs no BTF. */
 static bool match_raw(const struct tracepoints *all, const char *pattern, string_list *matches,
 		      struct error *err)
 {
@@ -181,8 +193,8 @@ bool tracepoints_match(const struct tracepoints *all, const char *pattern, strin
 	return matches->count > before || reject(all, pattern, err);
 }
 
-static char *read_file(const struct tracepoints *all, const char *name, const char *file,
-		       struct error *err)
+char *tracepoints_read_file(const struct tracepoints *all, const char *name, const char *file,
+			    struct error *err)
 {
 	char folder[2 * NAME_MAX], path[PATH_MAX];
 
@@ -199,15 +211,10 @@ static char *read_file(const struct tracepoints *all, const char *name, const ch
 bool tracepoints_read_id(const struct tracepoints *all, const char *name, uint32_t *id,
 			 struct error *err)
 {
-	AUTO_FREE char *text = read_file(all, name, "id", err);
+	AUTO_FREE char *text = tracepoints_read_file(all, name, "id", err);
 
 	if (!text)
 		return false;
 	*id = (uint32_t)strtoul(text, NULL, 10);
 	return *id || error_set(err, "tracefs gives no ID for '%s'", name);
-}
-
-char *tracepoints_read_format(const struct tracepoints *all, const char *name, struct error *err)
-{
-	return read_file(all, name, "format", err);
 }

@@ -34,8 +34,11 @@ const char *tracepoints_nearest(const struct tracepoints *all, const char *wante
 const char *tracepoint_bare_name(const char *name);
 /* These are made from the two raw tracepoints that all system calls share. */
 bool tracepoint_is_syscall(const char *name);
+/* False for the tracepoints that are known to fire where no task can take the CPU. */
+bool tracepoint_can_be_preempted(const char *name);
 
 /* Both need tracefs. The caller frees the text. */
 bool tracepoints_read_id(const struct tracepoints *all, const char *name, uint32_t *id,
 			 struct error *err);
-char *tracepoints_read_format(const struct tracepoints *all, const char *name, struct error *err);
+char *tracepoints_read_file(const struct tracepoints *all, const char *name, const char *file,
+			    struct error *err);

@@ -67,10 +67,9 @@ static bool is_at_masked_operand(const struct compiler *compiler)
 	static const enum token_kind shape[] = {TOKEN_OPEN, TOKEN_WORD, TOKEN_MASK, TOKEN_WORD,
 						TOKEN_CLOSE};
 	struct token ahead = compiler->token;
-	struct error ignored;
 
 	for (size_t i = 0; i < ARRAY_SIZE(shape); i++)
-		if (ahead.kind != shape[i] || !token_next(&ahead, &ignored))
+		if (ahead.kind != shape[i] || !token_next(&ahead, IGNORE_ERROR))
 			return false;
 	return is_comparison(&ahead);
 }
@@ -86,7 +85,7 @@ static bool parse_mask(struct compiler *compiler, const struct event_field *fiel
 					   "'%s' is a string, and has no bits to test",
 					   field->name);
 		if (!advance_to_value(compiler) ||
-		    !where_bits(field, &compiler->token, &mask, compiler->err) ||
+		    !where_value(field, &compiler->token, true, &mask, compiler->err) ||
 		    !advance(compiler))
 			return false;
 	}
@@ -151,7 +150,7 @@ static bool parse_test(struct compiler *compiler, struct exits *exits)
 	return true;
 }
 
-static bool parse_any(struct compiler *compiler, struct exits *exits);
+static bool parse_joined(struct compiler *compiler, enum token_kind joiner, struct exits *exits);
 
 static bool parse_unary(struct compiler *compiler, struct exits *exits)
 {
@@ -162,7 +161,8 @@ static bool parse_unary(struct compiler *compiler, struct exits *exits)
 	if (++compiler->nesting > WHERE_MAX_NESTING)
 		return token_error(&compiler->token, compiler->err,
 				   "this is nested deeper than the limit of %d", WHERE_MAX_NESTING);
-	if (!advance(compiler) || !(first == TOKEN_NOT ? parse_unary : parse_any)(compiler, exits))
+	if (!advance(compiler) || !(first == TOKEN_NOT ? parse_unary(compiler, exits)
+						       : parse_joined(compiler, TOKEN_OR, exits)))
 		return false;
 	compiler->nesting--;
 	if (first == TOKEN_NOT) {
@@ -173,34 +173,23 @@ static bool parse_unary(struct compiler *compiler, struct exits *exits)
 						   : expected(compiler, "'&&', '||' or ')'");
 }
 
-static bool parse_all(struct compiler *compiler, struct exits *exits)
+/* "all" for TOKEN_AND, and "any" for TOKEN_OR. */
+static bool parse_joined(struct compiler *compiler, enum token_kind joiner, struct exits *exits)
 {
-	if (!parse_unary(compiler, exits))
-		return false;
-	while (compiler->token.kind == TOKEN_AND) {
-		uint64_t already_false = exits->if_false;
+	bool is_and = joiner == TOKEN_AND;
+	uint64_t *to_next = is_and ? &exits->if_true : &exits->if_false;
+	uint64_t *to_end = is_and ? &exits->if_false : &exits->if_true, earlier_to_end = 0;
 
-		lead_to(compiler->program, exits->if_true, (uint8_t)compiler->program->test_count);
-		if (!advance(compiler) || !parse_unary(compiler, exits))
-			return false;
-		exits->if_false |= already_false;
+	while (is_and ? parse_unary(compiler, exits) : parse_joined(compiler, TOKEN_AND, exits)) {
+		*to_end |= earlier_to_end;
+		if (compiler->token.kind != joiner)
+			return true;
+		earlier_to_end = *to_end;
+		lead_to(compiler->program, *to_next, (uint8_t)compiler->program->test_count);
+		if (!advance(compiler))
+			break;
 	}
-	return true;
-}
-
-static bool parse_any(struct compiler *compiler, struct exits *exits)
-{
-	if (!parse_all(compiler, exits))
-		return false;
-	while (compiler->token.kind == TOKEN_OR) {
-		uint64_t already_true = exits->if_true;
-
-		lead_to(compiler->program, exits->if_false, (uint8_t)compiler->program->test_count);
-		if (!advance(compiler) || !parse_all(compiler, exits))
-			return false;
-		exits->if_true |= already_true;
-	}
-	return true;
+	return false;
 }
 
 static bool compile_tests(const struct event_format *format, const char *where,
@@ -212,7 +201,7 @@ static bool compile_tests(const struct event_format *format, const char *where,
 	if (strlen(where) > WHERE_MAX_LENGTH)
 		return error_usage(err, "the expression is longer than the limit of %d bytes",
 				   WHERE_MAX_LENGTH);
-	if (!advance(&compiler) || !parse_any(&compiler, &exits))
+	if (!advance(&compiler) || !parse_joined(&compiler, TOKEN_OR, &exits))
 		return false;
 	lead_to(program, exits.if_true, FIELD_ACCEPT);
 	lead_to(program, exits.if_false, FIELD_REJECT);

@@ -3,12 +3,10 @@
 #include "util/basics.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 #define QUOTED_IN_ERRORS 24
 
-/* Each before any that it starts with. */
+/* An operator comes before any that is a prefix of it. */
 static const struct {
 	const char *text;
 	enum token_kind kind;
@@ -23,11 +21,8 @@ bool token_error(const struct token *token, struct error *err, const char *forma
 {
 	const char *rest = token->source + token->start;
 	char problem[sizeof(err->message)];
-	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(problem, sizeof(problem), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(problem, format);
 	if (!*rest)
 		return error_usage(err, "at the end: %s", problem);
 	return error_usage(err, "at column %zu ('%.*s%s'): %s", token->start + 1, QUOTED_IN_ERRORS,

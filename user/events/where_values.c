@@ -78,9 +78,8 @@ static bool find_constant(const struct event_field *field, const struct token *v
 			   field->type);
 }
 
-/* With `either_sign`, -1 and 0xffffffff both mean all of a 32-bit field's bits, as in C. */
-static bool read_value(const struct event_field *field, const struct token *value, bool either_sign,
-		       uint64_t *bits, struct error *err)
+bool where_value(const struct event_field *field, const struct token *value, bool either_sign,
+		 uint64_t *bits, struct error *err)
 {
 	struct number number;
 
@@ -99,12 +98,6 @@ static bool read_value(const struct event_field *field, const struct token *valu
 	return true;
 }
 
-bool where_bits(const struct event_field *field, const struct token *value, uint64_t *bits,
-		struct error *err)
-{
-	return read_value(field, value, true, bits, err);
-}
-
 bool where_integer_test(const struct event_field *field, enum token_kind comparison,
 			const struct token *value, struct field_test *test, struct error *err)
 {
@@ -114,7 +107,7 @@ bool where_integer_test(const struct event_field *field, enum token_kind compari
 	if (comparison == TOKEN_MATCH)
 		return token_error(value, err, "'~' is for strings, and the type of '%s' is %s",
 				   field->name, field->type);
-	if (!read_value(field, value, is_equality, &low, err))
+	if (!where_value(field, value, is_equality, &low, err))
 		return false;
 
 	uint64_t high = low;

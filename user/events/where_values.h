@@ -4,9 +4,12 @@
 #include "events/event_format.h"
 #include "events/where_tokens.h"
 
-/* The bits of a number, or of one of the field's named constants, extended as the field is. */
-bool where_bits(const struct event_field *field, const struct token *value, uint64_t *bits,
-		struct error *err);
+/*
+ * The bits of a number, or of one of the field's named constants, extended as the field is. With
+ * `either_sign`, -1 and 0xffffffff both mean all of a 32-bit field's bits, as in C.
+ */
+bool where_value(const struct event_field *field, const struct token *value, bool either_sign,
+		 uint64_t *bits, struct error *err);
 
 /*
  * Both compare the field with `value`. They make the test for the opposite of TOKEN_UNEQUAL,

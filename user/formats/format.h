@@ -1,4 +1,4 @@
-/* What every format's reader and writer is given. format_table.c lists the formats. */
+/* The formats of a profile, how one is chosen, and what each reader and writer is given. */
 #pragma once
 
 #include "formats/input.h"
@@ -43,3 +43,29 @@ format_writer flame_html_write, flame_svg_write, folded_write, pprof_write, stat
 
 /* What pprof_write() writes, for the caller to free. */
 void *pprof_encode(const struct profile *profile, size_t *size, struct error *err);
+
+struct format {
+	const char *name, *ending;
+	format_writer *write;
+	format_reader *read; /* or NULL */
+	bool is_stored; /* binary, and holds one profile whole; the others draw `named` */
+};
+
+enum format_id {
+	FORMAT_HTML,
+	FORMAT_SVG,
+	FORMAT_PPROF,
+	FORMAT_FOLDED,
+	FORMAT_TABLE,
+	FORMATS,
+};
+
+extern const struct format formats[FORMATS];
+
+/* By `name`, unless it is NULL, and then by the ending. A path with no ending gives NULL. */
+bool format_choose(const char *name, const char *path, const struct format **format,
+		   struct error *err);
+
+/* Tells the format by the first bytes. */
+struct profile *profile_read(struct input *input, const struct read_options *options,
+			     struct error *err);

@@ -9,9 +9,7 @@
 
 struct input {
 	const char *name;
-	int fd; /* -1 for memory */
-	const char *memory;
-	size_t memory_size;
+	int fd;
 
 	z_stream zlib; /* `next_in` and `avail_in` describe `stored`, gzip or not */
 	bool is_gzip, inside_member;
@@ -20,16 +18,6 @@ struct input {
 	char peeked[INPUT_PEEK_SIZE];
 	unsigned char stored[READ_SIZE];
 };
-
-static ssize_t read_stored(struct input *input, unsigned char *buffer, size_t size)
-{
-	if (input->fd >= 0)
-		return TEMP_FAILURE_RETRY(read(input->fd, buffer, size));
-	size = MIN(size, input->memory_size - input->stored_total);
-	if (size)
-		memcpy(buffer, input->memory + input->stored_total, size);
-	return (ssize_t)size;
-}
 
 /* If nothing is waiting, reads at least `least` bytes, or to the end. */
 static bool refill(struct input *input, size_t least, struct error *err)
@@ -40,8 +28,8 @@ static bool refill(struct input *input, size_t least, struct error *err)
 		return true;
 	zlib->next_in = input->stored;
 	for (ssize_t got = 1; got && zlib->avail_in < least;) {
-		got = read_stored(input, input->stored + zlib->avail_in,
-				  READ_SIZE - zlib->avail_in);
+		got = TEMP_FAILURE_RETRY(read(input->fd, input->stored + zlib->avail_in,
+					      READ_SIZE - zlib->avail_in));
 		if (got < 0)
 			return error_errno(err, "cannot read %s", input->name);
 		zlib->avail_in += (uInt)got;
@@ -129,30 +117,15 @@ static bool start(struct input *input, struct error *err)
 	return true;
 }
 
-static struct input *input_new(int fd, const void *bytes, size_t size, const char *name,
-			       struct error *err)
-{
-	AUTO(input_close) struct input *input = calloc(1, sizeof(*input));
-
-	if (!input) {
-		error_no_memory(err);
-		return NULL;
-	}
-	input->name = name;
-	input->fd = fd;
-	input->memory = bytes;
-	input->memory_size = size;
-	return start(input, err) ? TAKE(input) : NULL;
-}
-
 struct input *input_from_fd(int fd, const char *name, struct error *err)
 {
-	return input_new(fd, NULL, 0, name, err);
-}
+	AUTO(input_close) struct input *input = allocate_zeroed(sizeof(*input), err);
 
-struct input *input_from_memory(const void *bytes, size_t size, const char *name, struct error *err)
-{
-	return input_new(-1, bytes, size, name, err);
+	if (!input)
+		return NULL;
+	input->name = name;
+	input->fd = fd;
+	return start(input, err) ? TAKE(input) : NULL;
 }
 
 void input_close(struct input *input)

@@ -1,4 +1,4 @@
-/* The bytes of a saved profile, from a descriptor or from memory, decompressed if they are gzip. */
+/* The bytes of a saved profile, decompressed if they are gzip. */
 #pragma once
 
 #include "util/basics.h"
@@ -14,10 +14,8 @@
 
 struct input;
 
-/* `name` labels errors, and must outlive the input, as `fd` and `bytes` must. */
+/* `name` labels errors, and must outlive the input, as `fd` must. */
 struct input *input_from_fd(int fd, const char *name, struct error *err);
-struct input *input_from_memory(const void *bytes, size_t size, const char *name,
-				struct error *err);
 void input_close(struct input *input);
 DEFINE_AUTO(struct input *, input_close)
 

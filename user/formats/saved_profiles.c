@@ -1,6 +1,6 @@
 #include "formats/saved_profiles.h"
 
-#include "formats/format_table.h"
+#include "formats/format.h"
 #include "profile/merge.h"
 
 #include <fcntl.h>

@@ -105,8 +105,7 @@ static int open_binary(const struct mapped_code *code)
 	return fd >= 0 ? fd : user_files_open_path(name_of(code), build_id_of(code));
 }
 
-/* The key has the inode too: anyone can copy a build ID, and so give another file false lines.
- */
+/* The key has the inode too: anyone can copy a build ID, to give another file false lines. */
 static void make_key(const struct mapped_code *code, int binary, char key[KEY_SIZE])
 {
 	struct stat file = {0};

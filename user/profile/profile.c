@@ -19,12 +19,10 @@ static uint32_t add(struct profile *profile, struct intern *table, const void *k
 
 struct profile *profile_new(struct error *err)
 {
-	AUTO(profile_free) struct profile *profile = calloc(1, sizeof(*profile));
+	AUTO(profile_free) struct profile *profile = allocate_zeroed(sizeof(*profile), err);
 
-	if (!profile) {
-		error_no_memory(err);
+	if (!profile)
 		return NULL;
-	}
 	profile_add_string(profile, "");
 	profile_add_mapping(profile, &(struct profile_mapping){0});
 	profile_add_marker(profile, PROFILE_UNKNOWN);

@@ -53,9 +53,8 @@ static struct build_id build_id_of_notes(const unsigned char *bytes, size_t size
 
 struct build_id build_id_of_notes_file(const char *path)
 {
-	struct error ignored;
 	size_t size;
-	AUTO_FREE char *notes = file_read(path, NOTES_MAX_BYTES, &size, &ignored);
+	AUTO_FREE char *notes = file_read(path, NOTES_MAX_BYTES, &size, IGNORE_ERROR);
 
 	return notes ? build_id_of_notes((unsigned char *)notes, size, NOTE_ALIGNMENT)
 		     : (struct build_id){0};

@@ -12,7 +12,8 @@ all: $(if $(filter -static%,$(LDFLAGS)),,library)
 library: $(LIBRARY).a $(LIBRARY).so.1
 
 # One object, in which all but the interface is local, so that a caller's own names cannot clash.
-$(BUILD)/obj/kprobe-resolve.o: $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o)
+$(BUILD)/obj/kprobe-resolve.o: $(LIBRARY_SOURCES:%.c=$(BUILD)/obj/%.o) \
+		$(BUILD)/obj/user/resolve/elf/elf_file.o
 	$(call step,LINK)$(CC) -r -nostdlib -o $@ $^
 	$(OBJCOPY) --localize-hidden $@
 

@@ -37,12 +37,10 @@ static void allow_many_descriptors(void)
 
 struct session *session_new(char **command, struct error *err)
 {
-	AUTO(session_free) struct session *session = calloc(1, sizeof(*session));
+	AUTO(session_free) struct session *session = allocate_zeroed(sizeof(*session), err);
 
-	if (!session) {
-		error_no_memory(err);
+	if (!session)
 		return NULL;
-	}
 	session->command = command;
 	session->conditions.epoll_fd = -1;
 	/* First, so that the command inherits none of the changes below. */

@@ -34,12 +34,10 @@ struct perf_rings {
 struct perf_rings *perf_rings_new(const struct perf_event_attr *wanted, size_t pages,
 				  struct error *err)
 {
-	AUTO(perf_rings_free) struct perf_rings *rings = calloc(1, sizeof(*rings));
+	AUTO(perf_rings_free) struct perf_rings *rings = allocate_zeroed(sizeof(*rings), err);
 
-	if (!rings) {
-		error_no_memory(err);
+	if (!rings)
 		return NULL;
-	}
 	rings->attr = *wanted;
 	rings->attr.type = PERF_TYPE_SOFTWARE;
 	rings->attr.config = PERF_COUNT_SW_DUMMY;

@@ -74,12 +74,10 @@ DEFINE_AUTO(struct recorder *, recorder_close)
 static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_again,
 				  struct error *err)
 {
-	AUTO(recorder_close) struct recorder *recorder = calloc(1, sizeof(*recorder));
+	AUTO(recorder_close) struct recorder *recorder = allocate_zeroed(sizeof(*recorder), err);
 
-	if (!recorder) {
-		error_no_memory(err);
+	if (!recorder)
 		return NULL;
-	}
 	recorder->config = unwinder->config;
 	recorder->unwinder = *unwinder;
 	if (!prepare(recorder, err))

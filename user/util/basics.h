@@ -11,6 +11,13 @@
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Defines `name`, a qsort() comparison of two `type` by one member. */
+#define DEFINE_ORDER(name, type, member) \
+	static int name(const void *a, const void *b) \
+	{ \
+		return COMPARE(((const type *)a)->member, ((const type *)b)->member); \
+	}
+
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)
 #define GIB ((size_t)1 << 30)

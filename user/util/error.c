@@ -1,7 +1,6 @@
 #include "util/error.h"
 
-#include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 static void append(struct error *err, const char *text)
@@ -18,11 +17,8 @@ void error_format(struct error *err, enum error_kind kind, int errno_value, cons
 	/* A copy, because an argument may be the old message. */
 	struct error fresh = {.kind = kind, .errno_value = errno_value};
 	char description[128];
-	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(fresh.message, sizeof(fresh.message), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(fresh.message, format);
 	if (errno_value) {
 		append(&fresh, ": ");
 		append(&fresh, strerror_r(errno_value, description, sizeof(description)));
@@ -33,24 +29,27 @@ void error_format(struct error *err, enum error_kind kind, int errno_value, cons
 void error_format_prefix(struct error *err, const char *format, ...)
 {
 	struct error cause = *err;
-	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(err->message, sizeof(err->message), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(err->message, format);
 	append(err, ": ");
 	append(err, cause.message);
+}
+
+void *allocate_zeroed(size_t size, struct error *err)
+{
+	void *object = calloc(1, size);
+
+	if (!object)
+		error_no_memory(err);
+	return object;
 }
 
 void warnings_add(const struct warnings *warnings, const char *format, ...)
 {
 	struct error warning;
-	va_list arguments;
 
 	if (!warnings || !warnings->emit)
 		return;
-	va_start(arguments, format);
-	vsnprintf(warning.message, sizeof(warning.message), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(warning.message, format);
 	warnings->emit(warnings->context, warning.message);
 }

@@ -2,10 +2,21 @@
 #pragma once
 
 #include <errno.h>
+#include <stdarg.h>
 #include <stdbool.h>
+#include <stdio.h>
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 #define PRINTF_LIKE_VA(format_index) __attribute__((format(printf, format_index, 0)))
+
+/* In a function whose last parameters are `format, ...`: prints them into an array. */
+#define FORMAT_ARGUMENTS(array, format) \
+	do { \
+		va_list arguments_; \
+		va_start(arguments_, format); \
+		vsnprintf(array, sizeof(array), format, arguments_); \
+		va_end(arguments_); \
+	} while (0)
 
 /* The values are the program's exit statuses. */
 enum error_kind {
@@ -38,6 +49,12 @@ static inline bool error_false(void)
 #define error_no_memory(err) error_set(err, "out of memory")
 /* Puts context and ": " before an error that is already set. */
 #define error_prefix(err, ...) (error_format_prefix(err, __VA_ARGS__), error_false())
+
+/* In place of `err`, for a caller that does not need the reason. */
+#define IGNORE_ERROR (&(struct error){0})
+
+/* calloc() of one object. NULL sets the error. */
+void *allocate_zeroed(size_t size, struct error *err);
 
 /* Where problems that do not stop the work go. NULL, or a NULL `emit`, drops them. */
 struct warnings {

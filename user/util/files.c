@@ -51,8 +51,7 @@ char *file_read(const char *path, size_t limit, size_t *size, struct error *err)
 
 long file_read_number(const char *path, long fallback)
 {
-	struct error ignored;
-	AUTO_FREE char *text = file_read(path, 4 * KIB, NULL, &ignored);
+	AUTO_FREE char *text = file_read(path, 4 * KIB, NULL, IGNORE_ERROR);
 	char *end = text;
 	long number = text ? strtol(text, &end, 10) : 0;
 

@@ -1,6 +1,6 @@
 /*
- * Gives each distinct run of bytes a number, counting from 0. With an array indexed by that
- * number, it is also the project's hash map. All zeroes is an empty table.
+ * Gives each distinct run of bytes a number, counting from 0. With an array indexed by that number,
+ * it is also the project's hash map. All zeroes is an empty set.
  */
 #pragma once
 
@@ -18,24 +18,24 @@ struct intern {
 	uint64_t seed;
 };
 
-void intern_clear(struct intern *table);
+void intern_clear(struct intern *set);
 
 /* INTERN_NONE means out of memory. A new key gets the number intern_count() had. */
-uint32_t intern_add(struct intern *table, const void *key, size_t size);
-uint32_t intern_find(const struct intern *table, const void *key, size_t size);
+uint32_t intern_add(struct intern *set, const void *key, size_t size);
+uint32_t intern_find(const struct intern *set, const void *key, size_t size);
 
-static inline uint32_t intern_count(const struct intern *table)
+static inline uint32_t intern_count(const struct intern *set)
 {
-	return (uint32_t)table->keys.count;
+	return (uint32_t)set->keys.count;
 }
 
 /* The stored copy: 8-byte aligned, followed by a NUL, and in place until intern_clear(). */
-static inline const void *intern_key(const struct intern *table, uint32_t id)
+static inline const void *intern_key(const struct intern *set, uint32_t id)
 {
-	return table->keys.items[id];
+	return set->keys.items[id];
 }
 
-static inline size_t intern_size(const struct intern *table, uint32_t id)
+static inline size_t intern_size(const struct intern *set, uint32_t id)
 {
-	return ((const uint32_t *)intern_key(table, id))[-1];
+	return ((const uint32_t *)intern_key(set, id))[-1];
 }

@@ -22,12 +22,10 @@ struct line_reader {
 struct line_reader *line_reader_from_fn(line_read_fn *read_more, void *context, const char *name,
 					struct line_limits limits, struct error *err)
 {
-	struct line_reader *reader = calloc(1, sizeof(*reader));
+	struct line_reader *reader = allocate_zeroed(sizeof(*reader), err);
 
-	if (!reader) {
-		error_no_memory(err);
+	if (!reader)
 		return NULL;
-	}
 	reader->read_more = read_more;
 	reader->context = context;
 	reader->name = name;

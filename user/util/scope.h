@@ -19,6 +19,10 @@
 #define AUTO(destructor) __attribute__((cleanup(destructor##_at_exit)))
 #define AUTO_FREE AUTO(free)
 #define AUTO_CLOSE AUTO(close)
+/* For a struct that is held by value: calls clear(&name). */
+#define AUTO_CLEAR(clear) __attribute__((cleanup(clear)))
+/* A VEC starts with the pointer to its items. */
+#define AUTO_VEC AUTO_FREE
 
 #define TAKE(pointer) \
 	({ \

@@ -2,9 +2,6 @@
 
 #include "util/basics.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #define LONGEST_COMPARED 255
 #define ROOM_FOR_THE_REST sizeof(" and 18446744073709551615 more")
 

@@ -29,6 +29,21 @@
 		 ? qsort((vec)->items, (vec)->count, sizeof(__typeof__(*(vec)->items)), compare) \
 		 : (void)0)
 
+/* Binary search: how many items `is_before` holds for. They must all precede the others. */
+#define VEC_COUNT_BEFORE(item, vec, is_before) \
+	({ \
+		size_t low_ = 0; \
+		for (size_t high_ = (vec)->count; low_ < high_;) { \
+			size_t middle_ = low_ + (high_ - low_) / 2; \
+			__typeof__ (&*(vec)->items)(item) = &(vec)->items[middle_]; \
+			if (is_before) \
+				low_ = middle_ + 1; \
+			else \
+				high_ = middle_; \
+		} \
+		low_; \
+	})
+
 #define VEC_FREE(vec) (free((vec)->items), (vec)->items = NULL, (vec)->count = (vec)->capacity = 0)
 
 typedef VEC(const char *) string_list;

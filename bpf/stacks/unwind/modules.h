@@ -9,7 +9,7 @@
 #define MODULE_NOT_KNOWN 0
 #define NO_MODULE 1
 
-/* Plain loads where there are any. The module may be freed meanwhile, which gives no fault. */
+/* A direct load, if the kernel has them. It cannot fault, even if the module has been freed. */
 #define MODULE_WORD(field) kernel_word((__u64)__builtin_preserve_access_index(&(field)))
 
 static __always_inline bool module_is_live(const struct module *module)

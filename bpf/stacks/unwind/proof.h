@@ -1,6 +1,6 @@
 /*
- * Holds our stacks against the kernel's. A rule that is not trusted enters the cache only after it
- * has reproduced a step that the kernel's unwinder took on the same stack. That proves its form.
+ * Checks our stacks against the kernel's. An untrusted rule is cached only once it has reproduced a
+ * step of the kernel's unwinder on the same stack. All rules of its form are then trusted.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #define RULES_LEARNT_AT_ONCE 32
 
-/* Where the kernel's stack has our first frame, which it may double; else past the limit. */
+/* The index of our first frame in the kernel's stack (the last, if repeated); or MAX_FRAMES. */
 __noinline __u32 find_first_frame(const struct sample *kernels, __u64 first)
 {
 	__u32 found = MAX_FRAMES;
@@ -57,7 +57,7 @@ static __always_inline enum walk_outcome step_beside_kernel(struct walk *walk, _
 	__u64 depth = walk->depth;
 
 	barrier_var(depth);
-	/* Where the kernel's stack shows what a trampoline stands for, the lesson can go on. */
+	/* A return trampoline hides the real address, so take that from the kernel's stack. */
 	if (outcome == WALK_GOES_ON && !walk->is_interrupted && is_return_trampoline(walk->ip) &&
 	    depth < MAX_FRAMES)
 		walk->ip = kernels->frames[PART_KERNEL][depth];
@@ -102,7 +102,7 @@ __noinline int learn_frame(struct walk *walk, const struct sample *kernels)
 	return outcome;
 }
 
-/* Takes up a walk that lacked a rule, beside the kernel's stack, and says how far that went. */
+/* Resumes a walk that lacked a rule, checking each step against the kernel's stack. */
 static __always_inline enum walk_outcome learn_rules(struct walk *walk, __u64 first,
 						     const struct sample *kernels)
 {

@@ -24,21 +24,10 @@ struct instruction_cache {
 	volatile __u64 modules[1 << MODULE_SLOT_BITS];
 };
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct rule_cache);
-} rule_cache SEC(".maps");
+PLAIN_ARRAY(rule_cache, struct rule_cache, 1);
+PLAIN_ARRAY(instruction_cache, struct instruction_cache, 1);
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct instruction_cache);
-} instruction_cache SEC(".maps");
-
-/* Before Linux 6.8 the verifier reads global functions that nothing calls: this cuts them short. */
+/* NULL if unused, so that verifiers before Linux 6.8 skip the functions that nothing calls. */
 static __always_inline void *the_cache(void *map)
 {
 	__u32 zero = 0;
@@ -72,8 +61,7 @@ static __always_inline __u64 address_in(__u64 entry)
 	return (__s64)entry >> 32;
 }
 
-/* The address's slot, a free one, or NULL. Of two CPUs that take one slot, one tries again later.
- */
+/* The address's slot, a free one, or NULL. If two CPUs race for a slot, one retries later. */
 static __always_inline volatile __u64 *slot_for(struct rule_cache *cache, __u64 address)
 {
 	volatile __u64 *slots = home_slot(cache, address);
@@ -130,8 +118,8 @@ __noinline __u32 look_up_rule(__u64 instruction)
 }
 
 /*
- * Whether a rule that has just been looked up may be used without asking the kernel. The rule for
- * generated code is only a guess, and never may. While an encoding is on trial, none may.
+ * Whether a rule may be used without checking it against the kernel's stack. The rule for generated
+ * code is a guess, so never; nor any rule while userspace is trying out ORC encodings.
  */
 static __always_inline bool is_trusted(__u32 rule)
 {

@@ -72,7 +72,7 @@ static __always_inline __s64 offset_of(__u32 rule)
 {
 	__u64 high = (__u64)rule << 32;
 
-	/* Or else clang takes three shifts for it, on the walk's critical path. */
+	/* Without this barrier clang uses three shifts, on the critical path of the walk. */
 	barrier_var(high);
 	return (__s64)high >> (32 + RULE_OFFSET_SHIFT);
 }

@@ -15,13 +15,8 @@ struct stack_copy {
 	__u64 words[STACK_PAGE / sizeof(__u64)];
 };
 
-/* By context. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, CONTEXTS_PER_CPU);
-	__type(key, __u32);
-	__type(value, struct stack_copy);
-} stack_copies SEC(".maps");
+/* One for each context. */
+PERCPU_ARRAY(stack_copies, struct stack_copy, CONTEXTS_PER_CPU);
 
 #ifdef DIRECT_LOADS
 #define COPIES_STACK false

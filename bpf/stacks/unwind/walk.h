@@ -199,7 +199,7 @@ static __always_inline enum walk_outcome walk_stack(struct walk *walk, struct sa
 #pragma nounroll
 	for (int leg = 0; leg < MAX_LEGS && outcome == WALK_GOES_ON; leg++)
 		outcome = walk_leg(walk, sample, copy);
-	/* Where the kernel might cut the stack short, it is left to do so. */
+	/* A stack that the kernel might truncate is left to the kernel's unwinder. */
 	if (outcome == WALK_GOES_ON || walk->depth + MAX_EXTRA_FRAMES >= settings.max_frames)
 		return WALK_TOO_DEEP;
 	return outcome;

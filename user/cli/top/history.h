@@ -30,3 +30,16 @@ bool history_add(struct history *history, struct profile *window, const struct w
 /* A copy, for the caller to free. */
 struct profile *history_profile(const struct history *history, enum history_span span,
 				struct error *err);
+
+#define NOTICES_KEPT 32
+
+/* Warnings, held back while the screen is in use: the most recent, oldest first, each once. */
+struct notices {
+	char messages[NOTICES_KEPT][sizeof(((struct error *)NULL)->message)];
+	size_t count;
+	size_t forgotten;
+};
+
+/* The `emit` of a struct warnings whose context is a struct notices. */
+void notices_add(void *context, const char *message);
+void notices_print(const struct notices *notices);

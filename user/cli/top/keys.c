@@ -1,6 +1,6 @@
-#include "cli/top/keys.h"
-
+/* What the keys do. */
 #include "cli/diagnostics.h"
+#include "cli/top/state.h"
 #include "cli/top/terminal.h"
 #include "util/basics.h"
 

@@ -1,4 +1,5 @@
-#include "cli/top/panes.h"
+/* Draws the lists. */
+#include "cli/top/state.h"
 
 #include "cli/top/terminal.h"
 #include "formats/flame/palette.h"

@@ -1,6 +1,5 @@
-#include "cli/top/screen.h"
-
-#include "cli/top/panes.h"
+/* Draws the header, the lists or the help, the latest warning, and the bottom line. */
+#include "cli/top/state.h"
 #include "cli/top/terminal.h"
 #include "profile/description.h"
 #include "util/basics.h"

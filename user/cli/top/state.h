@@ -3,7 +3,6 @@
 
 #include "cli/top/history.h"
 #include "cli/top/listing.h"
-#include "cli/top/notices.h"
 #include "deliver/outputs.h"
 
 #include <limits.h>
@@ -31,6 +30,12 @@ struct top_state {
 	char reply[sizeof(((struct error *)NULL)->message)];
 	bool reply_is_failure;
 };
+
+/* Acts on every key that is waiting. A save that fails is no error here: the screen says it. */
+bool keys_handle(struct top_state *top, struct error *err);
+void screen_draw(struct top_state *top);
+/* Fills those rows of the screen, scrolling each list to its cursor. */
+void panes_draw(struct listing *listing, int top, int height);
 
 /* Lists what the history has now. */
 static inline bool top_state_update(struct top_state *top, struct error *err)

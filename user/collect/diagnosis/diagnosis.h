@@ -3,6 +3,8 @@
 
 #include "util/error.h"
 
+#include <stdint.h>
+
 /* On failure, the error gives the cause and the fix. */
 typedef bool diagnosis_trial(struct error *err);
 
@@ -23,3 +25,16 @@ diagnosis_trial diagnosis_try_addresses, diagnosis_try_btf, diagnosis_try_listin
 
 /* Adds the likely cause and the fix to a refusal (EPERM, EACCES) by the kernel. Always false. */
 bool diagnosis_explain(struct error *err);
+
+/* What can stand between this process and BPF or perf. */
+struct restrictions {
+	uint64_t capabilities; /* effective, a bit each */
+	bool in_user_namespace;
+	bool has_seccomp_filter;
+	bool is_locked_down; /* for confidentiality; integrity mode allows profiling */
+	bool memlock_limits_bpf;
+	long perf_event_paranoid;
+};
+
+/* Appends the likeliest cause and its fix, if `err` is one that restrictions can cause. */
+void restrictions_explain(const struct restrictions *restrictions, struct error *err);

@@ -123,11 +123,10 @@ void server_close(struct server *server)
 /* A pipe can be read only once, and a file that is being replaced leaves the old secret in use. */
 static void refresh_credentials(struct server *server)
 {
-	struct error ignored;
 	struct stat status;
 
 	if (server->auth_path && stat(server->auth_path, &status) == 0 && S_ISREG(status.st_mode))
-		credentials_read(&server->credentials, server->auth_path, &ignored);
+		credentials_read(&server->credentials, server->auth_path, IGNORE_ERROR);
 }
 
 static enum attempt_result result_of(long status)

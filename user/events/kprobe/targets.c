@@ -1,21 +1,48 @@
 #include "events/kprobe/targets.h"
 
 #include "events/globs.h"
-#include "events/kprobe/names.h"
 #include "events/suggestions.h"
 #include "events/tracefs.h"
 #include "resolve/kernel/kallsyms.h"
 #include "util/basics.h"
+
+#define LONGEST_SYMBOL 512
 
 struct search {
 	const char *module, *function; /* patterns; `module` may be NULL */
 	struct kprobe_targets *targets;
 	struct nearest nearest;
 	bool has_seen_module;
-	/* ftrace lists one name for each function, and a pattern may match another of its aliases.
-	 */
+	/* ftrace lists one name for each function, but a pattern may match an alias. */
 	struct intern traceable_names, traceable_addresses;
 };
+
+/* The length of the name in the source code. */
+static size_t kprobe_base_length(const char *symbol)
+{
+	return strcspn(symbol, ".");
+}
+
+/* Code that is jumped or fallen into, not called. */
+static bool is_fragment(const char *symbol)
+{
+	return strstr(symbol, ".cold") || starts_with(symbol, "__pfx_") ||
+	       starts_with(symbol, "__cfi_");
+}
+
+enum kprobe_match kprobe_name_match(const char *pattern, const char *symbol)
+{
+	size_t length = kprobe_base_length(symbol);
+	char base[LONGEST_SYMBOL];
+
+	if (!symbol[length] || strchr(pattern, '.'))
+		return glob_matches(pattern, symbol) && !is_fragment(symbol) ? KPROBE_ENTRY
+									     : KPROBE_NO_MATCH;
+	snprintf(base, sizeof(base), "%.*s", (int)length, symbol);
+	if (!length || !glob_matches(pattern, base) || is_fragment(symbol))
+		return KPROBE_NO_MATCH;
+	return strstr(symbol, ".part.") ? KPROBE_PART : KPROBE_ENTRY;
+}
 
 static bool contains(const struct intern *set, const void *key, size_t size)
 {
@@ -29,13 +56,13 @@ static const char *keep(struct kprobe_targets *targets, const char *text)
 	return id == INTERN_NONE ? NULL : intern_key(&targets->strings, id);
 }
 
-/* Without the list, the kernel's refusals tell the same, only more slowly. */
+/* Without ftrace's list, failed attaches find the untraceable functions, only more slowly. */
 static bool load_traceable_names(struct search *search)
 {
-	struct error ignored;
-	AUTO_CLOSE int tracefs = tracefs_open(&ignored);
+	AUTO_CLOSE int tracefs = tracefs_open(IGNORE_ERROR);
 	AUTO_FREE char *text =
-		tracefs < 0 ? NULL : tracefs_read(tracefs, "available_filter_functions", &ignored);
+		tracefs < 0 ? NULL
+			    : tracefs_read(tracefs, "available_filter_functions", IGNORE_ERROR);
 
 	for (char *rest = text; rest && *rest;) {
 		const char *line = strsep(&rest, "\n");
@@ -96,11 +123,9 @@ static bool read_symbols(struct search *search, kallsyms_visitor *visit, struct 
 					   .skip_core = true,
 					   .on_code = visit,
 					   .context = search};
-	struct kallsyms kallsyms = {0};
-	bool read = kallsyms_read(&request, &kallsyms, err);
+	AUTO_CLEAR(kallsyms_clear) struct kallsyms kallsyms = {0};
 
-	kallsyms_clear(&kallsyms);
-	return read;
+	return kallsyms_read(&request, &kallsyms, err);
 }
 
 static bool reject(struct search *search, struct error *err)
@@ -135,7 +160,7 @@ static bool drop_repeats(struct search *search, struct name_list *parts)
 {
 	struct kprobe_targets *targets = search->targets;
 	struct kprobe_target *kept = targets->functions.items;
-	struct intern entries = {0};
+	AUTO_CLEAR(intern_clear) struct intern entries = {0};
 	bool has_room = true;
 
 	VEC_SORT(&targets->functions, by_address);
@@ -151,7 +176,6 @@ static bool drop_repeats(struct search *search, struct name_list *parts)
 			*kept++ = *target;
 	}
 	targets->functions.count = (size_t)(kept - targets->functions.items);
-	intern_clear(&entries);
 	return has_room;
 }
 

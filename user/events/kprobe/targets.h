@@ -26,3 +26,13 @@ struct kprobe_targets *kprobe_targets_find(const char *pattern, const struct war
 					   struct error *err);
 void kprobe_targets_free(struct kprobe_targets *targets);
 DEFINE_AUTO(struct kprobe_targets *, kprobe_targets_free)
+
+/* Compilers rename and split functions, so a pattern can mean several symbols. */
+enum kprobe_match {
+	KPROBE_NO_MATCH,
+	KPROBE_ENTRY, /* the function, or a clone of all of it: .isra, .constprop, .llvm */
+	KPROBE_PART, /* the later half of a split function, which its first half calls */
+};
+
+/* `pattern` is a name or a glob. One with a dot in it is matched against the whole symbol. */
+enum kprobe_match kprobe_name_match(const char *pattern, const char *symbol);

@@ -71,8 +71,7 @@ uint32_t flame_change_colour(double before, double after)
 {
 	const int same = FLAME_CHANGE_STEPS / 2;
 	double change = before + after > 0 ? (after - before) / (after + before) : 0;
-	/* The square root makes modest changes visible. Only a new or vanished frame gets the last
-	 * step. */
+	/* The square root shows modest changes. Only new or gone frames get the last step. */
 	int steps = (int)(sqrt(fabs(change)) * same);
 
 	return flame_changes[change < 0 ? same - steps : same + steps].colour;

@@ -2,7 +2,6 @@
 #include "formats/format.h"
 
 #include "formats/flame/caption.h"
-#include "formats/flame/layout.h"
 #include "formats/flame/palette.h"
 #include "util/basics.h"
 
@@ -32,6 +31,100 @@
 
 /* UTF-8 puts the scripts with double-width letters at and after this first byte. */
 #define FIRST_WIDE_LEAD 0xe3
+
+#define NO_FRAME UINT32_MAX
+
+/* A run of neighbouring stacks that agree in their first `depth` frames. */
+struct flame_box {
+	size_t first_stack, end_stack;
+	uint32_t depth; /* 0 for the box of the whole profile */
+	uint64_t value, baseline;
+	double left, width; /* as shares of the graph's width */
+};
+
+typedef VEC(struct flame_box) flame_boxes;
+
+static double width_of(const struct flame_box *box, const struct named_profile *named)
+{
+	int profiles = (named->total > 0) + (named->baseline_total > 0);
+	double percents = percent_of(box->value, named->total) +
+			  percent_of(box->baseline, named->baseline_total);
+
+	return profiles ? percents / 100 / profiles : 0;
+}
+
+static uint32_t frame_at(const struct named_stack *stack, uint32_t index)
+{
+	return index < stack->depth ? stack->frames[index] : NO_FRAME;
+}
+
+/* The parent's stacks, from `first` on, that continue in the same way. */
+static struct flame_box child_at(const struct flame_box *parent, size_t first, double left,
+				 const struct named_profile *named)
+{
+	const struct named_stack *stacks = named->stacks.items;
+	uint32_t frame = frame_at(&stacks[first], parent->depth);
+	struct flame_box child = {first, first, parent->depth + 1, .left = left};
+
+	while (child.end_stack < parent->end_stack &&
+	       frame_at(&stacks[child.end_stack], parent->depth) == frame) {
+		child.value = add_saturating(child.value, stacks[child.end_stack].value);
+		child.baseline = add_saturating(child.baseline, stacks[child.end_stack].baseline);
+		child.end_stack++;
+	}
+	child.width = width_of(&child, named);
+	return child;
+}
+
+static bool add_children(flame_boxes *boxes, struct flame_box parent,
+			 const struct named_profile *named, double least_width)
+{
+	double left = parent.left;
+
+	for (size_t next = parent.first_stack; next < parent.end_stack;) {
+		struct flame_box child = child_at(&parent, next, left, named);
+		bool ends_at_parent = named->stacks.items[next].depth == parent.depth;
+
+		next = child.end_stack;
+		if (ends_at_parent)
+			continue;
+		if (child.width >= least_width && !VEC_PUSH(boxes, child))
+			return false;
+		left += child.width;
+	}
+	return true;
+}
+
+/*
+ * Adds the boxes that are at least `least_width` wide, a row at a time from the root. In a
+ * comparison a box is as wide as the mean of its two shares, so that what is gone still shows.
+ */
+static bool flame_layout(flame_boxes *boxes, const struct named_profile *named, double least_width,
+			 struct error *err)
+{
+	struct flame_box root = {
+		.end_stack = named->stacks.count,
+		.value = named->total,
+		.baseline = named->baseline_total,
+		.width = 1,
+	};
+
+	if (!VEC_PUSH(boxes, root))
+		return error_no_memory(err);
+	for (size_t i = 0; i < boxes->count; i++)
+		if (!add_children(boxes, boxes->items[i], named, least_width))
+			return error_no_memory(err);
+	return true;
+}
+
+/* NULL for the box of the whole profile. */
+static const struct named_frame *flame_box_frame(const struct flame_box *box,
+						 const struct named_profile *named)
+{
+	if (!box->depth)
+		return NULL;
+	return &named->frames.items[named->stacks.items[box->first_stack].frames[box->depth - 1]];
+}
 
 static void write_escaped(FILE *out, const char *text, size_t length)
 {
@@ -231,12 +324,11 @@ static void write_image(FILE *out, const struct caption *caption, const flame_bo
 bool flame_svg_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
 	const struct named_profile *named = rendering->named;
-	flame_boxes boxes = {0};
+	AUTO_VEC flame_boxes boxes = {0};
 	struct caption caption = caption_of(rendering->profile, named);
-	bool ok = flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err);
 
-	if (ok)
-		write_image(out, &caption, &boxes, named);
-	VEC_FREE(&boxes);
-	return ok;
+	if (!flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err))
+		return false;
+	write_image(out, &caption, &boxes, named);
+	return true;
 }

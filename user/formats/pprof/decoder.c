@@ -1,7 +1,5 @@
 #include "formats/pprof/decoder.h"
 
-#include <stdarg.h>
-
 #define READ_SIZE (256 * KIB)
 #define MALLOC_OVERHEAD 24
 
@@ -10,14 +8,11 @@ typedef VEC(char) byte_list;
 bool decoder_refuse(struct decoder *decoder, const char *format, ...)
 {
 	char reason[sizeof(decoder->err->message)];
-	va_list arguments;
 
 	if (decoder->failed)
 		return false;
 	decoder->failed = true;
-	va_start(arguments, format);
-	vsnprintf(reason, sizeof(reason), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(reason, format);
 	return error_set(decoder->err, "%s %s", decoder->name, reason);
 }
 
@@ -75,14 +70,13 @@ static bool read_all(struct input *input, byte_list *bytes, struct error *err)
 
 static bool unpack(struct decoder *decoder, struct input *input)
 {
-	byte_list bytes = {0};
+	AUTO_VEC byte_list bytes = {0};
 
 	decoder->failed = !read_all(input, &bytes, decoder->err);
 	decoder->budget = input_allowance(input);
 	if (!decoder->failed)
 		decoder->file = pprof__profile__unpack(&decoder->allocator, bytes.count,
 						       (const uint8_t *)bytes.items);
-	VEC_FREE(&bytes);
 	decoder->budget = READER_TEXT_ALLOWANCES * input_allowance(input);
 	return decoder->file ||
 	       decoder_refuse(decoder, "is damaged, or is neither pprof nor folded stacks");

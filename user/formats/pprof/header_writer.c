@@ -4,7 +4,6 @@
 #include "util/basics.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 static string_id put_type(struct encoder *encoder, const char *name, const char *unit)
 {
@@ -43,11 +42,8 @@ static string_id put_types(struct encoder *encoder, const struct profile *profil
 PRINTF_LIKE(2) static void put_comment(struct encoder *encoder, const char *format, ...)
 {
 	char text[DESCRIPTION_SIZE];
-	va_list arguments;
 
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
+	FORMAT_ARGUMENTS(text, format);
 	if (*text)
 		ENCODER_PUT(encoder, comment, (int64_t)encoder_string(encoder, text));
 }

@@ -118,20 +118,17 @@ bool bpf_lines_add(struct bpf_lines *lines, int program_fd)
 	if (!program || !VEC_RESERVE(&lines->programs, lines->programs.count + 1))
 		return false;
 
+	AUTO(btf_types_free)
 	struct btf_types *btf =
 		read_arrays(program, program_fd) ? btf_types_load(info.btf_id) : NULL;
 
 	if (!btf)
 		return true;
-
-	bool copied = copy_file_names(program, btf);
-
-	btf_types_free(btf);
-	if (copied) {
-		lines->row_count += program->row_count;
-		lines->programs.items[lines->programs.count++] = TAKE(program);
-	}
-	return copied;
+	if (!copy_file_names(program, btf))
+		return false;
+	lines->row_count += program->row_count;
+	lines->programs.items[lines->programs.count++] = TAKE(program);
+	return true;
 }
 
 void bpf_lines_age(struct bpf_lines *lines)

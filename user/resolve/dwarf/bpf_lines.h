@@ -7,7 +7,7 @@
 /* Of all programs together; the programs past it have none. */
 #define BPF_LINES_MAX (4 * MIB)
 
-/* All zeroes is an empty table. */
+/* All zeroes is an empty one. */
 struct bpf_lines {
 	VEC(struct bpf_program_lines *) programs;
 	size_t row_count;

@@ -1,6 +1,6 @@
 #include "resolve/dwarf/kernel_files.h"
 
-#include "resolve/kernel/elf_input.h"
+#include "resolve/elf/elf_file.h"
 #include "resolve/kernel/vmlinux.h"
 
 #include <fcntl.h>

@@ -5,7 +5,7 @@
 
 #include <gelf.h>
 
-/* All zeroes is an empty table. */
+/* All zeroes is an empty one. */
 struct symbol_starts {
 	struct intern names;
 	VEC(uint64_t) start_of_name; /* unless functions share the name */

@@ -1,6 +1,5 @@
 #include "resolve/dwarf/user_files.h"
 
-#include "resolve/elf/debug_file.h"
 #include "resolve/elf/untrusted_file.h"
 
 #include <fcntl.h>
@@ -10,7 +9,7 @@ static int open_root(void)
 	return open("/", O_PATH | O_CLOEXEC);
 }
 
-/* An ELF file to hold against `wanted`, and its build ID; or -1. */
+/* Opens an ELF file, and gives its build ID to compare with `wanted`; or -1. */
 static int open_candidate(const char *path, const char *wanted, struct build_id *found)
 {
 	if (*path != '/' || !*wanted)

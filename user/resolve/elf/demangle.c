@@ -10,7 +10,7 @@
 
 /* A count of lifetimes with more base-62 digits than this is not from a compiler. */
 #define MAX_BINDER_DIGITS 2
-/* Each three can triple the search. Fewer than one real name in a thousand has more. */
+/* Three more back references can triple the search. Under 0.1% of real names have more. */
 #define MAX_REFERENCES_WITH_PACKS 24
 #define BASE_36_DIGITS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
@@ -22,7 +22,7 @@ struct output {
 	jmp_buf full;
 };
 
-/* Back references let a short name expand exponentially, and only a jump stops libiberty. */
+/* Back references let a short name expand exponentially, and only longjmp() stops libiberty. */
 static void append(const char *piece, size_t length, void *context)
 {
 	struct output *output = context;

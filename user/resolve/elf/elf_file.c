@@ -1,5 +1,7 @@
 #include "resolve/elf/elf_file.h"
 
+#include <fcntl.h>
+
 #define MAX_SECTION_NAMES_SIZE (16 * MIB)
 
 union elf_header {
@@ -90,4 +92,33 @@ Elf_Scn *elf_file_section(Elf *elf, const char *name)
 		    memcmp((const char *)names->d_buf + header.sh_name, name, size) == 0)
 			return section;
 	return NULL;
+}
+
+Elf_Scn *elf_section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
+{
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+		if (gelf_getshdr(section, header) && header->sh_type == type)
+			return section;
+	return NULL;
+}
+
+bool elf_input_open(struct elf_input *input, const char *path, const char *what, struct error *err)
+{
+	*input = (struct elf_input){open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
+	if (input->fd < 0)
+		return error_errno(err, "cannot open %s", path);
+	elf_version(EV_CURRENT);
+	/* Not mapped: kcore cannot be, and a file that shrinks would end the process. */
+	input->elf = elf_begin(input->fd, ELF_C_READ, NULL);
+	if (input->elf && gelf_getehdr(input->elf, &input->header))
+		return true;
+	elf_input_close(input);
+	return error_set(err, "%s is truncated or not an ELF file; %s is needed", path, what);
+}
+
+void elf_input_close(struct elf_input *input)
+{
+	elf_end(TAKE(input->elf));
+	close_at_exit(&input->fd);
+	input->fd = -1;
 }

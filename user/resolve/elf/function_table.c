@@ -63,19 +63,11 @@ static bool add_function(struct function_table *table, const GElf_Sym *symbol,
 					  (uint32_t)at});
 }
 
-static Elf_Scn *section_of_type(Elf *elf, uint32_t type, GElf_Shdr *header)
-{
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
-		if (gelf_getshdr(section, header) && header->sh_type == type)
-			return section;
-	return NULL;
-}
-
 bool function_table_add(struct function_table *table, Elf *elf, uint32_t section_type)
 {
 	GElf_Shdr header;
 	GElf_Sym symbol;
-	Elf_Scn *section = section_of_type(elf, section_type, &header);
+	Elf_Scn *section = elf_section_of_type(elf, section_type, &header);
 
 	if (!section)
 		return true;
@@ -131,16 +123,8 @@ void function_table_freeze(struct function_table *table)
 const struct function *function_table_find(const struct function_table *table, uint64_t address)
 {
 	const struct function *functions = table->functions.items;
-	size_t low = 0, high = table->functions.count;
+	size_t low = VEC_COUNT_BEFORE(function, &table->functions, function->start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (functions[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (size_t back = 1; back <= MIN(low, MAX_NESTED); back++)
 		if (address - functions[low - back].start < functions[low - back].size)
 			return &functions[low - back];

@@ -12,3 +12,9 @@ bool bpf_programs_read(const struct symbol_list *listed, code_segments *segments
 
 /* Opens the program with the next ID above `*id`, and stores that; -1 if there is none. */
 int bpf_programs_open_next(uint32_t *id);
+
+/* A snapshot keeps them in bpf-functions, as lines of "HEX_ADDRESS DECIMAL_LENGTH NAME". */
+bool bpf_functions_read(const char *path, const struct warnings *warnings, code_segments *segments,
+			struct error *err);
+/* Each segment is one function. */
+void bpf_functions_write(const code_segments *segments, FILE *file);

@@ -1,7 +1,6 @@
 #include "resolve/kernel/btf_types.h"
 
 #include "resolve/kernel/bpf_objects.h"
-#include "util/scope.h"
 
 /* What follows a type's header; -1 for a kind that is newer than this code. */
 static ssize_t trailing_bytes(const struct btf_type *type)

@@ -1,5 +1,4 @@
-/* Finds the types in raw BTF by ID, in place. libbpf would copy it, and the library lacks libbpf.
- */
+/* Finds types in raw BTF by ID, in place. libbpf would copy it, and our library lacks libbpf. */
 #pragma once
 
 #include "util/scope.h"

@@ -1,6 +1,7 @@
 #include "resolve/kernel/code_segment.h"
 
 #include "util/basics.h"
+#include "util/scope.h"
 
 #define BPF_NAME_PREFIX "bpf_prog_"
 #define BPF_TAG_DIGITS 16
@@ -52,7 +53,7 @@ struct code_segment *code_segments_add_function(code_segments *segments, const c
 						const char *name, struct bound start,
 						struct bound end, struct error *err)
 {
-	struct symbol_list one = {0};
+	AUTO_CLEAR(symbol_list_clear) struct symbol_list one = {0};
 	struct code_segment *segment = NULL;
 
 	if (symbol_list_add(&one, start.address, name[0] ? SYMBOL_FUNCTION : SYMBOL_BOUNDARY, name))
@@ -60,7 +61,6 @@ struct code_segment *code_segments_add_function(code_segments *segments, const c
 					    err);
 	else
 		error_no_memory(err);
-	symbol_list_clear(&one);
 	if (segment)
 		segment->build_id = tag_in(name);
 	return segment;
@@ -75,17 +75,9 @@ static int by_start(const void *left, const void *right)
 
 static const struct code_segment *first_from(const code_segments *segments, uint64_t address)
 {
-	size_t low = 0, high = segments->count;
+	size_t first = VEC_COUNT_BEFORE(item, segments, (*item)->start.address < address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (segments->items[middle]->start.address < address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low < segments->count ? segments->items[low] : NULL;
+	return first < segments->count ? segments->items[first] : NULL;
 }
 
 void code_segments_clip_estimates(code_segments *segments)
@@ -110,7 +102,7 @@ void code_segments_clear(code_segments *segments)
 bool code_segment_claim(struct code_segment **segment, uint64_t born, struct segment_map *map,
 			struct error *err)
 {
-	/* Code with symbols of its own competes by size alone. */
+	/* Modules and generated code share a priority, so the smaller range wins. */
 	struct claim claim = {
 		.start = (*segment)->start.address,
 		.end = (*segment)->end.address,

@@ -40,7 +40,7 @@ struct code_segment {
 
 typedef VEC(struct code_segment *) code_segments;
 
-/* Appends a segment, which the list owns. `symbols` is a settled list, or NULL. */
+/* Appends a segment, which the list owns. `symbols` has been settled (sorted), or is NULL. */
 struct code_segment *code_segments_add(code_segments *segments, enum segment_kind kind,
 				       const char *owner, struct bound start, struct bound end,
 				       const struct symbol_list *symbols, struct error *err);

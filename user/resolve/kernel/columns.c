@@ -97,7 +97,7 @@ bool address_is_misshapen(struct written_address address, struct written_address
 	if (address.digits == before.digits ||
 	    (before.digits != ADDRESS_DIGITS && before.digits != ADDRESS_DIGITS_32_BIT))
 		return false;
-	/* One stray digit makes it 16 times as large. With more, it is another region's. */
+	/* One extra digit makes it 16 times as large. More mean another memory region. */
 	if (address.digits > before.digits)
 		return address.digits == before.digits + 1 && address.value / 2 > before.value;
 

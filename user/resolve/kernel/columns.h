@@ -19,7 +19,7 @@ struct written_address {
 /* Whether `address` has gained or lost digits, to judge by the one on the line before. */
 bool address_is_misshapen(struct written_address address, struct written_address before);
 
-/* These two spare kallsyms a second pass over each column. The letter must not end the line. */
+/* These two parse as they split, for speed. The letter must not end the line. */
 bool column_next_address(char **cursor, struct written_address *address);
 char column_next_letter(char **cursor);
 

@@ -30,12 +30,16 @@ static bool find_start(const struct core_symbols *core, struct bound *start)
  * ends the image right behind it.
  */
 static struct bound fallback_end(const struct core_symbols *core, const struct kcore *kcore,
-				 uint64_t start)
+				 uint64_t start, const char *missing,
+				 const struct warnings *warnings)
 {
 	const struct kcore_range *image = kcore_range_at(kcore, start);
 	struct bound end = {start, SOURCE(core, "last-symbol")};
 	uint64_t limit = image ? image->end : UINT64_MAX, init;
 
+	warnings_add(warnings,
+		     "%s has no %s, so it seems truncated; code past its last symbol stays unknown",
+		     core->path, missing);
 	if (markers_find(core->markers, "_sinittext", &init) && init > start)
 		limit = MIN(limit, init);
 	for (size_t i = symbol_list_search(core->list, start); i < core->list->symbols.count; i++) {
@@ -66,14 +70,6 @@ static bool add_text(const struct core_symbols *core, struct bound start, struct
 	return segment;
 }
 
-static void warn_of_missing(const struct core_symbols *core, const char *marker,
-			    const struct warnings *warnings)
-{
-	warnings_add(warnings,
-		     "%s has no %s, so it seems truncated; code past its last symbol stays unknown",
-		     core->path, marker);
-}
-
 bool core_text_add(const struct core_symbols *core, const struct kcore *kcore,
 		   const struct warnings *warnings, code_segments *segments, struct error *err)
 {
@@ -81,18 +77,14 @@ bool core_text_add(const struct core_symbols *core, const struct kcore *kcore,
 
 	if (!find_start(core, &start))
 		return true;
-	if (!FIND_BOUND(core, "_etext", &end)) {
-		end = fallback_end(core, kcore, start.address);
-		warn_of_missing(core, "_etext", warnings);
-	}
+	if (!FIND_BOUND(core, "_etext", &end))
+		end = fallback_end(core, kcore, start.address, "_etext", warnings);
 	if (!add_text(core, start, end, segments, err))
 		return false;
 	/* Freed after boot, but the idle task of the first CPU never returns from start_kernel. */
 	if (!FIND_BOUND(core, "_sinittext", &start))
 		return true;
-	if (!FIND_BOUND(core, "_einittext", &end)) {
-		end = fallback_end(core, kcore, start.address);
-		warn_of_missing(core, "_einittext", warnings);
-	}
+	if (!FIND_BOUND(core, "_einittext", &end))
+		end = fallback_end(core, kcore, start.address, "_einittext", warnings);
 	return add_text(core, start, end, segments, err);
 }

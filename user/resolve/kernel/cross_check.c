@@ -54,7 +54,7 @@ static void check_listing_is_whole(const struct cross_check *check, const struct
 	}
 }
 
-/* One that is loading may have nothing but init text, which lies elsewhere. */
+/* A module that is loading may have only init text, which lies elsewhere. */
 static bool is_misplaced(const struct listed_module *module, const struct symbol_list *list)
 {
 	if (!module->base || module->state == MODULE_LOADING || !list || !list->symbols.count)

@@ -1,6 +1,7 @@
 #include "resolve/kernel/generated_code.h"
 
 #include "util/basics.h"
+#include "util/scope.h"
 
 #define OWNER_FTRACE "__builtin__ftrace"
 #define OWNER_KPROBES "__builtin__kprobes"
@@ -59,29 +60,21 @@ static bool add_owner(const struct generated_sources *sources, const char *owner
 	return true;
 }
 
-static bool add_owners(const struct generated_sources *sources, struct intern *known,
-		       code_segments *segments, struct error *err)
+bool generated_code_add(const struct generated_sources *sources, code_segments *segments,
+			struct error *err)
 {
+	AUTO_CLEAR(intern_clear) struct intern known = {0};
+
 	VEC_FOR_EACH(segment, segments)
 		if ((*segment)->kind == SEGMENT_GENERATED &&
-		    intern_add(known, &(*segment)->start.address, sizeof(uint64_t)) == INTERN_NONE)
+		    intern_add(&known, &(*segment)->start.address, sizeof(uint64_t)) == INTERN_NONE)
 			return error_no_memory(err);
 	for (uint32_t id = 0; id < intern_count(&sources->kallsyms->owners); id++) {
 		const char *owner = intern_key(&sources->kallsyms->owners, id);
 
 		if (kallsyms_owner_is_generated(owner) &&
-		    !add_owner(sources, owner, known, segments, err))
+		    !add_owner(sources, owner, &known, segments, err))
 			return false;
 	}
 	return true;
-}
-
-bool generated_code_add(const struct generated_sources *sources, code_segments *segments,
-			struct error *err)
-{
-	struct intern known = {0};
-	bool added = add_owners(sources, &known, segments, err);
-
-	intern_clear(&known);
-	return added;
 }

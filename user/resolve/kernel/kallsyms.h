@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolve/kernel/markers.h"
-#include "resolve/kernel/symbol_list.h"
+#include "resolve/kernel/symbol_table.h"
 #include "util/error.h"
 
 /* For a saved kallsyms or list of modules, whose path it takes. */

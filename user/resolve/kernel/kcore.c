@@ -1,7 +1,6 @@
 #include "resolve/kernel/kcore.h"
 
-#include "resolve/kernel/elf_input.h"
-#include "util/basics.h"
+#include "resolve/elf/elf_file.h"
 
 #define LARGEST_PAGE (256 * KIB)
 
@@ -34,19 +33,16 @@ static bool read_ranges(const struct elf_input *input, const char *path, struct 
 
 bool kcore_read(const char *path, struct kcore *kcore, struct error *err)
 {
-	struct elf_input input;
+	AUTO_CLEAR(elf_input_close) struct elf_input input;
 
 	if (!elf_input_open(&input, path, "a copy of /proc/kcore", err))
 		return false;
 	kcore->header_bytes =
 		input.header.e_phoff + (size_t)input.header.e_phnum * input.header.e_phentsize;
-
-	bool read = read_ranges(&input, path, kcore, err);
-
-	elf_input_close(&input);
-	if (!read)
-		kcore_clear(kcore);
-	return read;
+	if (read_ranges(&input, path, kcore, err))
+		return true;
+	kcore_clear(kcore);
+	return false;
 }
 
 void kcore_clear(struct kcore *kcore)

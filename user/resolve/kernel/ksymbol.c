@@ -2,6 +2,7 @@
 
 #include "resolve/kernel/generated_code.h"
 #include "util/basics.h"
+#include "util/scope.h"
 
 struct ksymbol_record {
 	struct perf_event_header header;
@@ -44,13 +45,11 @@ bool ksymbol_apply(struct ksymbol_history *history, const struct perf_event_head
 	if (symbol->flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER)
 		return true;
 
-	code_segments one = {0};
-	bool added = code_segments_add_function(&one, generated_code_owner(symbol->name),
-						symbol->name, start, end, err) &&
-		     code_segment_claim(one.items, time, history->map, err);
+	AUTO_CLEAR(code_segments_clear) code_segments one = {0};
 
-	code_segments_clear(&one);
-	return added;
+	return code_segments_add_function(&one, generated_code_owner(symbol->name), symbol->name,
+					  start, end, err) &&
+	       code_segment_claim(one.items, time, history->map, err);
 }
 
 void ksymbol_lose(struct ksymbol_history *history, uint64_t time)

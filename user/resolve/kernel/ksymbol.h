@@ -10,7 +10,7 @@ struct ksymbol_history {
 	struct segment_map *map;
 	bool in_step; /* false asks for a survey; until then records are of no use */
 	uint64_t surveyed_ns; /* when the last one ended */
-	uint64_t lost_ns; /* until when all was known, the last time that records were lost */
+	uint64_t lost_ns; /* when records were last lost */
 };
 
 /* Records must come in the order of their times. */

@@ -71,14 +71,13 @@ struct kpr_resolver *kpr_open(const struct kpr_options *options, char *error, si
 	AUTO(kpr_close) struct kpr_resolver *resolver = calloc(1, sizeof(*resolver));
 	struct kpr_options known = {0};
 	struct symbol_sources sources;
-	struct survey survey = {0};
+	AUTO_CLEAR(survey_clear) struct survey survey = {0};
 	struct error err;
 	bool opened = (resolver || error_no_memory(&err)) && copy_options(options, &known, &err) &&
 		      symbol_sources_choose(&known, &sources, &err) &&
 		      symbol_sources_survey(&sources, &survey, &err) &&
 		      freeze(resolver, &survey, &err);
 
-	survey_clear(&survey);
 	if (opened)
 		return TAKE(resolver);
 	if (error_size)

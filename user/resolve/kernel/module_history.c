@@ -57,7 +57,7 @@ bool module_history_apply(struct module_history *history, const struct module_ev
 			module_history_lose(history, event->time_ns);
 		return true;
 	}
-	/* It may lie where init text was. The survey that follows restores what is still there. */
+	/* It may reuse freed init text. The next survey restores init text that remains. */
 	segment_map_cut(history->map, event->time_ns, is_init_text_of, NULL);
 	memcpy(fresh.listed.name, event->name, sizeof(fresh.listed.name));
 	return VEC_PUSH(&history->modules, fresh) || error_no_memory(err);
@@ -116,7 +116,7 @@ static bool reconcile(struct module_history *history, const struct survey *surve
 		else
 			module->listed = *now;
 	}
-	/* One that is unloading may have had its last event. */
+	/* An unloading module's free event may be past, so nothing would remove it. */
 	VEC_FOR_EACH(listed, &survey->modules)
 		if (listed->state != MODULE_UNLOADING && !find(history, listed->name) &&
 		    !VEC_PUSH(&history->modules,

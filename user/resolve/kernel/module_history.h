@@ -27,7 +27,7 @@ void module_history_lose(struct module_history *history, uint64_t time);
 bool module_history_needs_survey(const struct module_history *history);
 /* Whether a survey has to supply this module's text, or its init text. */
 bool module_history_lacks(const struct module_history *history, const struct listed_module *listed);
-/* Takes the modules of a survey during which there was no event. Apply those before it first. */
+/* Takes the modules of a survey during which no event came. Apply earlier events first. */
 bool module_history_adopt(struct module_history *history, struct survey *survey, struct error *err);
 
 /* No event tells when a module's init function has returned, or failed early; the listing does. */

@@ -108,9 +108,8 @@ struct build_id module_build_id(const char *root, const char *name)
 uint64_t module_section(const char *root, const char *name, const char *section)
 {
 	struct path path = module_path(root, name, "sections", section);
-	struct error ignored;
 	AUTO(line_reader_close)
-	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
+	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, IGNORE_ERROR);
 	struct line line;
 	uint64_t address;
 

@@ -1,6 +1,5 @@
 #include "resolve/kernel/snapshot.h"
 
-#include "resolve/kernel/bpf_functions.h"
 #include "resolve/kernel/bpf_programs.h"
 #include "resolve/kernel/kcore.h"
 #include "resolve/kernel/symbol_sources.h"
@@ -119,9 +118,8 @@ static bool copy_sys(const struct snapshot *snapshot, struct error *err)
 static bool copy_kcore(const struct snapshot *snapshot, struct error *err)
 {
 	struct kcore kcore = {0};
-	struct error ignored;
 
-	if (!snapshot->from->kcore || !kcore_read(snapshot->from->kcore, &kcore, &ignored))
+	if (!snapshot->from->kcore || !kcore_read(snapshot->from->kcore, &kcore, IGNORE_ERROR))
 		return true;
 
 	size_t size = kcore.header_bytes;

@@ -1,6 +1,5 @@
 #include "resolve/kernel/survey.h"
 
-#include "resolve/kernel/bpf_functions.h"
 #include "resolve/kernel/bpf_programs.h"
 #include "resolve/kernel/core_text.h"
 #include "resolve/kernel/cross_check.h"
@@ -8,6 +7,7 @@
 #include "resolve/kernel/module_text.h"
 #include "resolve/kernel/vmlinux.h"
 #include "util/basics.h"
+#include "util/scope.h"
 
 #include <unistd.h>
 
@@ -45,7 +45,7 @@ static bool read_symbols(struct surveyor *surveyor, struct error *err)
 				 : read_listing(surveyor, err);
 }
 
-/* Beside kallsyms it adds no name, so its failure need not end the work. */
+/* kcore adds no name to those of kallsyms, so with kallsyms its failure is not fatal. */
 static bool read_kcore(struct surveyor *surveyor, struct error *err)
 {
 	const struct survey_request *request = surveyor->request;
@@ -68,11 +68,10 @@ static bool drop_modules_if_changed(struct surveyor *surveyor, size_t segments_b
 				    struct error *err)
 {
 	struct survey *survey = surveyor->survey;
-	module_listing after = {0};
+	AUTO_VEC module_listing after = {0};
 	bool read = modules_read(surveyor->request->modules, NULL, &after, err);
 
 	survey->modules_changed = !modules_equal(&survey->modules, &after);
-	VEC_FREE(&after);
 	while (survey->modules_changed && survey->segments.count > segments_before)
 		code_segment_free(survey->segments.items[--survey->segments.count]);
 	return read;
@@ -133,15 +132,13 @@ static bool add_core_from_vmlinux(struct surveyor *surveyor, struct error *err)
 	const struct survey_request *request = surveyor->request;
 	struct vmlinux_match match = {surveyor->survey->kernel.build_id,
 				      &surveyor->kallsyms.markers, request->anchor};
-	struct vmlinux vmlinux = {0};
-	bool added = vmlinux_read(request->vmlinux, &match, &vmlinux, err) &&
-		     add_core_from(surveyor,
-				   &(struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
-							  &vmlinux.markers, vmlinux.build_id},
-				   err);
+	AUTO_CLEAR(vmlinux_clear) struct vmlinux vmlinux = {0};
 
-	vmlinux_clear(&vmlinux);
-	return added;
+	return vmlinux_read(request->vmlinux, &match, &vmlinux, err) &&
+	       add_core_from(surveyor,
+			     &(struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
+						    &vmlinux.markers, vmlinux.build_id},
+			     err);
 }
 
 static bool add_core(struct surveyor *surveyor, struct error *err)

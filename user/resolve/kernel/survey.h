@@ -18,8 +18,7 @@ struct survey_request {
 	bool vmlinux_is_optional; /* one that does not fit is only warned of */
 	struct anchor anchor; /* overrides the one in kallsyms */
 
-	/* For a second look at the running kernel: the first survey's count. The core is left out.
-	 */
+	/* To skip the core in a later survey: the first survey's `core_lines`. */
 	size_t known_core_lines;
 };
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* Of the symbols at one address, the earliest role here speaks for it. */
+/* Where symbols share an address, the one whose role comes first here is kept. */
 enum symbol_role {
 	SYMBOL_FUNCTION,
 	SYMBOL_WEAK,
@@ -27,6 +27,5 @@ enum symbol_role symbol_role_of(const char *name, enum symbol_role role);
 /* Whether this may be where the linker says that a section starts or stops, or the list above. */
 bool symbol_may_be_marker(const char *name);
 
-/* Negative if `a` is the better of two names for one address. Mostly that is the kernel's choice.
- */
+/* Negative if `a` is the better name for an address, which mostly is the kernel's choice. */
 int symbol_compare_aliases(const char *a, const char *b);

@@ -5,7 +5,7 @@
 
 #include <unistd.h>
 
-/* One that is there but cannot be read is still a source, so that its error is heard. */
+/* An unreadable file is still a source, so that its error is reported. */
 static const char *optional_file(const char *root, const char *file, struct path *path)
 {
 	*path = sysroot_path(root, file);
@@ -63,7 +63,7 @@ bool symbol_sources_choose(const struct kpr_options *options, struct symbol_sour
 {
 	struct survey_request *request = &sources->request;
 
-	/* It would quietly mean the running kernel. */
+	/* An empty sysroot would silently mean the running kernel. */
 	if (options->sysroot && !options->sysroot[0])
 		return error_set(err, "the sysroot's name is empty; give a folder");
 	sources->warnings = (struct warnings){options->warn, options->warn_context};

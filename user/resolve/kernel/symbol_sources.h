@@ -4,7 +4,7 @@
 #include "kprobe-resolve.h"
 #include "resolve/kernel/survey.h"
 
-/* Tries at a moment when no module of the running kernel comes or goes. */
+/* How often to read the running kernel again when its modules change during the read. */
 #define STEADY_ATTEMPTS 5
 
 /* The request points into the rest, so this cannot be copied. */

@@ -5,7 +5,90 @@
 #define NO_NAME UINT32_MAX
 #define ENTRIES_PER_BUCKET 4
 
-/* Reaches to the next entry. */
+static void name_pool_release(struct name_pool *pool)
+{
+	if (!pool || --pool->users)
+		return;
+	VEC_FREE(&pool->bytes);
+	free(pool);
+}
+
+void symbol_list_clear(struct symbol_list *list)
+{
+	VEC_FREE(&list->symbols);
+	name_pool_release(list->names);
+	*list = (struct symbol_list){0};
+}
+
+static bool store_name(struct symbol_list *list, const char *name, uint32_t *offset)
+{
+	if (!list->names) {
+		list->names = malloc(sizeof(*list->names));
+		if (!list->names)
+			return false;
+		*list->names = (struct name_pool){.users = 1};
+	}
+
+	struct name_pool *pool = list->names;
+	size_t size = strlen(name) + 1, total = pool->bytes.count + size;
+
+	if (total > UINT32_MAX || !VEC_RESERVE(&pool->bytes, total))
+		return false;
+	*offset = (uint32_t)pool->bytes.count;
+	memcpy(pool->bytes.items + pool->bytes.count, name, size);
+	pool->bytes.count = total;
+	return true;
+}
+
+bool symbol_list_add(struct symbol_list *list, uint64_t address, enum symbol_role role,
+		     const char *name)
+{
+	uint32_t name_offset = 0;
+
+	if (role == SYMBOL_IGNORED)
+		return true;
+	if (symbol_names_code(role) && !store_name(list, name, &name_offset))
+		return false;
+	if (list->symbols.count && address < list->symbols.items[list->symbols.count - 1].address)
+		list->unsorted = true;
+	return VEC_PUSH(&list->symbols, (struct symbol){address, name_offset, role});
+}
+
+DEFINE_ORDER(by_address, struct symbol, address)
+
+static bool is_better(const struct symbol_list *list, const struct symbol *a,
+		      const struct symbol *b)
+{
+	if (a->role != b->role)
+		return a->role < b->role;
+	return symbol_names_code(a->role) &&
+	       symbol_compare_aliases(symbol_name(list, a), symbol_name(list, b)) < 0;
+}
+
+void symbol_list_settle(struct symbol_list *list)
+{
+	struct symbol *kept = list->symbols.items;
+
+	if (!list->symbols.count)
+		return;
+	if (list->unsorted)
+		VEC_SORT(&list->symbols, by_address);
+	VEC_FOR_EACH(symbol, &list->symbols) {
+		if (symbol->address != kept->address)
+			*++kept = *symbol;
+		else if (symbol != kept && is_better(list, symbol, kept))
+			*kept = *symbol;
+	}
+	list->symbols.count = (size_t)(kept - list->symbols.items) + 1;
+	list->unsorted = false;
+}
+
+size_t symbol_list_search(const struct symbol_list *list, uint64_t address)
+{
+	return VEC_COUNT_BEFORE(symbol, &list->symbols, symbol->address < address);
+}
+
+/* A function or a gap, which ends where the next entry starts. */
 struct entry {
 	uint32_t offset;
 	uint32_t name;

@@ -18,9 +18,8 @@ struct kernel_identity sysroot_identity(const char *root)
 	struct kernel_identity kernel = {
 		.build_id = build_id_of_notes_file(sysroot_path(root, SYSROOT_NOTES).text)};
 	struct path path = sysroot_path(root, SYSROOT_VERSION);
-	struct error ignored;
 	AUTO(line_reader_close)
-	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, &ignored);
+	struct line_reader *lines = line_reader_open(path.text, KERNEL_TEXT_LIMITS, IGNORE_ERROR);
 	struct line line;
 
 	while (lines && line_reader_next(lines, &line)) {
@@ -30,7 +29,7 @@ struct kernel_identity sysroot_identity(const char *root)
 
 		const char *release = column_next(&line.text);
 
-		/* It becomes part of paths. */
+		/* The release becomes part of paths. */
 		if (!strchr(release, '/'))
 			snprintf(kernel.release, sizeof(kernel.release), "%s", release);
 	}

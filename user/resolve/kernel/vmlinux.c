@@ -1,10 +1,8 @@
 #include "resolve/kernel/vmlinux.h"
 
+#include "resolve/elf/elf_file.h"
 #include "resolve/kernel/code_segment.h"
-#include "resolve/kernel/elf_input.h"
 #include "util/basics.h"
-
-#include <stdio.h>
 
 #define WHAT_IS_NEEDED "an uncompressed vmlinux, such as a kernel debug package has,"
 /* Ten times the table of an allyesconfig kernel. */
@@ -20,16 +18,6 @@ struct reader {
 	struct vmlinux *vmlinux;
 	VEC(struct extent) functions; /* those that have a size */
 };
-
-static Elf_Scn *find_symbol_table(Elf *elf, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-
-	while ((section = elf_nextscn(elf, section)))
-		if (gelf_getshdr(section, header) && header->sh_type == SHT_SYMTAB)
-			break;
-	return section;
-}
 
 /* By its section, not its type: labels in assembly have none, and some code is an OBJECT. */
 static enum symbol_role role_of(Elf *elf, const GElf_Sym *symbol)
@@ -70,7 +58,7 @@ static bool read_symbols(struct reader *reader, struct error *err)
 	Elf *elf = reader->input.elf;
 	GElf_Shdr header;
 	GElf_Sym symbol;
-	Elf_Scn *table = find_symbol_table(elf, &header);
+	Elf_Scn *table = elf_section_of_type(elf, SHT_SYMTAB, &header);
 
 	if (!table && (elf_nextscn(elf, NULL) || !reader->input.header.e_shoff))
 		return error_set(err, "%s is stripped of its symbols; " WHAT_IS_NEEDED " is needed",
@@ -90,12 +78,7 @@ static bool read_symbols(struct reader *reader, struct error *err)
 	return name || error_set(err, "%s is truncated or damaged; copy it again", reader->path);
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct extent *a = left, *b = right;
-
-	return COMPARE(a->start, b->start);
-}
+DEFINE_ORDER(by_start, struct extent, start)
 
 /* Where functions overlap, as entry points into shared code do, only the last end counts. */
 static bool add_function_ends(struct reader *reader, struct error *err)
@@ -203,31 +186,21 @@ void vmlinux_clear(struct vmlinux *vmlinux)
 
 struct build_id vmlinux_build_id(const char *path)
 {
-	struct build_id id = {0};
-	struct elf_input input;
-	struct error ignored;
+	AUTO_CLEAR(elf_input_close) struct elf_input input;
 
-	if (elf_input_open(&input, path, WHAT_IS_NEEDED, &ignored)) {
-		id = build_id_of_elf(input.elf);
-		elf_input_close(&input);
-	}
-	return id;
+	return elf_input_open(&input, path, WHAT_IS_NEEDED, IGNORE_ERROR)
+		       ? build_id_of_elf(input.elf)
+		       : (struct build_id){0};
 }
 
 static bool is_usable(const char *path, const struct build_id *wanted)
 {
-	struct elf_input input;
-	struct error ignored;
+	AUTO_CLEAR(elf_input_close) struct elf_input input;
 	GElf_Shdr header;
 
-	if (!elf_input_open(&input, path, WHAT_IS_NEEDED, &ignored))
-		return false;
-
-	bool usable = equals(build_id_of_elf(input.elf).hex, wanted->hex) &&
-		      find_symbol_table(input.elf, &header);
-
-	elf_input_close(&input);
-	return usable;
+	return elf_input_open(&input, path, WHAT_IS_NEEDED, IGNORE_ERROR) &&
+	       equals(build_id_of_elf(input.elf).hex, wanted->hex) &&
+	       elf_section_of_type(input.elf, SHT_SYMTAB, &header);
 }
 
 bool vmlinux_find(const char *root, const struct kernel_identity *kernel, struct path *found)

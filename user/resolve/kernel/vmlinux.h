@@ -2,7 +2,7 @@
 #pragma once
 
 #include "resolve/kernel/markers.h"
-#include "resolve/kernel/symbol_list.h"
+#include "resolve/kernel/symbol_table.h"
 #include "resolve/kernel/sysroot.h"
 #include "util/error.h"
 

@@ -32,7 +32,7 @@ struct binary {
 	struct cfi *cfi;
 };
 
-/* Not only the executable ones: a process can make any of them so. */
+/* Reads all segments, since a process can make any of them executable. */
 static bool read_segments(struct binary *binary, Elf *elf)
 {
 	GElf_Phdr header;
@@ -103,32 +103,27 @@ const char *binary_build_id(const struct binary *binary)
 	return binary->build_id.hex;
 }
 
-static bool same_time(struct timespec a, struct timespec b)
-{
-	return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
-}
-
 bool binary_is_untouched(const struct binary *binary)
 {
 	struct stat now;
 
 	return fstat(binary->fd, &now) == 0 && now.st_size == binary->status.st_size &&
-	       same_time(now.st_mtim, binary->status.st_mtim) &&
-	       same_time(now.st_ctim, binary->status.st_ctim);
+	       timespec_ns(now.st_mtim) == timespec_ns(binary->status.st_mtim) &&
+	       timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim);
 }
 
 /*
- * Deleting or renaming a file moves its ctime and leaves its mtime; so can `cp -p`, which the build
- * ID then shows. That alone will not do, since linkers leave the symbols out of it.
+ * Deleting or renaming a file changes its ctime but not its mtime. So can `cp -p`, which the build
+ * ID reveals. The build ID alone is not enough, since it does not cover the symbols.
  */
 static bool has_same_contents(const struct binary *binary)
 {
 	struct stat now;
 
 	if (fstat(binary->fd, &now) || now.st_size != binary->status.st_size ||
-	    !same_time(now.st_mtim, binary->status.st_mtim))
+	    timespec_ns(now.st_mtim) != timespec_ns(binary->status.st_mtim))
 		return false;
-	if (same_time(now.st_ctim, binary->status.st_ctim))
+	if (timespec_ns(now.st_ctim) == timespec_ns(binary->status.st_ctim))
 		return true;
 
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);

@@ -38,7 +38,7 @@ struct cfi {
 	const struct arch *machine;
 	char *image;
 	Elf *elf;
-	Dwarf_CFI *tables;
+	Dwarf_CFI *rules;
 	struct intern addresses, rows;
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
@@ -50,7 +50,7 @@ struct cfi *cfi_new(int fd, const struct arch *machine)
 	AUTO(elf_end) Elf *elf = image ? elf_file_from_memory(image, size) : NULL;
 	AUTO_FREE struct cfi *cfi = elf ? calloc(1, sizeof(*cfi)) : NULL;
 
-	if (!cfi || !(cfi->tables = dwarf_getcfi_elf(elf)))
+	if (!cfi || !(cfi->rules = dwarf_getcfi_elf(elf)))
 		return NULL;
 	cfi->machine = machine;
 	cfi->image = TAKE(image);
@@ -70,7 +70,7 @@ void cfi_free(struct cfi *cfi)
 	if (!cfi)
 		return;
 	clear_cache(cfi);
-	dwarf_cfi_end(cfi->tables);
+	dwarf_cfi_end(cfi->rules);
 	elf_end(cfi->elf);
 	free(cfi->image);
 	free(cfi);
@@ -133,7 +133,7 @@ static const struct row *compute_row(struct cfi *cfi, uint64_t address)
 	AUTO_FREE Dwarf_Frame *frame = NULL;
 	struct row_buffer buffer;
 
-	if (dwarf_cfi_addrframe(cfi->tables, address, &frame) ||
+	if (dwarf_cfi_addrframe(cfi->rules, address, &frame) ||
 	    !build_row(cfi->machine, frame, &buffer))
 		return NULL;
 

@@ -146,13 +146,11 @@ char *cfi_image_new(int fd, unsigned int elf_machine, size_t *size)
 		return NULL;
 
 	Elf_Data data = {.d_buf = image + sizeof(struct image_header), .d_size = frames.size};
-	cfi_index index = {0};
-	char *whole = NULL;
+	AUTO_VEC cfi_index index = {0};
 
 	/* Given an empty index, libdw would search all the entries itself. */
 	if (pread(fd, data.d_buf, data.d_size, (off_t)frames.offset) == (ssize_t)data.d_size &&
 	    cfi_index_build(program.e_ident, &data, frames.address, &index) && index.count)
-		whole = complete(&image, &program, &frames, &index, size);
-	VEC_FREE(&index);
-	return whole;
+		return complete(&image, &program, &frames, &index, size);
+	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "resolve/unwind/cfi_index.h"
 
 #include "util/basics.h"
+#include "util/scope.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -205,16 +206,9 @@ static bool check_fde(const Dwarf_FDE *fde, const struct common *common, uint64_
 	return check_instructions(cursor, common);
 }
 
-static int compare_offsets(const void *a, const void *b)
-{
-	return COMPARE(((const struct common *)a)->offset, ((const struct common *)b)->offset);
-}
+DEFINE_ORDER(compare_offsets, struct common, offset)
 
-static int compare_functions(const void *a, const void *b)
-{
-	return COMPARE(((const struct cfi_index_row *)a)->function,
-		       ((const struct cfi_index_row *)b)->function);
-}
+DEFINE_ORDER(compare_functions, struct cfi_index_row, function)
 
 static const struct common *find_common(const common_list *commons, uint64_t offset)
 {
@@ -228,13 +222,12 @@ static const struct common *find_common(const common_list *commons, uint64_t off
 bool cfi_index_build(const unsigned char ident[EI_NIDENT], Elf_Data *frames, uint64_t address,
 		     cfi_index *index)
 {
-	common_list commons = {0};
-	bool has_memory = true;
+	AUTO_VEC common_list commons = {0};
 
-	for (Dwarf_Off offset = 0, next; has_memory && offset < frames->d_size; offset = next) {
+	for (Dwarf_Off offset = 0, next; offset < frames->d_size; offset = next) {
 		Dwarf_CFI_Entry entry;
 
-		/* That is the size of an end mark, which more entries may follow. */
+		/* The size of a terminator entry, which more entries may follow. */
 		next = offset + sizeof(uint32_t);
 
 		int status = dwarf_next_cfi(ident, frames, true, offset, &next, &entry);
@@ -246,7 +239,8 @@ bool cfi_index_build(const unsigned char ident[EI_NIDENT], Elf_Data *frames, uin
 		if (dwarf_cfi_cie_p(&entry)) {
 			struct common common = {.offset = offset};
 
-			has_memory = !check_cie(&entry.cie, &common) || VEC_PUSH(&commons, common);
+			if (check_cie(&entry.cie, &common) && !VEC_PUSH(&commons, common))
+				return false;
 			continue;
 		}
 
@@ -254,10 +248,10 @@ bool cfi_index_build(const unsigned char ident[EI_NIDENT], Elf_Data *frames, uin
 		uint64_t body = address + (uint64_t)(entry.fde.start - (uint8_t *)frames->d_buf);
 		struct cfi_index_row row = {.entry = address + offset};
 
-		if (common && check_fde(&entry.fde, common, body, &row.function))
-			has_memory = VEC_PUSH(index, row);
+		if (common && check_fde(&entry.fde, common, body, &row.function) &&
+		    !VEC_PUSH(index, row))
+			return false;
 	}
-	VEC_FREE(&commons);
 	VEC_SORT(index, compare_functions);
-	return has_memory;
+	return true;
 }

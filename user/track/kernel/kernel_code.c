@@ -44,12 +44,10 @@ DEFINE_AUTO(struct kernel_code *, kernel_code_close)
 
 struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err)
 {
-	AUTO(kernel_code_close) struct kernel_code *code = calloc(1, sizeof(*code));
+	AUTO(kernel_code_close) struct kernel_code *code = allocate_zeroed(sizeof(*code), err);
 
-	if (!code) {
-		error_no_memory(err);
+	if (!code)
 		return NULL;
-	}
 	code->watch = kernel_watch_open(setup, err);
 	if (!code->watch)
 		return NULL;

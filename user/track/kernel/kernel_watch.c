@@ -132,7 +132,7 @@ static bool adopt_core(struct kernel_watch *watch, struct survey *survey, struct
 
 static bool take_survey(struct kernel_watch *watch, struct error *err)
 {
-	struct survey survey = {0};
+	AUTO_CLEAR(survey_clear) struct survey survey = {0};
 	struct survey_request request = {
 		.kallsyms = SYSROOT_KALLSYMS,
 		.modules = watch->module_events ? SYSROOT_MODULES : NULL,
@@ -147,7 +147,6 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 		     (watch->generated.in_step || ksymbol_adopt(&watch->generated, &survey, err)) &&
 		     (!watch->module_events || follow_modules(watch, &survey, err));
 
-	survey_clear(&survey);
 	raise_generation(watch);
 	return taken;
 }
@@ -155,12 +154,11 @@ static bool take_survey(struct kernel_watch *watch, struct error *err)
 /* False only for an error. `was_possible` does not promise that nothing changed meanwhile. */
 static bool walk_new_modules(struct kernel_watch *watch, bool *was_possible, struct error *err)
 {
-	struct survey survey = {0};
+	AUTO_CLEAR(survey_clear) struct survey survey = {0};
 	bool walked =
 		module_walk_survey(&watch->lookup, &watch->modules, &survey, was_possible, err) &&
 		(!*was_possible || follow_modules(watch, &survey, err));
 
-	survey_clear(&survey);
 	raise_generation(watch);
 	return walked;
 }
@@ -176,13 +174,12 @@ static bool catch_up(struct kernel_watch *watch, struct error *err)
 
 static bool check_loading_modules(struct kernel_watch *watch, struct error *err)
 {
-	module_listing listing = {0};
+	AUTO_VEC module_listing listing = {0};
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	bool read = modules_read(SYSROOT_MODULES, NULL, &listing, err);
 
 	if (read)
 		module_history_check(&watch->modules, &listing, now);
-	VEC_FREE(&listing);
 	if (!module_history_has_loading(&watch->modules))
 		raise_generation(watch);
 	return read;
@@ -235,12 +232,10 @@ static bool listen_for_changes(struct kernel_watch *watch, const struct code_wat
 
 struct kernel_watch *kernel_watch_open(const struct code_watch_setup *setup, struct error *err)
 {
-	AUTO(kernel_watch_close) struct kernel_watch *watch = calloc(1, sizeof(*watch));
+	AUTO(kernel_watch_close) struct kernel_watch *watch = allocate_zeroed(sizeof(*watch), err);
 
-	if (!watch) {
-		error_no_memory(err);
+	if (!watch)
 		return NULL;
-	}
 	watch->warnings = setup->warnings;
 	watch->generations = setup->generations;
 	watch->generated.map = watch->modules.map = &watch->view.map;

@@ -1,5 +1,4 @@
-/* Keeps a segment map of the running kernel up to date, with a struct code_segment in each claim.
- */
+/* Keeps a segment map of the running kernel up to date. Each claim holds a code_segment. */
 #pragma once
 
 #include "resolve/kernel/code_segment.h"

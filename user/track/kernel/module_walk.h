@@ -5,8 +5,8 @@
  */
 #pragma once
 
+#include "collect/questions.h"
 #include "resolve/kernel/module_history.h"
-#include "track/kernel/kernel_lookup.h"
 
 /*
  * Fills an empty survey with the listing, and the text that `history` lacks. Where kallsyms would

@@ -41,12 +41,10 @@ static bool attach(struct module_watch *watch, int generations_fd)
 
 struct module_watch *module_watch_open(int generations_fd, struct error *err)
 {
-	AUTO(module_watch_close) struct module_watch *watch = calloc(1, sizeof(*watch));
+	AUTO(module_watch_close) struct module_watch *watch = allocate_zeroed(sizeof(*watch), err);
 
-	if (!watch) {
-		error_no_memory(err);
+	if (!watch)
 		return NULL;
-	}
 	watch->last_read_ns = clock_ns(CLOCK_MONOTONIC);
 	if (!attach(watch, generations_fd)) {
 		error_errno(err, "cannot watch for modules that come and go");

@@ -71,9 +71,8 @@ static long last_number_of(const char *status, const char *label)
 
 static char *read_whole(const char *path)
 {
-	struct error ignored;
 
-	return file_read(path, MAX_STATUS_SIZE, NULL, &ignored);
+	return file_read(path, MAX_STATUS_SIZE, NULL, IGNORE_ERROR);
 }
 
 bool procfs_is_ours(void)

@@ -79,12 +79,10 @@ DEFINE_AUTO(struct user_code *, user_code_close)
 struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
 				 size_t pid_count, struct error *err)
 {
-	AUTO(user_code_close) struct user_code *code = calloc(1, sizeof(*code));
+	AUTO(user_code_close) struct user_code *code = allocate_zeroed(sizeof(*code), err);
 
-	if (!code) {
-		error_no_memory(err);
+	if (!code)
 		return NULL;
-	}
 	code->warnings = setup->warnings;
 	code->generations = setup->generations;
 	watch_generations(code, setup->generations_fd);

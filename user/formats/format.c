@@ -1,4 +1,4 @@
-#include "formats/format_table.h"
+#include "formats/format.h"
 
 #include "util/text.h"
 
