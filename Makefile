@@ -28,7 +28,7 @@ ARCH := $(firstword $(subst -, ,$(TARGET)))
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 ALL_CPPFLAGS = -D_GNU_SOURCE -DKPROBE_PROF_VERSION='"$(VERSION)"' -Iuser -Iinclude \
-	-isystem $(GEN) $(CPPFLAGS)
+	-DKPROBE_PROF_ARCH='"$(ARCH)"' -isystem $(GEN) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fstack-protector-strong -pthread $(WARNINGS) $(CFLAGS)
 ALL_LDFLAGS = -pthread -Wl,--as-needed,--gc-sections,-z,relro,-z,now $(LDFLAGS)
@@ -41,7 +41,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/obj/%.o)
 # Files under $(GEN) that sources include; the .mk files add to this and to OBJECTS.
 GENERATED :=
 
-include $(wildcard bpf/*.mk user/*/*.mk)
+include $(wildcard bpf/*.mk user/*.mk user/*/*.mk)
 include $(filter-out %/packages.mk,$(wildcard packaging/*.mk)) $(wildcard tests/*/*.mk tests/*.mk)
 
 .PHONY: all clean help

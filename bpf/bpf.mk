@@ -5,16 +5,21 @@ BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390
 BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
 # Block placement can turn a loop so that its end falls through to its start, which the verifier
 # refuses before Linux 6.7.
-BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) -mllvm -disable-block-placement \
-	-Wall -Wextra -Wno-unused-parameter $(if $(WERROR),-Werror) \
-	-fdebug-prefix-map=$(CURDIR)=. -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
+BPF_CFLAGS = -mcpu=v3 -O2 -g -std=gnu11 -D__TARGET_ARCH_$(BPF_ARCH) \
+	-mllvm -disable-block-placement \
+	-Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror) \
+	-fdebug-prefix-map=$(CURDIR)=. -DARCH_HEADER='"arch/$(ARCH).h"' -I$(GEN) -Ibpf -Iinclude -Ivmlinux-h $(CPPFLAGS) \
 	-idirafter /usr/include/$(TARGET) -idirafter /usr/$(TARGET)/include
 
 GENERATED += $(BPF_SOURCES:bpf/%.bpf.c=$(GEN)/%.skel.h)
 
-$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED)
+$(BUILD)/bpf/%.bpf.o: bpf/%.bpf.c | $(PACKAGES_CHECKED) $(GEN)/event_kinds.inc
 	$(call step,BPF)$(CLANG) -target $(BPF_TARGET) $(BPF_CFLAGS) -MMD -MP -c -o $@ $<
 	$(LLVM_STRIP) -g $@
+
+# Made again when a file comes or goes, which changes the folder's time.
+$(GEN)/event_kinds.inc: bpf/events
+	$(call step,GEN)printf '#include "%s"\n' $(sort $(wildcard bpf/events/*.h)) | sed s,bpf/,, > $@
 
 # The names of the kernel's structs that the programs read, as C strings.
 GENERATED += $(GEN)/kernel_types.inc

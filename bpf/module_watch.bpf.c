@@ -1,14 +1,14 @@
 /* Reports each module that comes or goes, and splits the stacks before from those after. */
-#include "environment.h"
-#include "generations.h"
-#include "module_event.h"
+#include "core/environment.h"
+#include "core/generations.h"
+#include "shared/module_event.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 64 * 1024);
 } module_events SEC(".maps");
 
-/* Of the name in struct module. A relocation would cost a second parse of the kernel's BTF. */
+/* Where struct module has its name. A relocation would cost a second parse of BTF. */
 const volatile __u32 name_offset = 0;
 
 __u64 lost_events = 0;

@@ -9,9 +9,9 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 
 # What no parser needs is left out, since compiling is most of the short pass.
 FUZZ_SOURCES := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) \
-	$(filter-out user/cli/% user/collect/% user/output/push/%,$(SOURCES)) \
-	$(patsubst %,user/%.c,cli/option_values output/push/credentials output/push/labels) \
-	$(filter user/collect/events/%,$(SOURCES)) user/collect/cpus.c $(GEN)/pprof.pb-c.c
+	$(filter-out user/cli/% user/collect/% user/track/% user/session/% user/deliver/%,$(SOURCES)) \
+	$(patsubst %,user/%.c,cli/option_values deliver/push/credentials deliver/push/labels) \
+	user/collect/cpus.c $(GEN)/pprof.pb-c.c
 
 .PHONY: fuzz fuzz-smoke $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=fuzz-smoke-%)
 fuzz:
@@ -39,7 +39,7 @@ $(FUZZ)/parsers.a: $(FUZZ_SOURCES:%.c=$(FUZZ)/obj/%.o)
 	$(call step,AR)rm -f $@ && $(AR) qcs $@ $^
 
 # Event specs are parsed against a made-up kernel, so that no input reaches the real one.
-$(FUZZ)/fuzz_events: FUZZ_MOCKS := tracefs_open tracefs_read counter_try kprobes_are_available \
+$(FUZZ)/fuzz_events: FUZZ_MOCKS := tracefs_open tracefs_read perf_open_on_cpu file_read_number \
 	diagnosis_can_profile kallsyms_read
 
 $(FUZZ_TARGETS:%=$(FUZZ)/fuzz_%): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/%.o $(FUZZ)/parsers.a \

@@ -1,18 +1,12 @@
 #include "fuzz.h"
 
-#include "output/flame_graph.h"
-#include "output/folded.h"
-#include "output/pprof/writer.h"
-#include "output/reader.h"
-#include "output/stats.h"
-#include "output/table.h"
+#include "formats/format.h"
 #include "profile/merge.h"
-
-#define TABLE_ROWS 20
 
 static struct profile *read_profile(const void *data, size_t size, struct error *err)
 {
-	AUTO(input_close) struct input *input = input_from_memory(data, size, "input", err);
+	FUZZ_FILE file = fuzz_file_new(data, size);
+	AUTO(input_close) struct input *input = input_from_fd(file.fd, "input", err);
 
 	return input ? profile_read(input, &(struct read_options){0}, err) : NULL;
 }
@@ -28,11 +22,13 @@ static char *draw(const struct profile *profile, bool everything)
 	size_t size;
 	FILE *out = open_memstream(&text, &size);
 
-	REQUIRE(named && out && folded_write(out, named, &err) && fputc('\0', out) == 0);
+	struct rendering rendering = {profile, .named = named, .on_terminal = true};
+
+	REQUIRE(named && out && folded_write(out, &rendering, &err) && fputc('\0', out) == 0);
 	REQUIRE(!everything ||
-		(table_write(out, profile, NULL, named, TABLE_ROWS, &err) &&
-		 flame_svg_write(out, profile, named, &err) &&
-		 flame_html_write(out, profile, named, &err) && stats_write(out, profile, &err)));
+		(text_table_write(out, &rendering, &err) &&
+		 flame_svg_write(out, &rendering, &err) &&
+		 flame_html_write(out, &rendering, &err) && stats_write(out, &rendering, &err)));
 	REQUIRE(fclose(out) == 0);
 	return text;
 }
@@ -48,7 +44,7 @@ static void check_same_stacks(const struct profile *copy, const char *folded)
 static bool fits_pprof(const struct profile *profile)
 {
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		if (profile_value(profile, i) > INT64_MAX)
+		if (profile_values(profile, i).weight > INT64_MAX)
 			return false;
 	return true;
 }

@@ -1,5 +1,5 @@
 /* hold_context: makes a running profiler's last context on CPU 0 look held by a BPF program. */
-#include "collector_abi.h"
+#include "shared/collector_abi.h"
 
 #include <bpf/bpf.h>
 #include <string.h>

@@ -5,6 +5,7 @@
 #include "util/files.h"
 #include "util/scope.h"
 
+#include <bpf/bpf.h>
 #include <fcntl.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -59,7 +60,6 @@ static struct raw_btf raw_btf_open(void)
 {
 	AUTO_CLOSE int fd = open(KERNEL_BTF, O_RDONLY | O_CLOEXEC);
 	struct stat status;
-	struct error ignored;
 
 	if (fd < 0 || fstat(fd, &status))
 		return (struct raw_btf){0};
@@ -70,7 +70,7 @@ static struct raw_btf raw_btf_open(void)
 
 	if (bytes != MAP_FAILED)
 		return (struct raw_btf){bytes, size, true};
-	bytes = file_read(KERNEL_BTF, size, &size, &ignored);
+	bytes = file_read(KERNEL_BTF, size, &size, IGNORE_ERROR);
 	return (struct raw_btf){bytes, size};
 }
 
@@ -139,4 +139,13 @@ const struct bpf_object_open_opts *bpf_loading_options(void)
 	if (!options.btf_custom_path)
 		options.btf_custom_path = path_of_kernel_types();
 	return &options;
+}
+
+__u64 program_misses(const struct bpf_program *program)
+{
+	struct bpf_prog_info info = {0};
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size);
+	return info.recursion_misses;
 }

@@ -1,7 +1,7 @@
 /* What to collect. */
 #pragma once
 
-#include "collect/events/events.h"
+#include "collect/event.h"
 
 #include <sys/types.h>
 
@@ -11,6 +11,8 @@ struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
 	pid_t command; /* a child that has yet to exec, or 0 */
+	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
+	uint32_t fork_tracepoint_id, child_pid_offset;
 };
 
 enum kernel_unwinder_mode {
@@ -18,17 +20,6 @@ enum kernel_unwinder_mode {
 	KERNEL_UNWINDER_CACHED,
 	KERNEL_UNWINDER_KERNEL,
 	KERNEL_UNWINDER_VERIFY,
-};
-
-struct profile;
-struct user_code;
-
-/* For what can be learnt only while the code is there. Both functions are set, or neither. */
-struct window_observer {
-	void (*on_bpf_program)(void *context, int program_fd);
-	/* `user_code`, unless it is NULL, can still open the finished profile's files. */
-	void (*on_profile)(void *context, struct profile *profile, struct user_code *user_code);
-	void *context;
 };
 
 struct collect_config {
@@ -45,29 +36,30 @@ struct collect_config {
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
 	const struct warnings *warnings;
-	struct window_observer observer;
+	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };
 
-static inline bool config_has_event(const struct collect_config *config, enum event_kind kind)
+static inline bool any_event_has(const struct collect_config *config, unsigned int traits)
 {
 	VEC_FOR_EACH(event, &config->events)
-		if (event->kind == kind)
+		if (event->traits & traits)
 			return true;
 	return false;
 }
 
-static inline bool event_is_sampled(const struct event *event)
+static inline bool any_event_lacks(const struct collect_config *config, unsigned int traits)
 {
-	return event->kind == EVENT_CPU || event->kind == EVENT_COUNTER;
+	VEC_FOR_EACH(event, &config->events)
+		if (!(event->traits & traits))
+			return true;
+	return false;
 }
 
-static inline bool config_has_sampled_event(const struct collect_config *config)
+/* 0 unless the event is sampled by frequency. */
+static inline uint64_t event_frequency(const struct collect_config *config,
+				       const struct event *event)
 {
-	return config_has_event(config, EVENT_CPU) || config_has_event(config, EVENT_COUNTER);
-}
+	bool by_period = event->traits & EVENT_TAKES_PERIOD && config->period;
 
-static inline uint32_t config_event_index(const struct collect_config *config,
-					  const struct event *event)
-{
-	return (uint32_t)(event - config->events.items);
+	return event->traits & EVENT_SAMPLED && !by_period ? config->frequency : 0;
 }

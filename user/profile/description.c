@@ -5,7 +5,6 @@
 #include "util/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 #define EVENTS_LISTED 4
 #define TARGET_SHOWN 160
@@ -24,49 +23,37 @@ struct grouped_number grouped(uint64_t number)
 	return result;
 }
 
-/* `separator` goes first, unless the line is empty. */
-PRINTF_LIKE(3) static void append(char *line, const char *separator, const char *format, ...)
-{
-	size_t used = strlen(line);
-	va_list arguments;
+#define APPEND(line, ...) text_append(line, DESCRIPTION_SIZE, __VA_ARGS__)
 
-	if (used)
-		snprintf(line + used, DESCRIPTION_SIZE - used, "%s", separator);
-	used = strlen(line);
-	va_start(arguments, format);
-	vsnprintf(line + used, DESCRIPTION_SIZE - used, format, arguments);
-	va_end(arguments);
-}
-
-static void describe_event(const struct profile *profile, const struct profile_event *event,
-			   char *line)
+static void list_event(const struct profile *profile, const struct profile_event *event,
+		       struct name_list *list)
 {
 	bool is_timed = equals(profile_string(profile, event->period_unit), "nanoseconds");
+	char text[DESCRIPTION_SIZE] = "";
 
-	if (!event->name) {
-		if (profile->events.count > 1)
-			append(line, ", ", "folded stacks");
-		return;
-	}
-	append(line, ", ", "%s", profile_string(profile, event->name));
-	if (event->period && is_timed)
-		append(line, " ", "at %.5g Hz", (double)NS_PER_SECOND / (double)event->period);
-	else if (event->period > 1)
-		append(line, " ", "every %s", grouped(event->period).text);
+	APPEND(text, "", "%s",
+	       event->name ? profile_string(profile, event->name) : "folded stacks");
+	if (event->name && event->period && is_timed)
+		APPEND(text, " ", "at %.5g Hz", (double)NS_PER_SECOND / (double)event->period);
+	else if (event->name && event->period > 1)
+		APPEND(text, " ", "every %s", grouped(event->period).text);
+	name_list_add(list, text);
 }
 
 static void describe_subject(const struct profile *profile, char *line)
 {
 	const struct profile_origin *origin = &profile->origin;
+	struct name_list events = {.limit = EVENTS_LISTED};
 
-	for (size_t i = 0; i < MIN(profile->events.count, EVENTS_LISTED); i++)
-		describe_event(profile, &profile->events.items[i], line);
-	if (profile->events.count > EVENTS_LISTED)
-		append(line, " ", "and %zu more events", profile->events.count - EVENTS_LISTED);
+	VEC_FOR_EACH(event, &profile->events)
+		if (event->name || profile->events.count > 1)
+			list_event(profile, event, &events);
+	APPEND(line, "", "%s%s", name_list_finish(&events),
+	       events.shown < events.count ? " events" : "");
 	if (origin->target)
-		append(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
+		APPEND(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
 	if (origin->duration_ns)
-		append(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
+		APPEND(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
 }
 
 static void describe_origin(const struct profile *profile, char *line)
@@ -77,11 +64,11 @@ static void describe_origin(const struct profile *profile, char *line)
 	struct tm utc;
 
 	if (origin->host)
-		append(line, ", ", "%s", profile_string(profile, origin->host));
+		APPEND(line, ", ", "%s", profile_string(profile, origin->host));
 	if (origin->kernel_release)
-		append(line, ", ", "Linux %s", profile_string(profile, origin->kernel_release));
+		APPEND(line, ", ", "Linux %s", profile_string(profile, origin->kernel_release));
 	if (start && gmtime_r(&start, &utc) && strftime(date, sizeof(date), "%F %T UTC", &utc))
-		append(line, ", ", "%s", date);
+		APPEND(line, ", ", "%s", date);
 }
 
 static void describe_losses(const struct profile *profile, char *line)
@@ -89,18 +76,44 @@ static void describe_losses(const struct profile *profile, char *line)
 	const char *separator = " (";
 
 	if (!profile_lost_events(profile)) {
-		append(line, ", ", "none lost");
+		APPEND(line, ", ", "none lost");
 		return;
 	}
-	append(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
+	APPEND(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
 	VEC_FOR_EACH(loss, &profile->accounts.losses) {
 		if (!loss->events)
 			continue;
-		append(line, separator, "%s: %s", profile_string(profile, loss->reason),
+		APPEND(line, separator, "%s: %s", profile_string(profile, loss->reason),
 		       grouped(loss->events).text);
 		separator = ", ";
 	}
-	append(line, "", ")");
+	APPEND(line, "", ")");
+}
+
+/* Appends one of an account's texts, with its blanks filled in. */
+static void fill_in(const struct profile_accounts *accounts, enum account account, const char *text,
+		    char *line)
+{
+	uint64_t count = accounts->counts[account];
+
+	for (; *text; text++) {
+		if (starts_with(text, "{n}"))
+			APPEND(line, "", "%s", grouped(count).text);
+		else if (starts_with(text, "{s}"))
+			APPEND(line, "", "%s", count == 1 ? "" : "s");
+		else if (starts_with(text, "{whole}"))
+			APPEND(line, "", "%s",
+			       grouped(accounts->counts[account_kinds[account].whole]).text);
+		else
+			APPEND(line, "", "%c", *text);
+		if (*text == '{')
+			text = strchr(text, '}');
+	}
+}
+
+static bool is_gap(const struct profile_accounts *accounts, enum account account)
+{
+	return account_kinds[account].note && accounts->counts[account];
 }
 
 static void describe_accounts(const struct profile *profile, char *line)
@@ -109,21 +122,12 @@ static void describe_accounts(const struct profile *profile, char *line)
 
 	if (!accounts->seen)
 		return;
-	append(line, "", "%s event%s", grouped(accounts->seen).text,
+	APPEND(line, "", "%s event%s", grouped(accounts->seen).text,
 	       accounts->seen == 1 ? "" : "s");
 	describe_losses(profile, line);
-	if (accounts->truncated)
-		append(line, ", ", "%s with a truncated stack", grouped(accounts->truncated).text);
-	if (accounts->late_ticks)
-		append(line, "; ", "%s clock tick%s never fired",
-		       grouped(accounts->late_ticks).text, accounts->late_ticks == 1 ? "" : "s");
-	if (accounts->unowned_drops)
-		append(line, "; ", "%s sample%s of unknown threads dropped",
-		       grouped(accounts->unowned_drops).text,
-		       accounts->unowned_drops == 1 ? "" : "s");
-	if (accounts->unknown_frames)
-		append(line, "; ", "%s of %s frames unnamed",
-		       grouped(accounts->unknown_frames).text, grouped(accounts->frames).text);
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		if (is_gap(accounts, account))
+			fill_in(accounts, account, account_kinds[account].note, line);
 }
 
 static void describe_filtering(const struct profile *profile, char *line)
@@ -134,19 +138,16 @@ static void describe_filtering(const struct profile *profile, char *line)
 	uint64_t kept = profile_weight(profile);
 	uint64_t whole = add_saturating(kept, profile->accounts.filtered_weight);
 
-	append(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
+	APPEND(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
 	       grouped(kept).text, grouped(whole).text);
 }
 
 struct description profile_describe(const struct profile *profile)
 {
-	const struct profile_accounts *accounts = &profile->accounts;
-	struct description description = {
-		.has_gaps = profile_lost_events(profile) || accounts->truncated ||
-			    accounts->late_ticks || accounts->unowned_drops ||
-			    accounts->unknown_frames,
-	};
+	struct description description = {.has_gaps = profile_lost_events(profile)};
 
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		description.has_gaps |= is_gap(&profile->accounts, account);
 	describe_subject(profile, description.subject);
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
@@ -155,4 +156,49 @@ struct description profile_describe(const struct profile *profile)
 	text_make_printable(description.origin);
 	text_make_printable(description.accounts);
 	return description;
+}
+
+static const char *advice_for(const char *reason)
+{
+	for (enum loss_reason known = 0; known < LOSS_REASONS; known++)
+		if (equals(reason, loss_kinds[known].name))
+			return loss_kinds[known].advice;
+	return "see docs/troubleshooting.md";
+}
+
+void profile_warn_of_gaps(const struct profile *profile, const struct warnings *warnings)
+{
+	const struct profile_accounts *accounts = &profile->accounts;
+
+	VEC_FOR_EACH(loss, &accounts->losses) {
+		const char *reason = profile_string(profile, loss->reason);
+
+		warnings_add(warnings, "lost %s of %s events (%s): %s", grouped(loss->events).text,
+			     grouped(accounts->seen).text, reason, advice_for(reason));
+	}
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {
+		const struct account_kind *kind = &account_kinds[account];
+		uint64_t count = accounts->counts[account];
+		char line[DESCRIPTION_SIZE] = "";
+
+		if (!kind->warning || count < kind->warn_from ||
+		    count * 100 <= accounts->seen * kind->warn_above_percent)
+			continue;
+		fill_in(accounts, account, kind->warning, line);
+		warnings_add(warnings, "%s", line);
+	}
+}
+
+void profile_summarise(const struct profile *profile, const string_list *paths,
+		       const struct warnings *notes)
+{
+	struct description description = profile_describe(profile);
+	char written[DESCRIPTION_SIZE] = "";
+
+	VEC_FOR_EACH(path, paths)
+		if (!equals(*path, "-"))
+			APPEND(written, ", ", "%s%s", *written ? "" : "; wrote ", *path);
+	warnings_add(notes, "%.1f s: %s%s",
+		     (double)profile->origin.duration_ns / (double)NS_PER_SECOND,
+		     profile->accounts.seen ? description.accounts : "no events", written);
 }

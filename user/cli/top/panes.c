@@ -1,7 +1,8 @@
-#include "cli/top/panes.h"
+/* Draws the lists. */
+#include "cli/top/state.h"
 
 #include "cli/top/terminal.h"
-#include "output/flame_palette.h"
+#include "formats/flame/palette.h"
 #include "util/basics.h"
 
 #define SHARE_COLUMNS 9

@@ -1,0 +1,190 @@
+#include "events/events.h"
+
+#include "collect/bpf_loading.h"
+#include "collect/questions.h"
+#include "events/event_format.h"
+#include "events/globs.h"
+#include "events/suggestions.h"
+#include "util/basics.h"
+
+/* In the order of `list`. The first to claim a spec gets it, and tracepoints claim any colon. */
+#define EVENT_KINDS(KIND) \
+	KIND(cpu) \
+	KIND(off_cpu) \
+	KIND(kprobe) \
+	KIND(counter) \
+	KIND(tracepoint)
+
+#define DECLARE(name) extern const struct event_kind name##_kind;
+#define ADDRESS(name) &name##_kind,
+#define FOR_EACH_KIND(kind) \
+	for (const struct event_kind *const *place = event_kinds, *(kind); ((kind) = *place); \
+	     place++)
+
+EVENT_KINDS(DECLARE)
+const struct event_kind *const event_kinds[] = {EVENT_KINDS(ADDRESS) NULL};
+
+static const struct event_kind *kind_of(const char *spec)
+{
+	FOR_EACH_KIND(kind)
+		if (kind->claims ? kind->claims(spec)
+				 : !strncmp(spec, kind->syntax, strcspn(kind->syntax, ":") + 1))
+			return kind;
+	return NULL;
+}
+
+static bool reject_word(struct event_search *search, const char *word)
+{
+	struct nearest nearest = {.wanted = word};
+
+	FOR_EACH_KIND(kind) {
+		if (kind->suggest)
+			kind->suggest(&nearest);
+		else if (!strchr(kind->syntax, ':'))
+			nearest_offer(&nearest, kind->syntax, kind->syntax);
+	}
+
+	const char *best = nearest.best;
+
+	if (!*best && search_load_tracepoints(search))
+		best = tracepoints_nearest(search->tracepoints, word);
+	if (best && *best)
+		return error_usage(search->err,
+				   "no event '%s'; did you mean '%s'? (see 'kprobe-prof list')",
+				   word, best);
+	return error_usage(search->err,
+			   "no event '%s'; a tracepoint is written CATEGORY:NAME, and a function "
+			   "kprobe:NAME (see 'kprobe-prof list')",
+			   word);
+}
+
+static bool add_spec(struct event_search *search, const char *spec)
+{
+	const struct event_kind *kind = kind_of(spec);
+
+	if (!kind)
+		return reject_word(search, spec);
+	if (search_has(search, spec))
+		return true;
+	if (kind->find)
+		return kind->find(search, spec);
+	return (!kind->is_available || kind->is_available(search->err)) &&
+	       search_add(search, kind, spec, 0);
+}
+
+/* perf's users write several with commas. */
+static bool add_specs(struct event_search *search, const char *specs)
+{
+	AUTO_FREE char *copy = strdup(specs);
+	char *rest = copy;
+
+	if (!copy)
+		return error_no_memory(search->err);
+	while (rest)
+		if (!add_spec(search, strsep(&rest, ",")))
+			return false;
+	return true;
+}
+
+static bool check_fields_are_used(const struct event_search *search)
+{
+	if (!search->request->where && !search->request->weight)
+		return true;
+	VEC_FOR_EACH(event, search->events)
+		if (event->traits & EVENT_HAS_FIELDS)
+			return true;
+	return error_usage(search->err,
+			   "%s reads a tracepoint's fields; add -e CATEGORY:NAME (see 'kprobe-prof "
+			   "list')",
+			   search->request->where ? "--where" : "--weight");
+}
+
+bool events_find(const struct event_request *request, const struct warnings *warnings,
+		 event_list *events, struct error *err)
+{
+	struct event_search search = {request, warnings, events, .err = err};
+	bool found = request->specs.count || add_spec(&search, "cpu");
+
+	VEC_FOR_EACH(specs, &request->specs)
+		found = found && add_specs(&search, *specs);
+	tracepoints_free(search.tracepoints);
+	if (found && check_fields_are_used(&search))
+		return true;
+	events_clear(events);
+	return false;
+}
+
+void events_clear(event_list *events)
+{
+	VEC_FOR_EACH(event, events) {
+		free(event->name);
+		(event->kind->free_details ? event->kind->free_details : free)(event->details);
+	}
+	VEC_FREE(events);
+}
+
+/* A kernel that preempts can skip either program, so both run. Noting a fork twice is safe. */
+bool events_locate_forks(struct target_config *targets, struct error *err)
+{
+	if (!targets->command || (kernel_has_btf() && !kernel_preempts_tracepoints()))
+		return true;
+	return event_format_locate("sched:sched_process_fork", "child_pid",
+				   &targets->fork_tracepoint_id, &targets->child_pid_offset, err) ||
+	       kernel_has_btf();
+}
+
+void events_describe_syntax(char *text, size_t size)
+{
+	snprintf(text, size, "%s (default)", event_kinds[0]->syntax);
+	for (const struct event_kind *const *kind = event_kinds + 1; *kind; kind++)
+		snprintf(text + strlen(text), size - strlen(text),
+			 kind[1] ? ", %s" : ", or %s; repeatable, with globs", (*kind)->syntax);
+}
+
+static bool list_every_kind(struct event_listing *listing, struct error *err)
+{
+	FOR_EACH_KIND(kind) {
+		const char *name = kind->listed_as ? kind->listed_as : kind->syntax;
+
+		if (kind->list)
+			kind->list(listing);
+		if (kind->help && listing_wants(listing, name) &&
+		    (!kind->is_available || kind->is_available(IGNORE_ERROR))) {
+			listing_start_line(listing, name);
+			fprintf(listing->out, "%s\n", kind->help);
+		}
+	}
+	if (listing->count)
+		return true;
+
+	const char *nearest = tracepoints_nearest(listing->tracepoints, listing->asked);
+
+	return nearest ? error_set(err, "no event matches '%s'; did you mean '%s'?", listing->asked,
+				   nearest)
+		       : error_set(err, "no event matches '%s'", listing->asked);
+}
+
+bool events_list(const char *asked, FILE *out, const struct warnings *warnings, struct error *err)
+{
+	const struct event_kind *kind = kind_of(asked);
+
+	if (kind && kind->list_claimed)
+		return kind->list_claimed(&(struct event_listing){asked, .out = out}, err);
+	if (starts_with(asked, TRACEPOINT_PREFIX))
+		asked += strlen(TRACEPOINT_PREFIX);
+
+	AUTO(tracepoints_free) struct tracepoints *all = tracepoints_load(err);
+	const char *anything = is_glob(asked) ? "" : "*";
+	AUTO_FREE char *glob = NULL;
+
+	if (!all)
+		return false;
+	if (asprintf(&glob, "%s%s%s", anything, asked, anything) < 0)
+		return error_no_memory(err);
+	if (all->tracefs < 0)
+		warnings_add(warnings,
+			     "tracepoints are listed without categories, fields and system calls, "
+			     "since %s",
+			     all->no_tracefs.message);
+	return list_every_kind(&(struct event_listing){asked, glob, all, out}, err);
+}

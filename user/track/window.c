@@ -1,0 +1,183 @@
+#include "track/window.h"
+
+#include "collect/attachments.h"
+#include "track/units.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+bool window_begin(struct window *window, struct error *err)
+{
+	const struct collect_config *config = window->config;
+
+	if (!window->spare_ns &&
+	    !(window->spare_ns = calloc(config->events.count, sizeof(uint64_t))))
+		return error_no_memory(err);
+	window->profile = window->namer.profile = profile_new(err);
+	if (!window->profile)
+		return false;
+	VEC_FOR_EACH(event, &config->events)
+		units_add_event(config, event, window->profile);
+	cgroup_names_clear(&window->cgroups);
+	watchers_use_profile(window->namer.watchers, window->profile);
+	return profile_check(window->profile, err);
+}
+
+void window_clear(struct window *window)
+{
+	profile_free(TAKE(window->profile));
+	cgroup_names_clear(&window->cgroups);
+	free(TAKE(window->spare_ns));
+}
+
+static struct sample_values values_of(struct window *window, uint32_t event, struct raw_values raw)
+{
+	const struct collect_config *config = window->config;
+
+	if (event < config->events.count)
+		raw.weight = units_convert(config, &config->events.items[event], raw.weight,
+					   &window->spare_ns[event]);
+	return (struct sample_values){.weight = raw.weight, .hits = raw.hits};
+}
+
+static string_id cgroup_label(struct window *window, uint64_t id)
+{
+	const char *path = cgroup_name(&window->cgroups, id);
+	char number[32];
+
+	snprintf(number, sizeof(number), "id %" PRIu64, id);
+	return profile_add_string(window->profile, path ? path : number);
+}
+
+static struct profile_sample labels_of(struct window *window, const struct sample_key *key)
+{
+#define KEY_FIELD(id, name, ...) [LABEL_##id] = key->name,
+	const uint64_t numbers[LABEL_KINDS] = {SPLIT_LABELS(KEY_FIELD)};
+	struct profile_sample sample = {key->event};
+	char comm[COMM_SIZE + 1] = "";
+
+	memcpy(comm, key->comm, COMM_SIZE);
+	sample.labels[LABEL_COMM] = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		if (window->config->split & 1U << label)
+			sample.labels[label] = label == LABEL_CGROUP
+						       ? cgroup_label(window, numbers[label])
+						       : label_from_number((int32_t)numbers[label]);
+	return sample;
+}
+
+static void add_lost_sample(struct window *window, struct profile_sample sample,
+			    enum loss_reason reason, struct raw_values loss)
+{
+	struct profile *profile = window->profile;
+	struct sample_values values = values_of(window, sample.event, loss);
+	char name[64];
+
+	profile_add_loss(profile, loss_kinds[reason].name, loss.hits);
+	if (!values.weight)
+		return;
+	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
+	sample.parts[PART_USER] =
+		profile_add_stack(profile, (location_id[]){profile_add_marker(profile, name)}, 1);
+	profile_add_sample(profile, &sample, values);
+}
+
+void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
+		     struct raw_values loss)
+{
+	struct profile_sample sample = {event};
+	struct profile *profile = window->profile;
+
+	if (!loss.hits)
+		return;
+	/* BPF counts a hit as seen once it has a sample to store. */
+	if (reason != LOSS_TABLE_FULL)
+		profile->accounts.seen += loss.hits;
+	if (event == SEVERAL_EVENTS && loss.weight)
+		sample.event = profile_add_event(
+			profile,
+			&(struct profile_event){profile_add_string(profile, PROFILE_UNKNOWN),
+						profile_add_string(profile, "count")});
+	add_lost_sample(window, sample, reason, loss);
+}
+
+void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
+{
+	const struct collect_config *config = window->config;
+	/* What a miss would have weighed is known only where every hit weighs one. */
+	bool weighs_one =
+		!config->weight_field &&
+		(event == SEVERAL_EVENTS || !(config->events.items[event].traits & EVENT_TIMED));
+
+	window_add_loss(window, event, LOSS_NESTING,
+			(struct raw_values){hits, weighs_one ? hits : 0});
+}
+
+void window_lose_unread(struct window *window, enum loss_reason reason)
+{
+	struct profile *profile = window->profile;
+	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
+
+	if (profile->accounts.seen > accounted)
+		profile_add_loss(profile, loss_kinds[reason].name,
+				 profile->accounts.seen - accounted);
+}
+
+static void count_frames(struct profile *profile, const struct named_part *named, uint64_t hits)
+{
+	/* The marker of a truncated part is not a frame. */
+	for (size_t i = named->is_truncated; i < named->depth; i++) {
+		profile->accounts.frames += hits;
+		if (!(profile_location(profile, named->frames[i])->flags & LOCATION_NAMED))
+			profile->accounts.unknown_frames += hits;
+	}
+}
+
+static void add_named(struct window *window, struct profile_sample sample,
+		      const struct named_part *named, struct raw_values values)
+{
+	struct profile *profile = window->profile;
+	bool is_truncated = false;
+
+	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		sample.parts[part] =
+			profile_add_stack(profile, named[part].frames, named[part].depth);
+		count_frames(profile, &named[part], values.hits);
+		is_truncated |= named[part].is_truncated;
+	}
+	window->user_stacks.taken += named[PART_USER].depth ? values.hits : 0;
+	window->user_stacks.cut_short += named[PART_USER].is_cut_short ? values.hits : 0;
+	profile->accounts.recorded += values.hits;
+	profile->accounts.truncated += is_truncated ? values.hits : 0;
+	profile_add_sample(profile, &sample, values_of(window, sample.event, values));
+}
+
+void window_add_sample(struct window *window, const struct raw_sample *raw)
+{
+	const struct sample_key *key = raw->key;
+	struct named_part named[STACK_PARTS];
+
+	/* BPF counts as seen only the samples that it stores in a table. */
+	if (raw->copy)
+		window->profile->accounts.seen++;
+	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+		name_part(&window->namer, raw, part, &named[part]);
+	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
+	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
+		window->idle_hits += raw->values.hits;
+	else if (key->flags & SAMPLE_UNREADABLE)
+		add_lost_sample(window, labels_of(window, key), LOSS_UNREADABLE, raw->values);
+	else
+		add_named(window, labels_of(window, key), named, raw->values);
+}
+
+void window_add_counters(struct window *window, const struct bpf_counters *counters)
+{
+	struct profile_accounts *accounts = &window->profile->accounts;
+
+#define ADD(name, ...) accounts->name += counters->name;
+	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
+	accounts->seen -= window->idle_hits;
+	window->idle_hits = 0;
+	window->cgroups.is_fresh = false;
+}
