@@ -1,16 +1,15 @@
 """The cached unwinder on other kernels, and beside what only a guest may switch on."""
-import contextlib
 from collections import Counter, defaultdict
 
 import pytest
 
 from support import frame_module
+from support.tracefs import graph_tracer_on, kretprobe_on, tracing
 from support.unwinder import VERIFY, check_exact, check_verified
 from support.xfs import mounted_xfs
 
 X86 = pytest.mark.guests("x86_64-6.1", "x86_64-6.12")
 ALLOCATIONS = ("-e", "kmem:kmem_cache_alloc")
-TRACEFS = "mkdir -p /tmp/tracing; mount -t tracefs none /tmp/tracing; cd /tmp/tracing"
 
 
 def loops(*kinds: str) -> tuple[str, ...]:
@@ -29,26 +28,6 @@ def test_cache_serves_every_kind_of_probe(guest):
 def test_cache_serves_tracepoints_whose_fields_are_read(guest):
     check_verified(guest.profile(*VERIFY, *ALLOCATIONS, "--weight", "bytes_req",
                                  *loops("open 2000")))
-
-
-@contextlib.contextmanager
-def tracing(guest, script: str):
-    """Runs the script in tracefs, and afterwards ends what it may have started."""
-    guest.run(f"{TRACEFS}; {script}")
-    try:
-        yield
-    finally:
-        guest.run("cd /tmp/tracing; echo nop >current_tracer; echo >set_ftrace_filter;"
-                  "echo 0 >events/enable; echo >kprobe_events;"
-                  "cd /; umount /tmp/tracing; rmdir /tmp/tracing")
-
-
-def kretprobe_on(function: str) -> str:
-    return f"echo r:returns {function} >kprobe_events; echo 1 >events/kprobes/returns/enable"
-
-
-def graph_tracer_on(function: str) -> str:
-    return f"echo {function} >set_ftrace_filter; echo function_graph >current_tracer"
 
 
 @X86

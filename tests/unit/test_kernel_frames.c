@@ -13,6 +13,7 @@ enum {
 	ENTRY = 0x1100,
 	RETURN_THUNK = 0x1140,
 	SAFE_RETURN = 0x1180,
+	RETURN_TRAMPOLINE = 0x11c0,
 };
 #define FUNCTION_SIZE 0x40
 
@@ -32,7 +33,8 @@ struct kernel_watch *__wrap_kernel_watch_open(const struct code_watch_setup *set
 					    "__x86_indirect_thunk_r11",
 					    "asm_sysvec_apic_timer_interrupt",
 					    "srso_return_thunk",
-					    "srso_safe_ret"};
+					    "srso_safe_ret",
+					    "return_to_handler"};
 	code_segments segments = {0};
 
 	(void)setup;
@@ -43,6 +45,7 @@ struct kernel_watch *__wrap_kernel_watch_open(const struct code_watch_setup *set
 		assert_non_null(code_segments_add_function(&segments, OWNER_KERNEL, names[i], start,
 							   end, err));
 		segments.items[i]->kind = SEGMENT_CORE;
+		view.core_text = segments.items[i]; /* the last one, which is the trampoline */
 		assert_true(code_segment_claim(&segments.items[i], 0, &view.map, err));
 	}
 	code_segments_clear(&segments);
@@ -102,7 +105,14 @@ TEST(the_caller_of_a_retpoline_is_still_a_return_address)
 	assert_outermost("caller", (uint64_t[]){THUNK + 10, TARGET, NEIGHBOUR}, 3);
 }
 
-RUN_TESTS(cmocka_unit_test(a_call_that_ends_a_function_belongs_to_it),
+TEST(a_return_trampoline_names_neither_itself_nor_the_function_before_it)
+{
+	assert_outermost("[unknown]", (uint64_t[]){TARGET, RETURN_TRAMPOLINE}, 2);
+	assert_outermost("return_to_handler", (uint64_t[]){ENTRY + 8, RETURN_TRAMPOLINE}, 2);
+}
+
+RUN_TESTS(cmocka_unit_test(a_return_trampoline_names_neither_itself_nor_the_function_before_it),
+	  cmocka_unit_test(a_call_that_ends_a_function_belongs_to_it),
 	  cmocka_unit_test(an_interrupted_instruction_is_exact),
 	  cmocka_unit_test(the_address_that_a_retpoline_will_jump_to_names_its_target),
 	  cmocka_unit_test(the_caller_of_a_retpoline_is_still_a_return_address))

@@ -18,7 +18,8 @@ enum {
 	TRACER,
 	IDLE,
 	SOFTIRQ,
-	TIMER
+	TIMER,
+	RETURN_TRAMPOLINE
 };
 static const char *const functions[] = {
 	[MAIN] = "main",
@@ -41,6 +42,7 @@ static pid_t asked_pid;
 /* These stand in for the watchers of code. */
 __typeof__(watchers_use_profile) __wrap_watchers_use_profile;
 __typeof__(kernel_code_name) __wrap_kernel_code_name;
+__typeof__(kernel_code_sees_through) __wrap_kernel_code_sees_through;
 __typeof__(user_code_name) __wrap_user_code_name;
 __typeof__(user_code_unwind) __wrap_user_code_unwind;
 
@@ -71,6 +73,12 @@ void __wrap_kernel_code_name(struct kernel_code *code, const struct raw_stack *s
 {
 	(void)code;
 	name_all(stack, CODE_CORE, locations);
+}
+
+bool __wrap_kernel_code_sees_through(const struct kernel_code *code, uint64_t return_address)
+{
+	(void)code;
+	return return_address == RETURN_TRAMPOLINE;
 }
 
 size_t __wrap_user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,
@@ -212,6 +220,8 @@ TEST(a_probed_function_appears_once_and_so_does_its_caller)
 	assert_stack("entry;work;vfs_read");
 	ADD(.record.key.caller = ENTRY, KERNEL(READ, ENTRY));
 	assert_stack("entry;vfs_read");
+	ADD(.record.key.caller = RETURN_TRAMPOLINE, KERNEL(READ, WORK));
+	assert_stack("work;vfs_read");
 }
 
 TEST(a_part_that_is_full_or_cut_is_marked_at_its_own_root)

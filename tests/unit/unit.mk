@@ -20,7 +20,7 @@ $(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
 
 $(BUILD)/tests/unit/test_kernel_frames: UNIT_MOCKS := $(addprefix kernel_watch_,open close view)
 $(BUILD)/tests/unit/test_raw_samples: UNIT_MOCKS := watchers_use_profile kernel_code_name \
-	user_code_name user_code_unwind
+	kernel_code_sees_through user_code_name user_code_unwind
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/tests/unit/product.a
 	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(UNIT_MOCKS:%=-Wl,--wrap=%) -o $@ $^ \

@@ -32,9 +32,6 @@ static const struct orc_encoding encodings[] = {
 	 {.call = 0, .entry = 1, .end = 4}},
 };
 
-static const char *const return_trampoline_names[RETURN_TRAMPOLINES] = {
-	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
-
 static const struct {
 	const char *start, *call;
 } ftrace_template_names[FTRACE_TEMPLATES] = {

@@ -77,13 +77,15 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 			     enum stack_part part, struct named_part *named)
 {
 	struct raw_stack stack = sample->stacks[part];
-	uint64_t addresses[MAX_FRAMES + 1];
+	uint64_t addresses[MAX_FRAMES + 1], caller = sample->key->caller;
 	size_t tracer = 0;
 
 	if (!stack.depth)
 		return;
 	named->is_truncated = stack.depth >= namer->max_frames;
-	stack.depth = mend_leaf(&stack, sample->key->caller, addresses);
+	if (caller && kernel_code_sees_through(namer->watchers->kernel, caller))
+		caller = 0;
+	stack.depth = mend_leaf(&stack, caller, addresses);
 	stack.addresses = addresses;
 	kernel_code_name(namer->watchers->kernel, &stack, named->frames);
 	if (sample->key->parts[part].flags & PART_UNDER_TRACER)

@@ -40,6 +40,9 @@ struct kernel_code {
 	uint64_t records_when_copied;
 };
 
+const char *const return_trampoline_names[RETURN_TRAMPOLINES] = {
+	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
+
 DEFINE_AUTO(struct kernel_code *, kernel_code_close)
 
 struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err)
@@ -147,9 +150,26 @@ static mapping_id add_mapping(struct profile *profile, const struct code_segment
 	return profile_add_mapping(profile, &mapping);
 }
 
-static struct named_address name_address(struct profile *profile, const struct frame_key *key,
+static bool is_return_trampoline(const struct kernel_code *code, uint64_t address)
+{
+	uint64_t start;
+	const char *function = code_segment_find(code->view->core_text, address, &start);
+
+	for (size_t i = 0; function && start == address && i < RETURN_TRAMPOLINES; i++)
+		if (equals(function, return_trampoline_names[i]))
+			return true;
+	return false;
+}
+
+static struct named_address name_address(const struct kernel_code *code,
+					 const struct frame_key *key,
 					 const struct code_segment *segment)
 {
+	struct profile *profile = code->profile;
+
+	if (key->is_return && is_return_trampoline(code, key->address))
+		return (struct named_address){profile_add_marker(profile, PROFILE_UNKNOWN)};
+
 	struct profile_location location = {
 		.address = key->address,
 		.mapping = segment ? add_mapping(profile, segment) : 0,
@@ -187,10 +207,9 @@ static struct named_address name_frame(struct kernel_code *code, const struct ra
 			      : INTERN_NONE;
 
 	if (id == INTERN_NONE)
-		return name_address(code->profile, &key, segment);
+		return name_address(code, &key, segment);
 	if (id == code->frames.count)
-		code->frames.items[code->frames.count++] =
-			name_address(code->profile, &key, segment);
+		code->frames.items[code->frames.count++] = name_address(code, &key, segment);
 	return code->frames.items[id];
 }
 
@@ -219,6 +238,15 @@ void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 		locations[i] = named.location;
 		next = named.next;
 	}
+}
+
+/* An ORC unwinder finds a probed function's caller. One by frame pointers starts above it. */
+bool kernel_code_sees_through(const struct kernel_code *code, uint64_t return_address)
+{
+	uint64_t table;
+
+	return is_return_trampoline(code, return_address) &&
+	       markers_find(&code->view->markers, "__start_orc_unwind", &table);
 }
 
 void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end)

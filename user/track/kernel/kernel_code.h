@@ -2,9 +2,13 @@
 #pragma once
 
 #include "resolve/dwarf/bpf_lines.h"
+#include "shared/unwinder_abi.h"
 #include "track/code_watch.h"
 
 struct kernel_code;
+
+/* What kretprobes and the graph tracer put on a stack in place of a return address. */
+extern const char *const return_trampoline_names[RETURN_TRAMPOLINES];
 
 /* Fails, with the way out, where the kernel hides its addresses. */
 struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err);
@@ -27,10 +31,12 @@ void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns);
 /*
  * One location per address, in the same order. A frame is a return address unless it is an exact
  * leaf, the instruction that an interrupt or exception entry above it stopped, or the target of a
- * retpoline.
+ * retpoline. A return trampoline hides the real caller, and becomes [unknown].
  */
 void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 		      location_id *locations);
+/* True for a return trampoline, if the kernel's unwinder gives the caller that it stands for. */
+bool kernel_code_sees_through(const struct kernel_code *code, uint64_t return_address);
 
 /* `_stext.._etext`. */
 void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end);
