@@ -4,6 +4,8 @@ from collections import Counter
 
 import pytest
 
+from support.tracefs import graph_tracer_on, kretprobe_on, tracing
+
 X86 = ("x86_64-6.1", "x86_64-6.12")
 READ_ZERO = ("dd", "if=/dev/zero", "of=/dev/null", "bs=1", "count=1000")
 
@@ -24,6 +26,57 @@ def test_every_call_is_counted_with_its_caller(guest):
     result = guest.profile("-K", "-e", "kprobe:read_zero", "--", *READ_ZERO)
     assert (result.total, result.lost) == (1000, 0)
     assert {stack[-2:] for stack in result.stacks} == {("vfs_read", "read_zero")}
+
+
+@pytest.mark.guests(*X86, "arm64-6.12")
+def test_a_return_trampoline_is_no_caller(guest):
+    """A frame-pointer unwinder misses the caller, so there it is unknown."""
+    with guest.recording("-K", "-e", "kprobe:read_zero", "--comm", "dd") as running:
+        for tracer in (kretprobe_on, graph_tracer_on):
+            with tracing(guest, tracer("read_zero")):
+                guest.run(" ".join(READ_ZERO))
+        result = running.stop()
+    callers = {"vfs_read"} | ({"[unknown]"} if guest.kernel.machine.cpu == "aarch64" else set())
+    assert result.total == 2000
+    assert {stack[-3:] for stack in result.stacks} <= {
+        ("ksys_read", caller, "read_zero") for caller in callers}
+
+
+@pytest.mark.guests("x86_64-6.1", exactly=True)
+def test_a_reloaded_module_is_probed_again(guest):
+    load = "insmod /modules/brd.ko rd_nr=1 rd_size=1024"
+    guest.run(load)
+    with guest.recording("-K", "-e", "kprobe:brd_submit_bio") as running:
+        for _ in range(3):
+            while "brd_submit_bio" not in hooked(guest):
+                assert running.job.poll() is None
+            guest.run("dd if=/dev/zero of=/dev/ram0 bs=4k count=100 oflag=direct;"
+                      f"rmmod brd; {load}")
+        result = running.stop()
+    guest.run("rmmod brd")
+    assert result.under("brd_submit_bio") == 300
+    assert result.stderr.count("module brd was loaded again") == 1
+    assert "none lost" not in result.stderr
+
+
+@pytest.mark.guests("x86_64-6.12")
+def test_a_probe_keeps_its_module_loaded(guest):
+    with guest.modules("brd"), guest.recording("-K", "-e", "kprobe:brd_submit_bio") as running:
+        guest.run("rmmod brd", status=1)
+        running.stop()
+
+
+@pytest.mark.guests(*X86)
+def test_probes_that_are_switched_off_are_not_taken_for_silence(guest):
+    with guest.recording("-K", "-e", "kprobe:read_zero") as running:
+        guest.run("sysctl -w kernel.ftrace_enabled=0")
+        try:
+            refusal = guest.run("kprobe-prof -K -e kprobe:read_zero -- true", status=1)
+            result = running.stop()
+        finally:
+            guest.run("sysctl -w kernel.ftrace_enabled=1")
+    assert "would never fire, because kernel.ftrace_enabled is 0" in refusal.stderr
+    assert result.stderr.count("kernel.ftrace_enabled was set to 0") == 1
 
 
 @pytest.mark.guests("x86_64-6.12")

@@ -39,17 +39,27 @@ bool attachments_attach(struct attachments *attachments, const struct bpf_progra
 	       attachments_count_misses(attachments, program, event, err);
 }
 
-void attachments_remove_cpu(struct attachments *attachments, int cpu)
+static void remove_matching(struct attachments *attachments, int cpu, const void *owner)
 {
 	size_t kept = 0;
 
 	VEC_FOR_EACH(attachment, &attachments->links) {
-		if (attachment->cpu == cpu)
+		if (attachment->cpu == cpu && attachment->owner == owner)
 			detach(attachment);
 		else
 			attachments->links.items[kept++] = *attachment;
 	}
 	attachments->links.count = kept;
+}
+
+void attachments_remove_cpu(struct attachments *attachments, int cpu)
+{
+	remove_matching(attachments, cpu, NULL);
+}
+
+void attachments_remove_owned(struct attachments *attachments, const void *owner)
+{
+	remove_matching(attachments, EVERY_CPU, owner);
 }
 
 void attachments_clear(struct attachments *attachments)

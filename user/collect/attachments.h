@@ -12,6 +12,7 @@
 struct attachment {
 	struct bpf_link *link; /* or NULL, for a link that is only `fd` */
 	int fd, cpu;
+	const void *owner; /* for an event kind that replaces some of its links; or NULL */
 };
 
 /* The kernel skips a hit while a program is already running, and counts that by program. */
@@ -38,6 +39,7 @@ bool attachments_keep(struct attachments *attachments, struct bpf_link *link, co
 bool attachments_attach(struct attachments *attachments, const struct bpf_program *program,
 			const struct event *event, struct error *err);
 void attachments_remove_cpu(struct attachments *attachments, int cpu);
+void attachments_remove_owned(struct attachments *attachments, const void *owner);
 void attachments_clear(struct attachments *attachments);
 
 bool attachments_count_misses(struct attachments *attachments, const struct bpf_program *program,

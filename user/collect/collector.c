@@ -126,8 +126,15 @@ static void run_or_warn(struct collector *collector, event_step *step, const str
 		warnings_add(collector->config->warnings, "%s", err.message);
 }
 
+void collector_watch(struct collector *collector)
+{
+	VEC_FOR_EACH(event, &collector->config->events)
+		run_or_warn(collector, event->kind->watch, event);
+}
+
 void collector_flush(struct collector *collector, bool is_last)
 {
+	collector_watch(collector);
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	if (!is_last)

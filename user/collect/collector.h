@@ -28,6 +28,8 @@ bool collector_attach(struct collector *collector, struct error *err);
 /* Again, too, when the CPU has been offline. */
 bool collector_add_cpu(struct collector *collector, int cpu, struct error *err);
 bool collector_start(struct collector *collector, uint64_t now_ns, struct error *err);
+/* Lets the events notice probes that have died. */
+void collector_watch(struct collector *collector);
 /* Has the events count what they still hold. `is_last` then ends the counting. */
 void collector_flush(struct collector *collector, bool is_last);
 void collector_close(struct collector *collector);

@@ -60,6 +60,7 @@ struct event_kind {
 	bool (*attach_cpu)(struct attachments *attachments, const struct event *event, int cpu,
 			   struct error *err);
 	event_step *start; /* just after counting begins */
+	event_step *watch; /* whenever the run wakes, at least each second; an error is a warning */
 	event_step *flush; /* before each profile is taken; an error is only a warning */
 	event_step *finish; /* after the last; an error is only a warning */
 };

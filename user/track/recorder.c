@@ -236,6 +236,7 @@ bool recorder_service(struct recorder *recorder, struct error *err)
 {
 	bool was_woken = ring_buffer__consume(recorder->collector.wakeups) > 0;
 
+	collector_watch(&recorder->collector);
 	if (was_woken)
 		follow_hotplug(recorder);
 	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))

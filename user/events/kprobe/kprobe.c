@@ -1,171 +1,118 @@
 /* -e kprobe:[MODULE:]FUNCTION. A glob is one event, however many functions it matches. */
-#include "collect/diagnosis/bpf_trials.h"
-#include "collect/perf_open.h"
 #include "events/kind.h"
-#include "events/kprobe/targets.h"
-#include "events/suggestions.h"
+#include "events/kprobe/probes.h"
 #include "util/basics.h"
-#include "util/files.h"
 
-#include <sched.h>
+#include <limits.h>
+#include <sys/stat.h>
 
-#define KPROBE_PMU_TYPE "/sys/bus/event_source/devices/kprobe/type"
-/* Without kprobe.multi, each probe takes a descriptor, and an RCU grace period to remove. */
-#define MOST_SINGLE_PROBES 1000
-#define MOST_MULTI_PROBES 20000
-#define NAMES_IN_WARNINGS 5
-
-struct probing {
-	struct attachments *attachments;
-	int multi_fd, single_fd; /* the programs for kprobe.multi and for perf events, or -1 */
-	uint64_t cookie;
-	long pmu_type;
-	bool has_attached;
-	/* Three parallel arrays, of the functions to try. */
-	VEC(const char *) names;
-	VEC(unsigned long) addresses;
-	VEC(__u64) cookies;
-	struct name_list refused;
+/* A probe that does not pin its module dies with it. */
+struct probed_module {
+	const char *name;
+	ino_t incarnation;
+	bool has_warned;
 };
 
-static int link_multi(int program, const unsigned long *addresses, const __u64 *cookies,
-		      size_t count)
-{
-	LIBBPF_OPTS(bpf_link_create_opts, options,
-		    .kprobe_multi = {.cnt = (__u32)count, .addrs = addresses, .cookies = cookies});
+struct kprobe_event {
+	struct kprobe_targets *targets;
+	VEC(struct probed_module) modules;
+	bool may_need_ftrace, has_warned_of_switch;
+};
 
-	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &options);
+/* Each load of a module makes its folder in sysfs anew. 0 while it is not loaded. */
+static ino_t incarnation_of(const char *module)
+{
+	char path[PATH_MAX];
+	struct stat status;
+
+	snprintf(path, sizeof(path), "/sys/module/%s/initstate", module);
+	return stat(path, &status) ? 0 : status.st_ino;
 }
 
-static bool kprobes_have_multi(void)
+static bool note_modules(struct kprobe_event *kprobe, struct error *err)
 {
-	/* Only a kernel that has it gets as far as reading the addresses. */
-	const unsigned long *unreadable = (const unsigned long *)sizeof(long);
-	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI);
+	VEC_FOR_EACH(target, &kprobe->targets->functions) {
+		bool is_new = target->module;
 
-	return program >= 0 && link_multi(program, unreadable, NULL, 1) == -EFAULT;
-}
-
-static bool kprobes_are_available(struct error *err)
-{
-	return file_read_number(KPROBE_PMU_TYPE, -1) >= 0 || kprobes_have_multi() ||
-	       error_set(err, "this kernel has no kprobes (CONFIG_KPROBE_EVENTS); use a tracepoint "
-			      "(see 'kprobe-prof list'), or -e cpu");
-}
-
-/* By address, since names repeat. The link keeps the event, and its program runs on every CPU. */
-static int link_single(const struct probing *probing, unsigned long address)
-{
-	struct perf_event_attr attr = {
-		.type = (__u32)probing->pmu_type, .kprobe_addr = address, .disabled = 1};
-	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probing->cookie);
-	AUTO_CLOSE int event = perf_open_on_cpu(&attr, sched_getcpu());
-
-	if (event < 0)
-		return -1;
-	return bpf_link_create(probing->single_fd, event, BPF_PERF_EVENT, &options);
-}
-
-/* Whether the failure is about the function, and not about this process or the machine. */
-static bool is_refusal(int error_number)
-{
-	return error_number == EINVAL || error_number == ENOENT || error_number == EILSEQ ||
-	       error_number == EBUSY || error_number == EADDRNOTAVAIL || error_number == ERANGE ||
-	       error_number == EOPNOTSUPP;
-}
-
-/* kprobe.multi takes all of its functions or none, so a refused one is found by halving. */
-static bool attach_range(struct probing *probing, size_t first, size_t count, struct error *err)
-{
-	const unsigned long *addresses = probing->addresses.items + first;
-	int link = -1;
-
-	errno = EINVAL;
-	if (probing->multi_fd >= 0)
-		link = link_multi(probing->multi_fd, addresses, probing->cookies.items, count);
-	if (link < 0 && is_refusal(errno) && count == 1 && probing->single_fd >= 0 &&
-	    probing->pmu_type >= 0)
-		link = link_single(probing, *addresses);
-	if (link >= 0) {
-		probing->has_attached = true;
-		return attachments_add(probing->attachments,
-				       (struct attachment){NULL, link, EVERY_CPU}, err);
-	}
-	if (!is_refusal(errno)) {
-		error_errno(err, "cannot attach a kprobe to %s", probing->names.items[first]);
-		return diagnosis_explain(err);
-	}
-	if (count > 1)
-		return attach_range(probing, first, count / 2, err) &&
-		       attach_range(probing, first + count / 2, count - count / 2, err);
-	name_list_add(&probing->refused, probing->names.items[first]);
-	return true;
-}
-
-static bool choose_functions(struct probing *probing, const struct event *event, struct error *err)
-{
-	const struct kprobe_targets *targets = event->details;
-	bool has_multi = probing->multi_fd >= 0;
-	size_t limit = has_multi ? MOST_MULTI_PROBES : MOST_SINGLE_PROBES;
-
-	VEC_FOR_EACH(target, &targets->functions) {
-		if (target->is_untraceable)
-			name_list_add(&probing->refused, target->name);
-		else if (!VEC_PUSH(&probing->names, target->name) ||
-			 !VEC_PUSH(&probing->addresses, target->address) ||
-			 !VEC_PUSH(&probing->cookies, probing->cookie))
+		VEC_FOR_EACH(known, &kprobe->modules)
+			is_new = is_new && known->name != target->module;
+		if (is_new && !VEC_PUSH(&kprobe->modules,
+					(struct probed_module){target->module,
+							       incarnation_of(target->module)}))
 			return error_no_memory(err);
 	}
-	if (probing->names.count > limit)
-		return error_usage(err,
-				   "'%s' matches %zu functions, and the limit is %zu%s; narrow the "
-				   "glob",
-				   event->name, probing->names.count, limit,
-				   has_multi ? "" : " on a kernel without kprobe.multi");
-	return true;
-}
-
-static bool report_outcome(struct probing *probing, const struct event *event,
-			   const struct warnings *warnings, struct error *err)
-{
-	const struct kprobe_targets *targets = event->details;
-	struct name_list *refused = &probing->refused;
-
-	if (!probing->has_attached)
-		return error_set(
-			err,
-			"the kernel does not allow a kprobe on %s (notrace, noinstr or init "
-			"code); probe a caller instead",
-			name_list_finish(refused));
-	if (refused->count)
-		warnings_add(
-			warnings,
-			"%s: the kernel does not allow a kprobe on %zu of the %zu functions: %s",
-			event->name, refused->count, targets->functions.count,
-			name_list_finish(refused));
 	return true;
 }
 
 static bool attach(struct attachments *attachments, const struct event *event, struct error *err)
 {
-	const struct bpf_program *multi = attachments->bpf->progs.on_kprobe_multi;
-	const struct bpf_program *single = attachments->bpf->progs.on_kprobe;
-	struct probing probing = {attachments,
-				  MAX(bpf_program__fd(multi), -1),
-				  bpf_program__fd(single),
-				  event->index,
-				  file_read_number(KPROBE_PMU_TYPE, -1),
-				  .refused.limit = NAMES_IN_WARNINGS};
-	bool attached =
-		choose_functions(&probing, event, err) &&
-		(!probing.names.count || attach_range(&probing, 0, probing.names.count, err)) &&
-		report_outcome(&probing, event, attachments->config->warnings, err);
+	const struct profile_bpf *bpf = attachments->bpf;
+	struct kprobe_event *kprobe = event->details;
+	const char *setting = kprobes_switched_off_by(&kprobe->may_need_ftrace);
 
-	VEC_FREE(&probing.names);
-	VEC_FREE(&probing.addresses);
-	VEC_FREE(&probing.cookies);
-	return attached && attachments_count_misses(attachments, multi, event, err) &&
-	       attachments_count_misses(attachments, single, event, err);
+	if (setting)
+		return error_set(err,
+				 "%s would never fire, because %s is 0; set that to 1, or use a "
+				 "tracepoint (see 'kprobe-prof list')",
+				 event->name, setting);
+	return kprobes_attach(attachments, event, kprobe->targets, NULL, err) &&
+	       attachments_count_misses(attachments, bpf->progs.on_kprobe_multi, event, err) &&
+	       attachments_count_misses(attachments, bpf->progs.on_kprobe, event, err);
+}
+
+static bool probe_again(struct attachments *attachments, const struct event *event,
+			const char *module, struct error *err)
+{
+	AUTO_FREE char *pattern = NULL;
+
+	attachments_remove_owned(attachments, module);
+	if (asprintf(&pattern, "%s%s", module, strrchr(event->name, ':')) < 0)
+		return error_no_memory(err);
+
+	AUTO(kprobe_targets_free)
+	struct kprobe_targets *targets = kprobe_targets_find(pattern, NULL, err);
+
+	return targets && kprobes_attach(attachments, event, targets, module, err);
+}
+
+static void follow_reload(struct attachments *attachments, const struct event *event,
+			  struct probed_module *module)
+{
+	ino_t now = incarnation_of(module->name);
+	struct error err;
+
+	if (!now || now == module->incarnation)
+		return;
+
+	bool is_back = probe_again(attachments, event, module->name, &err);
+
+	module->incarnation = now;
+	if (!is_back)
+		warnings_add(attachments->config->warnings,
+			     "module %s was loaded again, and %s no longer fires in it: %s",
+			     module->name, event->name, err.message);
+	else if (!module->has_warned)
+		warnings_add(attachments->config->warnings,
+			     "module %s was loaded again, and %s followed it; hits in its first "
+			     "moments were missed, and cannot be counted",
+			     module->name, event->name);
+	module->has_warned = true;
+}
+
+static bool watch(struct attachments *attachments, const struct event *event, struct error *err)
+{
+	struct kprobe_event *kprobe = event->details;
+	const char *setting = kprobes_switched_off_by(&kprobe->may_need_ftrace);
+
+	VEC_FOR_EACH(module, &kprobe->modules)
+		follow_reload(attachments, event, module);
+	if (!setting || kprobe->has_warned_of_switch)
+		return true;
+	kprobe->has_warned_of_switch = true;
+	return error_set(err,
+			 "%s was set to 0; until it is 1 again, the hits of %s are missed, and "
+			 "cannot be counted",
+			 setting, event->name);
 }
 
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
@@ -180,18 +127,28 @@ extern const struct event_kind kprobe_kind;
 
 static bool find(struct event_search *search, const char *spec)
 {
-	struct event *event = search_add(search, &kprobe_kind, spec, 0);
+	struct event *event = search_add(search, &kprobe_kind, spec, sizeof(struct kprobe_event));
 
 	if (!event || !kprobes_are_available(search->err) || !diagnosis_can_profile(search->err))
 		return false;
-	event->details =
+
+	struct kprobe_event *kprobe = event->details;
+
+	kprobe->may_need_ftrace = true;
+	kprobe->targets =
 		kprobe_targets_find(spec + strlen(KPROBE_PREFIX), search->warnings, search->err);
-	return event->details;
+	return kprobe->targets && note_modules(kprobe, search->err);
 }
 
-static void free_details(void *targets)
+static void free_details(void *details)
 {
-	kprobe_targets_free(targets);
+	struct kprobe_event *kprobe = details;
+
+	if (!kprobe)
+		return;
+	kprobe_targets_free(kprobe->targets);
+	VEC_FREE(&kprobe->modules);
+	free(kprobe);
 }
 
 static bool list_functions(struct event_listing *listing, struct error *err)
@@ -241,4 +198,5 @@ const struct event_kind kprobe_kind = {
 	.list_claimed = list_functions,
 	.prepare = prepare,
 	.attach = attach,
+	.watch = watch,
 };

@@ -1,0 +1,17 @@
+/* Puts kprobes on functions: all at once by kprobe.multi, or else one by one through perf. */
+#pragma once
+
+#include "collect/attachments.h"
+#include "events/kprobe/targets.h"
+
+bool kprobes_are_available(struct error *err);
+bool kprobes_have_multi(void);
+/* The setting that keeps our kprobes from firing, or NULL. The flag starts true, and saves work. */
+const char *kprobes_switched_off_by(bool *may_need_ftrace);
+
+/*
+ * The link of a single function in a module has that module's name as its owner: the pointer in
+ * `targets`, or `reloaded` when the functions of that one module are probed anew.
+ */
+bool kprobes_attach(struct attachments *attachments, const struct event *event,
+		    const struct kprobe_targets *targets, const char *reloaded, struct error *err);
