@@ -235,3 +235,20 @@ def test_debuginfod_supplies_what_dwz_moved_out(program, tmp_path):
         assert report(saved_profile(mapped(program), instructions), "--debuginfod",
                       DEBUGINFOD_URLS=server.url,
                       DEBUGINFOD_CACHE_PATH=f"{tmp_path}/cache") == (expected, "")
+
+
+@pytest.mark.parametrize("compiler, flags", [
+    ("gcc", ""), ("gcc", "-gdwarf-3 -gz=zlib-gnu"), ("gcc", "-gdwarf-4 -gz"),
+    ("gcc", "-fuse-ld=gold"), ("clang", "-gdwarf64")])
+def test_discarded_code_gives_no_lines_to_the_code_that_it_lies_over(tmp_path, compiler, flags):
+    """The unused function is left at address 0, and is larger than the program."""
+    source = tmp_path / "unused.c"
+    source.write_text("volatile int sum;\n"
+                      "int main(void) { for (int i = 0; i < 99; i++) sum += sum * i; return 0; }\n"
+                      "void unused(void) {\n" + "sum *= 77;\n" * 1500 + "}\n")
+    path = compile_to(tmp_path / "program", "-ffunction-sections", "-Wl,--gc-sections", "-fPIE",
+                      "-pie", *flags.split(), compiler=compiler, sources=(source,))
+    instructions = own_code(path)
+    assert instructions and "unused" not in [name for name, _, _ in functions(path)]
+    lines, _ = report(saved_profile(mapped(path), instructions), "--lines")
+    assert set(map(tuple, lines)) - {(Line("main", "", 0),)} == {(Line("main", str(source), 2),)}

@@ -78,6 +78,10 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "bpf_functions": as_saved("ffffffffc0002000 96 bpf_prog_0123456789abcdef_spin\n"
                                   "0xc0002080 7 bpf_trampoline_1\n"),
         "dwarf": libraries[:4],
+        # One DWARF 4 unit, whose only sequence starts at address 0.
+        "line_programs": [bytes.fromhex("28000000 0400 12000000 010101fb0e0d"
+                                        "000101010100000001000001 000902 0000000000000000"
+                                        "0204 000101")],
         "events": ["cpu,off-cpu,page-faults", "sched:*\nfd == 9", "tracepoint:sched:sched_swich",
                    "kprobe:vfs_*", "kprobe:brd:brd_submit_bio", "kprobe:do_write", "cycle"],
         "folded": [*as_saved(FOLDED), gzip.compress(FOLDED.encode(), mtime=0), "a;b 1.5\nc 2 3\n"],

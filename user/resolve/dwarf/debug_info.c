@@ -4,6 +4,7 @@
  */
 #include "resolve/dwarf/debug_info.h"
 
+#include "resolve/dwarf/discarded_code.h"
 #include "resolve/dwarf/dwarf_index.h"
 #include "resolve/dwarf/symbol_starts.h"
 #include "resolve/dwarf/untrusted_dwarf.h"
@@ -86,6 +87,19 @@ static bool open_trusted(struct dwarf_file *file, const char *build_id)
 	return file->dwarf;
 }
 
+/* A user's file is read and not mapped, so this changes only the copy that libdw parses. */
+static void drop_discarded_lines(Elf *elf)
+{
+	Elf_Scn *section = elf_file_section(elf, ".debug_line");
+	const Elf_Data *lines =
+		elf_getdata(section ? section : elf_file_section(elf, ".zdebug_line"), NULL);
+
+	if (lines && lines->d_buf)
+		discarded_lines_move(lines->d_buf, lines->d_size,
+				     elf_getident(elf, NULL)[EI_DATA] == ELFDATA2MSB,
+				     code_extent_of(elf));
+}
+
 static bool open_main(struct debug_info *info, const struct debug_wanted *wanted)
 {
 	if (wanted->kind == DEBUG_FILE_MODULE)
@@ -95,6 +109,8 @@ static bool open_main(struct debug_info *info, const struct debug_wanted *wanted
 	info->main.elf = elf_file_from_fd(info->main.fd);
 	if (is_of_build(info->main.elf, wanted->build_id))
 		info->main.dwarf = untrusted_dwarf_begin(info->main.elf, &info->bytes);
+	if (info->main.dwarf)
+		drop_discarded_lines(info->main.elf);
 	return info->main.dwarf;
 }
 

@@ -4,6 +4,7 @@
  */
 #include "resolve/dwarf/dwarf_index.h"
 
+#include "resolve/dwarf/discarded_code.h"
 #include "resolve/segment_map.h"
 #include "util/basics.h"
 
@@ -22,6 +23,7 @@ struct unit {
 
 struct dwarf_index {
 	Dwarf *dwarf;
+	struct code_extent code;
 	VEC(struct unit) units;
 	struct segment_map unit_ranges; /* to indexes into `units` */
 	size_t range_count;
@@ -37,8 +39,8 @@ static bool add_ranges(struct dwarf_index *index, struct segment_map *map, Dwarf
 	while (index->range_count < MAX_RANGES &&
 	       (next = dwarf_ranges(entry, next, &base, &claim.start, &claim.end)) > 0) {
 		index->range_count++;
-		/* The linker leaves the functions that it discards at 0, over code that it kept. */
-		if (claim.start && claim.start < claim.end && !segment_map_add(map, &claim))
+		if (!is_discarded(index->code, claim.start) && claim.start < claim.end &&
+		    !segment_map_add(map, &claim))
 			return false;
 	}
 	return true;
@@ -87,6 +89,7 @@ struct dwarf_index *dwarf_index_new(Dwarf *dwarf)
 	if (!index)
 		return NULL;
 	index->dwarf = dwarf;
+	index->code = code_extent_of(dwarf_getelf(dwarf));
 	if (index_units(index))
 		return index;
 	dwarf_index_free(index);
