@@ -248,3 +248,22 @@ def test_a_snapshot_that_cannot_be_finished_leaves_nothing(tmp_path):
     done = subprocess.run(["sh", "-c", script], capture_output=True, text=True, check=False)
     assert done.returncode == 1 and "cannot write the snapshot into new" in done.stderr
     assert not os.path.exists("new")
+
+
+REBOOTED = KALLSYMS.replace("ffffffff9a", "ffffffff85")
+
+
+@pytest.mark.parametrize("text, said", [
+    (KALLSYMS + REBOOTED, "_stext is at both ffffffff9a000000 and ffffffff85000000"),
+    ("".join(sorted((KALLSYMS + REBOOTED).splitlines(keepends=True))), "_stext is at both"),
+    (KALLSYMS + KALLSYMS.replace("9a001000", "9a002000"), "_etext is at both"),
+    (KALLSYMS + KALLSYMS.replace("c04000", "c04002"), "different modules")],
+    ids=["another slide", "sorted", "another build", "no KASLR"])
+def test_two_boots_in_one_kallsyms_are_refused(tmp_path, text, said):
+    done = ask(tmp_path, {"k": text}, "--kallsyms", "k", ALPHA, status=1)
+    assert said in done.stderr and not done.stdout
+
+
+def test_the_same_kallsyms_twice_resolves_like_one(tmp_path):
+    done = ask(tmp_path, {"k": KALLSYMS + KALLSYMS}, "--kallsyms", "k", ALPHA, WREN)
+    assert parse_answers(done.stdout) == [ANSWERS[ALPHA], ANSWERS[WREN]]

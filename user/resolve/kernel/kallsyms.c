@@ -4,7 +4,10 @@
 #include "resolve/kernel/columns.h"
 #include "util/files.h"
 
+#include <inttypes.h>
+
 #define LINE_FORM "ADDRESS TYPE NAME [MODULE]"
+#define ONE_LISTING "; save /proc/kallsyms again, with > instead of >>"
 /* More lines than the line reader ever holds ahead of the parser. */
 #define READ_AHEAD_LINES 8192
 /* No kernel has this many global functions without a static one. */
@@ -25,7 +28,9 @@ struct reader {
 	VEC(uint32_t) damaged_owners;
 	struct written_address last_address;
 	size_t global_functions, local_functions;
-	bool in_modules, any_address, cut_short;
+	/* Sums of the addresses outside the core, since the last _stext and before it. */
+	uint64_t owned_sum, earlier_owned_sum;
+	bool is_repeated, in_modules, any_address, cut_short;
 };
 
 static bool parse_line(char *text, struct kallsyms_line *line)
@@ -144,7 +149,52 @@ static bool has_sound_address(struct reader *reader, const struct kallsyms_line 
 	return true;
 }
 
-static bool read_line(struct reader *reader, struct line *text)
+static bool is_once_per_kernel(const char *name)
+{
+	static const char *const names[] = {"_stext", "_text", "_etext", "_sinittext",
+					    "_einittext"};
+
+	for (size_t i = 0; name[0] == '_' && i < ARRAY_SIZE(names); i++)
+		if (equals(name, names[i]))
+			return true;
+	return false;
+}
+
+/* Without KASLR, two boots differ only in their modules and generated code. */
+static bool check_repeat(const struct reader *reader, struct error *err)
+{
+	return !reader->is_repeated || reader->owned_sum == reader->earlier_owned_sum ||
+	       error_set(err, "%s has _stext twice, with different modules" ONE_LISTING,
+			 reader->request->path);
+}
+
+/* In a file that was appended to, each kernel's functions would cut into the other's. */
+static bool check_one_kernel(struct reader *reader, const struct kallsyms_line *line,
+			     struct error *err)
+{
+	uint64_t earlier;
+
+	if (line->owner)
+		reader->owned_sum += line->address.value;
+	if (line->owner || !is_once_per_kernel(line->name) ||
+	    !markers_find(&reader->kallsyms->markers, line->name, &earlier))
+		return true;
+	if (earlier != line->address.value)
+		return error_set(err,
+				 "%s holds two kernels or boots: %s is at both %" PRIx64
+				 " and %" PRIx64 ONE_LISTING,
+				 reader->request->path, line->name, earlier, line->address.value);
+	if (!equals(line->name, "_stext"))
+		return true;
+	if (!check_repeat(reader, err))
+		return false;
+	reader->is_repeated = true;
+	reader->earlier_owned_sum = reader->owned_sum;
+	reader->owned_sum = 0;
+	return true;
+}
+
+static bool read_line(struct reader *reader, struct line *text, struct error *err)
 {
 	struct kallsyms_line line = {0};
 	bool parsed = parse_line(text->text, &line);
@@ -166,10 +216,14 @@ static bool read_line(struct reader *reader, struct line *text)
 		return true;
 	}
 
+	if (!reader->request->is_live && !check_one_kernel(reader, &line, err))
+		return false;
+
 	bool follows_damage = stray_lines_good(&reader->strays);
 
-	return (!follows_damage || isolate_damage(reader)) && add_line(reader, &line) &&
-	       (!follows_damage || note_damaged_owner(reader)) && visit(reader->request, &line);
+	return ((!follows_damage || isolate_damage(reader)) && add_line(reader, &line) &&
+		(!follows_damage || note_damaged_owner(reader)) && visit(reader->request, &line)) ||
+	       error_no_memory(err);
 }
 
 static bool read_lines(struct reader *reader, struct error *err)
@@ -190,8 +244,8 @@ static bool read_lines(struct reader *reader, struct error *err)
 		}
 		if (!line_reader_next(lines, &line))
 			return line_reader_finish(lines, err);
-		if (!read_line(reader, &line))
-			return error_no_memory(err);
+		if (!read_line(reader, &line, err))
+			return false;
 	}
 }
 
@@ -284,7 +338,7 @@ bool kallsyms_read(const struct kallsyms_request *request, struct kallsyms *kall
 		   struct error *err)
 {
 	struct reader reader = {.request = request, .kallsyms = kallsyms};
-	bool read = read_lines(&reader, err) && finish(&reader, err);
+	bool read = read_lines(&reader, err) && check_repeat(&reader, err) && finish(&reader, err);
 
 	VEC_FREE(&reader.damaged_owners);
 	return read;

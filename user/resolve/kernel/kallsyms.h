@@ -26,7 +26,8 @@ typedef bool kallsyms_visitor(void *context, uint64_t address, const char *name,
 
 struct kallsyms_request {
 	const char *path;
-	bool is_live; /* changes only the advice for hidden addresses */
+	bool is_live; /* the kernel's own file, which nobody can have cut, filtered or appended to
+		       */
 	bool skip_core;
 	const struct warnings *warnings;
 
