@@ -71,6 +71,10 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
             running.stop()
         frames = frames_in(guest.get("all.pb.gz"))
         base = base_of(guest, "brd")
+        # The kernel names call stubs after the function before them, and we do not.
+        plt = guest.run("cat /sys/module/brd/sections/.plt", status=None).stdout
+        stubs = range(int(plt, 16), int(plt, 16) + 4096) if plt else range(0)
+        frames = [one for one in frames if one.name != "[unknown]" or one.address not in stubs]
         answers = guest.run("kernel_says", stdin=questions_about(frames)).stdout
         archive = guest.run("kprobe-prof snapshot saved; tar -cC saved .", text=False).stdout
         note = guest.get("/sys/module/brd/notes/.note.gnu.build-id")
@@ -84,6 +88,17 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
                         f"{frame.name}+{frame.offset - frame.is_return:#x} {frame.owner}"
                         for frame in frames if frame.name != "[unknown]"}, "--sysroot", tmp_path)
     assert (tmp_path / "proc/kcore").stat().st_size < 4096, "more than its headers"
+
+
+@pytest.mark.guests("arm64-6.12")
+def test_call_stubs_are_not_named_live_or_in_a_snapshot(guest):
+    with undoing(guest, LOAD_BRD, "rmmod brd; rm -r saved"):
+        stubs = int(guest.get("/sys/module/brd/sections/.plt"), 16)
+        guest.run("kprobe-prof snapshot saved")
+        for option in ("", "--sysroot saved"):
+            before, inside = kernel_files.parse_answers(
+                guest.run(f"kprobe-prof resolve {option} {stubs - 4:x} {stubs:x}").stdout)
+            assert before.endswith(" brd") and inside == kernel_files.UNKNOWN
 
 
 @pytest.mark.guests("x86_64-6.1")

@@ -19,6 +19,8 @@ $(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
 	$(call step,AR)rm -f $@ && $(AR) qcs $@ $^
 
 $(BUILD)/tests/unit/test_kernel_frames: UNIT_MOCKS := $(addprefix kernel_watch_,open close view)
+$(BUILD)/tests/unit/test_module_walk: UNIT_MOCKS := modules_read module_stubs_read \
+	kernel_lookup_works kernel_lookup_ask
 $(BUILD)/tests/unit/test_raw_samples: UNIT_MOCKS := watchers_use_profile kernel_code_name \
 	user_code_name user_code_unwind
 

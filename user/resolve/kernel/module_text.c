@@ -11,6 +11,7 @@ struct module {
 	const struct symbol_list *list;
 	uint64_t base, limit; /* its text lies within these; both are 0 if it is not listed */
 	uint64_t init_text; /* 0 once it is live */
+	struct module_stubs stubs;
 	bool is_loading;
 };
 
@@ -31,7 +32,8 @@ static bool continues_run(const struct module *module, const struct symbol *last
 	return next->role != SYMBOL_DATA && next->address - last->address <= LARGEST_FUNCTION &&
 	       !lies_between(last, module->base, next) &&
 	       !lies_between(last, module->limit, next) &&
-	       !lies_between(last, module->init_text, next);
+	       !lies_between(last, module->init_text, next) &&
+	       next->address < module_stubs_after(&module->stubs, last->address);
 }
 
 static bool is_within_extent(const struct module *module, uint64_t address)
@@ -60,7 +62,10 @@ static struct bound end_of_run(const struct module *module, const struct run *ru
 {
 	const struct symbol *next = run->last + 1;
 	struct bound end = estimate_end(module, run->last->address);
+	uint64_t stubs = module_stubs_after(&module->stubs, run->last->address);
 
+	if (stubs < end.address)
+		end = (struct bound){stubs, "sys/module"};
 	if (next < module->list->symbols.items + module->list->symbols.count &&
 	    next->address < end.address)
 		end = (struct bound){next->address, "kallsyms:next-symbol"};
@@ -129,6 +134,8 @@ static bool add_module(const struct module_sources *sources, const char *name,
 	}
 	if (module.is_loading && sources->root)
 		module.init_text = module_section(sources->root, name, ".init.text");
+	if (sources->root)
+		module.stubs = module_stubs_read(sources->root, name, module.is_loading);
 	return add_runs(&module, segments, err);
 }
 

@@ -149,3 +149,29 @@ uint64_t module_first_data(const char *root, const char *name, uint64_t low, uin
 	}
 	return lowest < high ? lowest : 0;
 }
+
+struct module_stubs module_stubs_read(const char *root, const char *name, bool is_loading)
+{
+	static const char *const sections[MODULE_STUB_SECTIONS] = {".plt",
+								   ".stubs",
+								   ".ftrace_trampoline",
+								   ".text.ftrace_trampoline",
+								   ".init.plt",
+								   ".init.text.ftrace_trampoline"};
+	struct module_stubs stubs = {0};
+
+	for (size_t i = 0; i < MODULE_STUB_SECTIONS; i++)
+		if (is_loading || !starts_with(sections[i], ".init"))
+			stubs.starts[i] = module_section(root, name, sections[i]);
+	return stubs;
+}
+
+uint64_t module_stubs_after(const struct module_stubs *stubs, uint64_t address)
+{
+	uint64_t lowest = UINT64_MAX;
+
+	for (size_t i = 0; i < MODULE_STUB_SECTIONS; i++)
+		if (stubs->starts[i] > address)
+			lowest = MIN(lowest, stubs->starts[i]);
+	return lowest;
+}

@@ -41,3 +41,17 @@ struct build_id module_build_id(const char *root, const char *name);
 uint64_t module_section(const char *root, const char *name, const char *section);
 /* The lowest address in low..high at which a section of data starts; or 0. */
 uint64_t module_first_data(const char *root, const char *name, uint64_t low, uint64_t high);
+
+#define MODULE_STUB_SECTIONS 6
+
+/*
+ * Where a module's sections of call stubs start; 0 for each that it lacks. Stubs have no symbols,
+ * and the kernel counts them as part of the function before them.
+ */
+struct module_stubs {
+	uint64_t starts[MODULE_STUB_SECTIONS];
+};
+
+struct module_stubs module_stubs_read(const char *root, const char *name, bool is_loading);
+/* The lowest start above `address`, or UINT64_MAX. */
+uint64_t module_stubs_after(const struct module_stubs *stubs, uint64_t address);

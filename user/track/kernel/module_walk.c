@@ -38,19 +38,32 @@ static uint64_t function_near(const struct walk *walk, uint64_t start)
 	return 0;
 }
 
+/* The size that the kernel gives a function includes any call stubs that follow it. */
+static bool add_function(struct symbol_list *list, uint64_t address,
+			 const struct kernel_answer *function, const struct module_stubs *stubs)
+{
+	uint64_t next_stubs = module_stubs_after(stubs, address);
+
+	return symbol_list_add(list, address, symbol_role_of(function->name, SYMBOL_FUNCTION),
+			       function->name) &&
+	       (next_stubs - address >= function->size ||
+		symbol_list_add(list, next_stubs, SYMBOL_BOUNDARY, NULL));
+}
+
 /* The kernel gives whatever follows the text a size of 0 or less, which ends the walk. */
 static bool list_functions(const struct walk *walk, struct symbol_list *list, uint64_t *end)
 {
 	struct kernel_answer answer;
 	uint64_t address = function_near(walk, walk->start);
+	struct module_stubs stubs =
+		module_stubs_read("", walk->module->name, walk->kind == SEGMENT_MODULE_INIT);
 
 	if (!address)
 		address = function_near(walk, walk->section);
 	for (; address >= walk->start && address < walk->limit && ask(walk, address, &answer) &&
 	       answer.size && answer.size <= walk->limit - address;
 	     address += answer.size)
-		if (!symbol_list_add(list, address, symbol_role_of(answer.name, SYMBOL_FUNCTION),
-				     answer.name))
+		if (!add_function(list, address, &answer, &stubs))
 			return false;
 	*end = address;
 	return true;
