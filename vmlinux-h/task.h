@@ -42,6 +42,7 @@ struct css_set {
 };
 
 struct file {
+	struct inode *f_inode;
 	void *private_data;
 };
 

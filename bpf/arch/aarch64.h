@@ -12,6 +12,10 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define ARCH_SYSCALL_FIELD syscallno
+#define ARCH_MREMAP 216
+#define ARCH_MREMAP_32_BIT 163
+
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.flags & 1UL << 22) /* TIF_32BIT */
 
 static __always_inline bool in_user_mode(const __u64 *registers)

@@ -12,6 +12,10 @@ enum {
 	FRAME_RETURN_OFFSET = 112,
 };
 
+#define ARCH_SYSCALL_FIELD int_code
+#define ARCH_MREMAP 163
+#define ARCH_MREMAP_32_BIT 163
+
 #define ARCH_IN_32_BIT_SYSCALL(task) false /* never asked */
 
 static __always_inline bool in_user_mode(const __u64 *registers)

@@ -11,6 +11,10 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define ARCH_SYSCALL_FIELD orig_ax
+#define ARCH_MREMAP 25
+#define ARCH_MREMAP_32_BIT 163
+
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.status & 0x2) /* TS_COMPAT */
 
 static __always_inline bool in_user_mode(const __u64 *registers)

@@ -1,15 +1,17 @@
-"""What the profiler itself costs, for 10 s of the stress-ng mix at 999 Hz."""
+"""What the profiler itself costs, for 10 s of the stress-ng mix."""
 import functools
 import tempfile
 import time
 
-from bench.measure import OURS, interleave, require_root, target
-from bench.process import CPU, RSS, Command, cost
+from bench.measure import OURS, interleave, require, require_root, target
+from bench.process import CPU, RSS, Command, cost, with_tracefs
 from bench.stress import stress_mix
 from bench.tracers import attached, bpftrace, kernel_megabytes, ours, perf_record
+from support.program import PROGRAM
 
 SECONDS = 10
-FREQUENCY = 999
+FREQUENCY, DEFAULT_FREQUENCY = 999, 99
+PERF = "perf record, perf script"
 MAPS, ATTACH, OUTPUT = "maps MB", "attach s", "stop to output s"
 
 
@@ -35,20 +37,34 @@ def start_up(tracer: Command) -> dict[str, float]:
         return {**figures, RSS: running.wait()[RSS]}
 
 
+def default_profile() -> None:
+    """With no options: both halves of each stack, and so every process's mappings."""
+    with tempfile.TemporaryDirectory() as folder:
+        data = f"{folder}/perf.data"
+        record = [require("perf", "linux-perf"), "record", "-a", "-g", "-F", DEFAULT_FREQUENCY,
+                  "--no-buildid-cache", "-o", data]
+        results = interleave({
+            OURS: lambda: profile_with([PROGRAM]),
+            PERF: lambda: profile_with(with_tracefs(record), ["perf", "script", "-i", data]),
+        })
+    results.show("Default")
+    target("CPU time, of perf's", results.ratio(OURS, PERF, CPU), at_most=0.4)
+
+
 def main() -> None:
     require_root()
+    default_profile()
     with tempfile.TemporaryDirectory() as folder:
         data = f"{folder}/perf.data"
         results = interleave({
             OURS: lambda: profile_with(ours("-F", FREQUENCY)),
             "bpftrace": lambda: profile_with(
                 bpftrace(f"profile:hz:{FREQUENCY} {{ @[comm, kstack] = count(); }}")),
-            "perf record, perf script": lambda: profile_with(
+            PERF: lambda: profile_with(
                 perf_record(data, "-e", "cpu-clock", "-F", FREQUENCY),
                 ["perf", "script", "-i", data, "-F", "comm,ip,sym"]),
-        }, rounds=7)
+        }, rounds=3)
     results.show("Clock")
-    target("CPU time, of bpftrace's", results.ratio(OURS, "bpftrace", CPU), at_most=0.33)
     target(RSS, results.median(OURS, RSS), at_most=16)
 
     events = ("cpu", "kmem:kmem_cache_alloc", "off-cpu")

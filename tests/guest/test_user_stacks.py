@@ -1,7 +1,7 @@
 """User frames on each architecture. On s390x, user and kernel addresses overlap."""
 import pytest
 
-from support.user_programs import CHAIN, assert_mostly, has_run
+from support.user_programs import CHAIN, CODE_CHANGES, assert_mostly, assert_runs_only, has_run
 
 SAMPLED = ("-F", 199)
 MILLISECONDS = 400
@@ -53,3 +53,11 @@ def test_files_on_an_overlay(guest):
     finally:
         guest.run("rmmod overlay", status=None)
     assert result.under("below", "inner") and result.under("above", "inner"), result.stacks
+
+
+@pytest.mark.parametrize("way", ["move-memory", "move-file", "grow-file", "sharer-maps"])
+def test_code_that_changes_with_no_perf_record(guest, way):
+    if guest.name.startswith("s390x") and not way.startswith("sharer"):
+        pytest.skip("this kernel has no BTF, without which mremap cannot be seen")
+    result = guest.profile(*SAMPLED, "-U", "--", "sh", "-c", f"exec change_code {way} </dev/null")
+    assert_runs_only(result, CODE_CHANGES[way])

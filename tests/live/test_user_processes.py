@@ -1,6 +1,9 @@
 """User frames keep the right names as processes, mappings and files come and go."""
 import contextlib
+import functools
 import os
+import re
+import resource
 import shlex
 import shutil
 import signal
@@ -10,8 +13,9 @@ from pathlib import Path
 
 import pytest
 
-from support.program import PROGRAM, ROOT, TIMEOUT, background, profile, recording, workload
-from support.user_programs import CHAIN, assert_mostly, build, call, of_thread, weight
+from support.program import PROGRAM, ROOT, TIMEOUT, background, profile, recording, run, workload
+from support.user_programs import (CHAIN, assert_mostly, build, call, of_thread,
+                                   overflow_ring, pinned, weight)
 
 SAMPLED = ("-U", "-F", 999)
 CONTAINER = ("unshare", "--mount", "--pid", "--fork", "--mount-proc")
@@ -147,13 +151,11 @@ def test_libraries_that_take_turns_at_one_address(tmp_path):
 
 def test_lost_records_cost_names_but_give_no_wrong_one(twins):
     """While we are stopped and the rings are full, a process becomes another program."""
-    flood = "import mmap\nfor _ in range(8000): mmap.mmap(-1, 1, prot=mmap.PROT_EXEC).close()"
     script = 'echo ready; read go; "$1" spin 100; exec "$2" wait 200'
-    pinned = ("taskset", "-c", min(os.sched_getaffinity(0)))
-    with waiting(*pinned, *shell(script, *twins)) as process:
+    with waiting(*pinned(), *shell(script, *twins)) as process:
         with recording(*SAMPLED, "--comm", "old,new") as running:
             running.process.send_signal(signal.SIGSTOP)
-            call(*pinned, "/usr/bin/python3", "-c", flood)
+            overflow_ring()
             os.write(process.stdin.fileno(), b"go\n")
             assert process.stdout.readline() == b"ready\n"
             before = open_files(running.process.pid)
@@ -165,6 +167,30 @@ def test_lost_records_cost_names_but_give_no_wrong_one(twins):
     assert "fell behind" in result.stderr
     assert set(of_thread(result, "old")) <= {("[unknown]",), (AMBIGUOUS,), ()}, result.stacks
     assert result.under("new", "new_inner") >= 0.7 * result.under("new") > 0, result.stacks
+
+
+def test_records_lost_just_after_an_exec_do_not_bring_back_the_old_program(tmp_path):
+    """The exec is reported and the new mappings are not. Both call getppid at one address."""
+    source = tmp_path / "parent.c"
+    source.write_text("""
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        __attribute__((noinline)) static void ask(void) { syscall(SYS_getppid); }
+        int main(int argc, char **argv) { ask(); return argc > 1 && execv(argv[1], argv + 1); }""")
+    # A long path makes it all but sure that the first record to find no room is a mapping's.
+    folder = tmp_path.joinpath(*["x" * 250] * 12)
+    folder.mkdir(parents=True)
+    old, new = folder / "old", folder / "new"
+    for program in (old, new):
+        call("gcc", "-static", "-o", program, source)
+        call("objcopy", "--redefine-sym", f"syscall={program.name}_call", program)
+    with recording("-U", "-e", "syscalls:sys_enter_getppid", "--comm", "old,new") as running:
+        running.process.send_signal(signal.SIGSTOP)
+        call(*pinned(), *["./old", "./new"] * 60, cwd=folder)
+        running.process.send_signal(signal.SIGCONT)
+        result = running.stop()
+    assert "fell behind" in result.stderr and result.under("new") == 60
+    assert not result.under("new", "old_call") + result.under("old", "new_call"), result.stacks
 
 
 def open_files(pid):
@@ -205,6 +231,31 @@ def test_running_out_of_descriptors_costs_only_names(tmp_path):
     done = subprocess.run(["sh", "-c", f"ulimit -n {limit}; exec {command}"], cwd=tmp_path,
                           capture_output=True, text=True, timeout=TIMEOUT, check=True)
     assert "ulimit -n" in done.stderr and (tmp_path / "out.folded").exists()
+
+
+def test_mapped_files_leave_descriptors_for_the_probes_and_the_hot_one_is_named(tmp_path):
+    limit = 160 + 4 * os.cpu_count()
+    library = build(tmp_path / "plugin.so", "-shared", "-fPIC", source="user/plugin.c")
+    copies = [shutil.copy(library, tmp_path / f"{number}.so") for number in range(limit)]
+    # The first to be loaded lies highest, and so is the last that /proc lists.
+    script = ("import ctypes, sys; first, *_ = map(ctypes.CDLL, sys.argv[1:]); "
+              "print('ready', flush=True); sys.stdin.read(); first.plugin(500)")
+    events = run("list", "syscalls:sys_enter_*").stdout
+    events = [f"-e{name}" for name in re.findall(r"syscalls:\w+", events)[:33]]
+    restrict = functools.partial(resource.setrlimit, resource.RLIMIT_NOFILE, (limit, limit))
+    with waiting("/usr/bin/python3", "-c", script, *copies) as process, \
+            recording("-U", "-ecpu", *events, "-p", process.pid, preexec_fn=restrict) as running:
+        let_finish(process)
+        result = running.stop()
+    assert len(events) == 33 and "ulimit -n" in result.stderr
+    assert weight(result, "plugin", "work") > 20, result.stacks
+
+
+@pytest.mark.parametrize("forks, mode", [(600, "change"), (400, "idle")])
+def test_a_fork_does_not_cost_a_copy_of_its_parents_mappings(tmp_path, forks, mode):
+    call("/usr/bin/time", "-f", "%M", "-o", tmp_path / "peak", PROGRAM, "-U", "-o",
+         tmp_path / "out.folded", "--", workload("fork_often"), forks, mode)
+    assert int((tmp_path / "peak").read_text()) < 30 * 1024
 
 
 def test_the_whole_machine_during_a_build_names_the_file_of_99_percent_of_leaves(tmp_path):

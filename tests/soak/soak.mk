@@ -1,4 +1,4 @@
-# `make soak`: continuous mode under churn, for SOAK_SECONDS.
+# `make soak`: continuous mode under churn, for SOAK_SECONDS (a multiple of 5).
 
 SOAK_SECONDS ?= 600
 

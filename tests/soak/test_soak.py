@@ -13,10 +13,12 @@ SECONDS = int(os.environ.get("SOAK_SECONDS", 600))
 WINDOW_SECONDS = 5
 # What an allocator's slack, and the files of programs that happen to be running, may add.
 RSS_SLACK_KIB, DESCRIPTOR_SLACK = 1024, 4
+MAX_RSS_KIB = 40_000_000 // 1024
 
 CHURN = [
     ["stress-ng", "--quiet", "--fork", 1, "--mmap", 1, "--mmap-bytes", "8M", "--timeout", 0],
     ["sh", "-c", "while :; do $0 5 20; done >/dev/null", workload("bpf_churn")],
+    [workload("fork_often"), 0, "change"],
     # A new file each time, so that nothing kept for a file can be used again.
     ["sh", "-c", "n=0; while n=$((n + 1)); do cp $0 job$n; ./job$n 0.02; rm job$n; done",
      workload("read_urandom")],
@@ -24,8 +26,8 @@ CHURN = [
 
 
 def usage_of(pid):
-    rss = re.search(r"^VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE)
-    return int(rss[1]), len(os.listdir(f"/proc/{pid}/fd"))
+    kib = dict(re.findall(r"(Vm\w+):\s*(\d+)", Path(f"/proc/{pid}/status").read_text()))
+    return int(kib["VmRSS"]), len(os.listdir(f"/proc/{pid}/fd")), int(kib["VmHWM"])
 
 
 def medians(readings):
@@ -33,7 +35,7 @@ def medians(readings):
 
 
 def soak(folder):
-    """Gives the profiler's RSS and descriptor count at each second."""
+    """Gives the profiler's RSS, descriptor count and peak RSS at each second."""
     readings = []
     with contextlib.ExitStack() as running:
         for command in CHURN:
@@ -54,8 +56,9 @@ def soak(folder):
 def test_memory_and_descriptors_stay_flat_and_every_window_adds_up(tmp_path):
     readings = soak(tmp_path)
     fifth = len(readings) // 5
-    (early_rss, early_fds), (late_rss, late_fds) = (medians(readings[fifth:2 * fifth]),
-                                                    medians(readings[-fifth:]))
+    early_rss, early_fds, _ = medians(readings[fifth:2 * fifth])
+    late_rss, late_fds, _ = medians(readings[-fifth:])
+    peak_rss = readings[-1][-1]
     windows = sorted(tmp_path.glob("*.json"))
     seen = lost = in_bpf = 0
     for path in windows:
@@ -68,7 +71,8 @@ def test_memory_and_descriptors_stay_flat_and_every_window_adds_up(tmp_path):
                       and stack[-1].startswith("bpf_prog_"))
     print(f"\n{len(windows)} windows, {seen} events, {lost} lost, {in_bpf} in churned BPF code; "
           f"after warm-up and at the end: RSS {early_rss:.0f} and {late_rss:.0f} KiB, "
-          f"descriptors {early_fds:.0f} and {late_fds:.0f}")
+          f"descriptors {early_fds:.0f} and {late_fds:.0f}; peak RSS {peak_rss} KiB")
     assert len(windows) == SECONDS // WINDOW_SECONDS and in_bpf > 0
+    assert peak_rss < MAX_RSS_KIB
     assert late_rss <= early_rss + RSS_SLACK_KIB
     assert late_fds <= early_fds + DESCRIPTOR_SLACK

@@ -80,6 +80,13 @@ class Recording:
                 return
         raise AssertionError(f"never attached: {self.said}")
 
+    def wait_for(self, text: str) -> None:
+        """Until a line on standard error has this text."""
+        while text not in self.said:
+            line = self.errors.readline()
+            assert line, f"never said '{text}': {self.said}"
+            self.said += line
+
     def finish(self, stop_with: int | None = None, status: int = 0) -> Profile:
         if stop_with:
             self.process.send_signal(stop_with)

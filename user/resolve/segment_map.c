@@ -92,28 +92,42 @@ bool segment_map_add(struct segment_map *map, const struct claim *claim)
 	return true;
 }
 
-static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *node, uint64_t time,
-				    claim_release_fn *release)
+struct dropping {
+	uint64_t time;
+	claim_filter_fn *filter;
+	const void *context;
+	claim_release_fn *release;
+};
+
+static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *node,
+				    const struct dropping *drop)
 {
 	if (!node)
 		return NULL;
-	node->left = drop_dead(map, node->left, time, release);
-	node->right = drop_dead(map, node->right, time, release);
-	if (node->claim.died > time)
+	node->left = drop_dead(map, node->left, drop);
+	node->right = drop_dead(map, node->right, drop);
+	if (node->claim.died > drop->time ||
+	    (drop->filter && !drop->filter(&node->claim, drop->context)))
 		return refresh(node);
 
 	struct claim_node *rest = join(node->left, node->right);
 
-	if (release)
-		release(node->claim.payload);
+	if (drop->release)
+		drop->release(node->claim.payload);
 	free(node);
 	map->count--;
 	return rest;
 }
 
+void segment_map_forget_some(struct segment_map *map, uint64_t time, claim_filter_fn *filter,
+			     const void *context, claim_release_fn *release)
+{
+	map->root = drop_dead(map, map->root, &(struct dropping){time, filter, context, release});
+}
+
 void segment_map_forget(struct segment_map *map, uint64_t time, claim_release_fn *release)
 {
-	map->root = drop_dead(map, map->root, time, release);
+	segment_map_forget_some(map, time, NULL, NULL, release);
 }
 
 void segment_map_clear(struct segment_map *map, claim_release_fn *release)

@@ -42,13 +42,18 @@ struct perf_rings *perf_rings_new(const struct perf_event_attr *wanted, size_t p
 	}
 	rings->attr = *wanted;
 	rings->attr.type = PERF_TYPE_SOFTWARE;
-	rings->attr.config = PERF_COUNT_SW_DUMMY;
 	rings->attr.sample_type = PERF_SAMPLE_TIME;
+	if (wanted->config == PERF_COUNT_SW_BPF_OUTPUT) {
+		rings->attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_RAW;
+		rings->attr.sample_period = 1;
+	} else {
+		rings->attr.config = PERF_COUNT_SW_DUMMY;
+	}
 	rings->attr.sample_id_all = 1;
 	rings->attr.use_clockid = 1;
 	rings->attr.clockid = CLOCK_MONOTONIC;
 	rings->attr.watermark = 1;
-	rings->attr.wakeup_watermark = 1;
+	rings->attr.wakeup_watermark = MAX(wanted->wakeup_watermark, 1);
 	rings->page_size = (size_t)getpagesize();
 	rings->data_size = pages * rings->page_size;
 	rings->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
@@ -82,6 +87,8 @@ static uint64_t time_of(const struct perf_event_header *record)
 {
 	uint64_t time;
 
+	if (record->type == PERF_RECORD_SAMPLE)
+		return ((const struct bpf_output_record *)record)->time;
 	memcpy(&time, (const char *)record + record->size - sizeof(time), sizeof(time));
 	return time;
 }
@@ -103,7 +110,7 @@ static bool empty_ring(struct perf_rings *rings, const struct ring *ring)
 {
 	const char *data = (const char *)ring->control + rings->page_size;
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-	uint64_t tail = ring->control->data_tail, time = 0;
+	uint64_t tail = ring->control->data_tail, complete_until = 0;
 	size_t size = head - tail, from = tail % rings->data_size, at = rings->bytes.count;
 	size_t before_wrap = MIN(size, rings->data_size - from);
 
@@ -117,17 +124,21 @@ static bool empty_ring(struct perf_rings *rings, const struct ring *ring)
 
 	/* The fullest that it can have been: more may have come before the room was given back. */
 	size_t fullest = __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) - tail;
+	/* Past this, a long record may have been refused while shorter ones still got in. */
+	size_t safe_size = rings->data_size - MIN(LARGEST_RECORD, rings->data_size / 4);
+	size_t safe_end = at + safe_size;
 
 	for (rings->bytes.count += size; at < rings->bytes.count;) {
 		const struct perf_event_header *record = (const void *)(rings->bytes.items + at);
+		uint64_t time = time_of(record);
 
-		time = time_of(record);
+		if (at < safe_end)
+			complete_until = time;
 		if (!VEC_PUSH(&rings->waiting, (struct waiting_record){time, at}))
 			return false;
 		at += record->size;
 	}
-	return fullest + MIN(LARGEST_RECORD, rings->data_size / 4) < rings->data_size ||
-	       note_overflow(rings, time);
+	return fullest < safe_size || note_overflow(rings, complete_until);
 }
 
 static bool drop_cpu(struct perf_rings *rings, int cpu)
@@ -162,6 +173,14 @@ bool perf_rings_add_cpu(struct perf_rings *rings, int cpu, struct error *err)
 		return error_errno(err, "cannot map a perf ring buffer for CPU %d", cpu);
 	rings->rings.items[rings->rings.count++] = (struct ring){cpu, take_fd(&fd), control};
 	return true;
+}
+
+int perf_rings_event_fd(const struct perf_rings *rings, int cpu)
+{
+	VEC_FOR_EACH(ring, &rings->rings)
+		if (ring->cpu == cpu)
+			return ring->fd;
+	return -1;
 }
 
 int perf_rings_fd(const struct perf_rings *rings)

@@ -48,11 +48,11 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }
 
-static bool add_cpu(struct recorder *recorder, int cpu, struct error *err)
+static bool add_cpu(struct recorder *recorder, int cpu, uint64_t online_ns, struct error *err)
 {
 	/* The samplers first: the watchers may take a while to catch up with what they missed. */
 	return collector_add_cpu(&recorder->collector, cpu, err) &&
-	       watchers_add_cpu(&recorder->watchers, cpu, err);
+	       watchers_add_cpu(&recorder->watchers, cpu, online_ns, err);
 }
 
 /* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
@@ -64,7 +64,7 @@ static bool add_online_cpus(struct recorder *recorder, struct error *err)
 	VEC_FOR_EACH(cpu, &online)
 		added = added && (id_list_has(&recorder->collector.online, *cpu)
 					  ? collector_add_cpu(&recorder->collector, *cpu, err)
-					  : add_cpu(recorder, *cpu, err));
+					  : add_cpu(recorder, *cpu, 0, err));
 	VEC_FREE(&online);
 	return added;
 }
@@ -90,6 +90,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 	}
 	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&
 	    collector_attach(&recorder->collector, err) && add_online_cpus(recorder, err) &&
+	    watchers_start(&recorder->watchers, &recorder->config->targets, err) &&
 	    window_begin(&recorder->window, err))
 		return TAKE(recorder);
 	return NULL;
@@ -153,7 +154,7 @@ static void follow_hotplug(struct recorder *recorder)
 
 		if (!came_up_ns)
 			continue;
-		if (add_cpu(recorder, cpu, &err)) {
+		if (add_cpu(recorder, cpu, came_up_ns, &err)) {
 			if (unseen_ns > NOTABLE_DELAY_NS)
 				warnings_add(
 					warnings,

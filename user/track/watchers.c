@@ -26,19 +26,20 @@ static bool append_ids(id_list *list, const id_list *more)
 	return true;
 }
 
-static struct user_code *watch_user_code(const struct code_watch_setup *setup,
-					 const struct target_config *targets, struct error *err)
+bool watchers_start(struct watchers *watchers, const struct target_config *targets,
+		    struct error *err)
 {
-	struct user_code *code = NULL;
-	id_list ids = {0};
+	if (!watchers->user)
+		return true;
 
-	if (append_ids(&ids, &targets->pids) && append_ids(&ids, &targets->tids) &&
-	    (!targets->command || VEC_PUSH(&ids, targets->command)))
-		code = user_code_open(setup, ids.items, ids.count, err);
-	else
-		error_no_memory(err);
+	id_list ids = {0};
+	bool started = append_ids(&ids, &targets->pids) && append_ids(&ids, &targets->tids) &&
+				       (!targets->command || VEC_PUSH(&ids, targets->command))
+			       ? user_code_start(watchers->user, ids.items, ids.count, err)
+			       : error_no_memory(err);
+
 	VEC_FREE(&ids);
-	return code;
+	return started;
 }
 
 static void set_core_text(struct settings *settings, const struct kernel_code *code)
@@ -70,7 +71,7 @@ bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		set_core_text(&bpf->rodata->settings, watchers->kernel);
 	}
 	if (config->user_stacks) {
-		watchers->user = watch_user_code(&setup, &config->targets, err);
+		watchers->user = user_code_open(&setup, err);
 		if (!watchers->user)
 			return false;
 	}
@@ -90,10 +91,10 @@ void watchers_close(struct watchers *watchers)
 	map_view_close(&watchers->generations);
 }
 
-bool watchers_add_cpu(struct watchers *watchers, int cpu, struct error *err)
+bool watchers_add_cpu(struct watchers *watchers, int cpu, uint64_t online_ns, struct error *err)
 {
 	return (!watchers->kernel || kernel_code_add_cpu(watchers->kernel, cpu, err)) &&
-	       (!watchers->user || user_code_add_cpu(watchers->user, cpu, err));
+	       (!watchers->user || user_code_add_cpu(watchers->user, cpu, online_ns, err));
 }
 
 bool watchers_update(struct watchers *watchers, struct error *err)

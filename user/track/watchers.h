@@ -17,9 +17,14 @@ struct watchers {
 /* Before the load, which needs to know where core text is. */
 bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		   const struct collect_config *config, const id_list *cpus, struct error *err);
+/* After the probes are attached, so that mapped files cannot take the descriptors that they need.
+ */
+bool watchers_start(struct watchers *watchers, const struct target_config *targets,
+		    struct error *err);
 void watchers_close(struct watchers *watchers);
 
-bool watchers_add_cpu(struct watchers *watchers, int cpu, struct error *err);
+/* `online_ns` is when the CPU came online, or any earlier time. */
+bool watchers_add_cpu(struct watchers *watchers, int cpu, uint64_t online_ns, struct error *err);
 bool watchers_update(struct watchers *watchers, struct error *err);
 void watchers_use_profile(struct watchers *watchers, struct profile *profile);
 void watchers_forget_before(struct watchers *watchers, uint64_t time_ns);

@@ -21,12 +21,21 @@
 #define FRESH_FILE_NS (600 * NS_PER_SECOND)
 #define FRESH_FILE_MAX_SIZE (2 * MIB)
 
+struct unopened_file {
+	struct reported_mapping mapping;
+	struct mapper mapper;
+};
+
 struct backings {
 	const struct warnings *warnings;
 	LIST_HEAD(, backing) all;
 	void *shared; /* a tsearch() tree, by device, inode and path */
 	uint64_t created;
-	rlim_t descriptor_budget;
+	struct jit_context jit;
+	/* Files are opened as they are mapped up to the first, and when sampled up to the second.
+	 */
+	rlim_t early_budget, descriptor_budget;
+	bool is_full; /* until the next sweep */
 	bool warned_of_descriptors;
 };
 
@@ -38,8 +47,9 @@ struct backings *backings_new(const struct warnings *warnings)
 	if (!backings)
 		return NULL;
 	getrlimit(RLIMIT_NOFILE, &limit);
-	backings->warnings = warnings;
-	/* The rest is for writing the profile. */
+	backings->warnings = backings->jit.warnings = warnings;
+	backings->early_budget = limit.rlim_cur - limit.rlim_cur / 4;
+	/* The rest is for CPUs that come online, and for writing the profile. */
 	backings->descriptor_budget = limit.rlim_cur - limit.rlim_cur / 8;
 	return backings;
 }
@@ -66,6 +76,7 @@ static void destroy(struct backings *backings, struct backing *backing)
 	LIST_REMOVE(backing, link);
 	binary_free(backing->binary);
 	jit_symbols_free(backing->jit);
+	free(backing->unopened);
 	free(backing->path);
 	free(backing->label);
 	free(backing);
@@ -80,7 +91,8 @@ void backings_free(struct backings *backings)
 
 struct backing *backing_hold(struct backing *backing)
 {
-	backing->references++;
+	if (backing)
+		backing->references++;
 	return backing;
 }
 
@@ -94,6 +106,7 @@ void backings_sweep(struct backings *backings)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
+	backings->is_full = false;
 	for (struct backing *backing = LIST_FIRST(&backings->all), *next; backing; backing = next) {
 		next = LIST_NEXT(backing, link);
 		if (backing->was_used)
@@ -107,28 +120,28 @@ void backings_sweep(struct backings *backings)
 }
 
 /* A new descriptor takes the lowest free number, which shows how many are in use. */
-static bool is_within_budget(const struct backings *backings)
+static bool is_within_budget(rlim_t budget)
 {
 	int probes[DESCRIPTORS_TO_OPEN_A_FILE];
 	bool fits = true;
 
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++) {
 		probes[i] = open("/", O_PATH | O_CLOEXEC);
-		fits = fits && probes[i] >= 0 && (rlim_t)probes[i] < backings->descriptor_budget;
+		fits = fits && probes[i] >= 0 && (rlim_t)probes[i] < budget;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(probes); i++)
 		close_at_exit(&probes[i]);
 	return fits;
 }
 
-static bool may_open_more(struct backings *backings)
+static bool may_open_more(struct backings *backings, rlim_t budget)
 {
-	if (is_within_budget(backings))
+	if (is_within_budget(budget))
 		return true;
 	if (!backings->warned_of_descriptors)
 		warnings_add(backings->warnings,
-			     "too many binaries to keep open, so some user frames have only their "
-			     "file's name; raise the limit with 'ulimit -n'");
+			     "too many binaries to keep open, so some user frames may have only "
+			     "their file's name; raise the limit with 'ulimit -n'");
 	backings->warned_of_descriptors = true;
 	return false;
 }
@@ -140,6 +153,7 @@ static struct backing *add_backing(struct backings *backings, const char *path)
 	if (!backing)
 		return NULL;
 	LIST_INSERT_HEAD(&backings->all, backing, link);
+	backing->owner = backings;
 	backing->serial = ++backings->created;
 	backing->references = 1;
 	backing->was_used = true;
@@ -167,16 +181,18 @@ bool mapping_is_generated(const struct reported_mapping *mapping)
 	return !mapping->inode;
 }
 
-struct backing *backings_generated(struct backings *backings, const struct mapper *mapper)
+struct backing *backings_generated(struct backings *backings, const struct mapper *mapper,
+				   const struct jit_origin *origin)
 {
 	struct backing *backing = add_backing(backings, GENERATED_NAME);
 
 	if (!backing)
 		return NULL;
 	backing->is_generated = true;
-	if (mapper->tid && may_open_more(backings))
-		backing->jit = jit_symbols_new(mapper->tid,
-					       mapper->unix_ns ? mapper->unix_ns : UINT64_MAX);
+	if (mapper->tid && may_open_more(backings, backings->descriptor_budget))
+		backing->jit =
+			jit_symbols_new(&backings->jit, mapper->tid,
+					mapper->unix_ns ? mapper->unix_ns : UINT64_MAX, origin);
 	return backing;
 }
 
@@ -208,6 +224,37 @@ static void open_file(struct backing *backing, const struct reported_mapping *ma
 		binary_load(backing->binary);
 }
 
+static void open_later(struct backing *backing, const struct reported_mapping *mapping,
+		       const struct mapper *mapper)
+{
+	struct unopened_file *file = malloc(sizeof(*file));
+
+	if (!file)
+		return;
+	*file = (struct unopened_file){*mapping, *mapper};
+	file->mapping.path = backing->path;
+	file->mapper.unix_ns = mapper->unix_ns ?: clock_ns(CLOCK_REALTIME);
+	backing->unopened = file;
+}
+
+struct binary *backing_use(struct backing *backing)
+{
+	struct backings *backings = backing->owner;
+
+	backing->was_used = true;
+	if (!backing->unopened || backings->is_full)
+		return backing->binary;
+	backings->is_full = !is_within_budget(backings->descriptor_budget);
+	if (!backings->is_full) {
+		AUTO_FREE struct unopened_file *file = TAKE(backing->unopened);
+
+		open_file(backing, &file->mapping, &file->mapper);
+		/* What was remembered of it while it had no names no longer holds. */
+		backing->serial = ++backings->created;
+	}
+	return backing->binary;
+}
+
 static struct backing *find_shared(struct backings *backings, const struct backing *key)
 {
 	struct backing **found = tfind(key, &backings->shared, by_identity);
@@ -221,7 +268,7 @@ static struct backing *find_shared(struct backings *backings, const struct backi
 }
 
 /*
- * Sources are known by what stat() says, since a mapping's own numbers repeat between btrfs
+ * Backings are known by what stat() says, since a mapping's own numbers repeat between btrfs
  * snapshots. Where the two differ, a file is recognised only after it has been opened again.
  */
 static struct backing *share(struct backings *backings, struct backing *backing)
@@ -257,11 +304,13 @@ struct backing *backings_file(struct backings *backings, const struct reported_m
 	if (backing)
 		return backing;
 	backing = add_backing(backings, path);
-	if (!backing || !may_open_more(backings))
-		return backing;
-	if (is_vdso)
+	if (!backing)
+		return NULL;
+	if (is_vdso && may_open_more(backings, backings->descriptor_budget))
 		backing->binary = binary_new(copy_our_vdso(), -1, path);
-	else if (mapping->inode)
+	else if (mapping->inode && may_open_more(backings, backings->early_budget))
 		open_file(backing, mapping, mapper);
+	else if (mapping->inode)
+		open_later(backing, mapping, mapper);
 	return backing->binary ? share(backings, backing) : backing;
 }

@@ -17,9 +17,10 @@ struct backing {
 	struct binary *binary; /* NULL if the file could not be had, or is not ELF */
 	struct jit_symbols *jit; /* NULL unless it is generated code */
 	bool is_generated;
-	bool was_used; /* whoever reads `binary` sets this, which keeps its tables in memory */
 
-	bool is_shared;
+	struct backings *owner;
+	struct unopened_file *unopened; /* for want of a descriptor; or NULL */
+	bool is_shared, was_used;
 	size_t references;
 	uint64_t last_used_ns;
 	LIST_ENTRY(backing) link;
@@ -36,10 +37,15 @@ bool mapping_is_generated(const struct reported_mapping *mapping);
 /* Both give a new reference; NULL means out of memory. */
 struct backing *backings_file(struct backings *backings, const struct reported_mapping *mapping,
 			      const struct mapper *mapper);
-struct backing *backings_generated(struct backings *backings, const struct mapper *mapper);
+struct backing *backings_generated(struct backings *backings, const struct mapper *mapper,
+				   const struct jit_origin *origin);
 
+/* Both take NULL. */
 struct backing *backing_hold(struct backing *backing);
 void backing_release(struct backing *backing);
+
+/* For whoever reads `binary`, which this gives. It opens the file, and keeps its tables loaded. */
+struct binary *backing_use(struct backing *backing);
 
 /* Closes what nothing refers to, and unloads what has not been used for a while. */
 void backings_sweep(struct backings *backings);

@@ -8,7 +8,7 @@
 struct frame {
 	uint64_t address;
 	bool is_return;
-	const struct user_mapping *mapping;
+	struct user_mapping mapping;
 };
 
 void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
@@ -49,25 +49,25 @@ static mapping_id add_mapping(struct frame_namer *namer, const struct user_mappi
 
 static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
 {
-	const struct backing *backing = frame->mapping->backing;
+	const struct backing *backing = frame->mapping.backing;
 	uint64_t code = frame->address - frame->is_return;
 
 	if (backing->binary)
 		return binary_function_at(backing->binary,
-					  mapping_file_offset(frame->mapping, code), offset);
+					  mapping_file_offset(&frame->mapping, code), offset);
 	return backing->jit ? jit_symbols_find(backing->jit, code, time_ns, offset) : NULL;
 }
 
 static location_id add_location(struct frame_namer *namer, const struct frame *frame,
 				uint64_t time_ns)
 {
-	const struct backing *backing = frame->mapping->backing;
+	const struct backing *backing = frame->mapping.backing;
 	uint64_t offset = 0;
 	const char *function = function_of(frame, time_ns, &offset);
 	struct profile_location location = {
 		.address = frame->address,
 		.offset = function ? offset + frame->is_return : 0,
-		.mapping = add_mapping(namer, frame->mapping),
+		.mapping = add_mapping(namer, &frame->mapping),
 		.function =
 			profile_add_string(namer->profile, function ? function : backing->label),
 		.kind = backing->is_generated ? CODE_JIT : CODE_USER,
@@ -80,11 +80,11 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 static location_id find_location(struct frame_namer *namer, const struct frame *frame,
 				 uint64_t time_ns)
 {
-	struct backing *backing = frame->mapping->backing;
+	struct backing *backing = frame->mapping.backing;
 	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
-	uint64_t file_offset = mapping_file_offset(frame->mapping, frame->address);
+	uint64_t file_offset = mapping_file_offset(&frame->mapping, frame->address);
 
-	backing->was_used = true;
+	backing_use(backing);
 	if (backing->is_generated || recent->address != frame->address ||
 	    recent->file_offset != file_offset || recent->backing_serial != backing->serial ||
 	    recent->is_return != frame->is_return)
@@ -106,7 +106,7 @@ static location_id add_unknown(struct frame_namer *namer, bool ambiguous)
 
 static unsigned int traits_at(const struct user_mapping *mapping, uint64_t address)
 {
-	struct binary *binary = mapping->backing->binary;
+	struct binary *binary = backing_use(mapping->backing);
 
 	return binary ? binary_traits_at(binary, mapping_file_offset(mapping, address))
 		      : SITE_AFTER_CALL;
@@ -123,23 +123,20 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 		uint64_t exec_ns = space->exec_times.items[i];
 		struct time_span before = {MIN(span->first_ns, exec_ns - 1), exec_ns - 1};
 		struct time_span after = {MAX(span->first_ns, exec_ns), span->last_ns};
-		bool ambiguous;
+		struct user_mapping old, new;
 
 		if (exec_ns > span->last_ns)
 			continue;
 		if (exec_ns + EXEC_MAX_NS < span->first_ns)
 			break;
-
-		const struct user_mapping *old =
-			address_space_find(space, leaf, before, &ambiguous);
-
-		if (!old || !(traits_at(old, leaf) & SITE_AFTER_SYSCALL))
+		if (address_space_find(space, leaf, before, &old) != MAPPING_FOUND ||
+		    !(traits_at(&old, leaf) & SITE_AFTER_SYSCALL))
 			break;
 
-		const struct user_mapping *new = address_space_find(space, leaf, after, &ambiguous);
+		enum mapping_state state = address_space_find(space, leaf, after, &new);
 
-		if (new || ambiguous)
-			return new &&mappings_agree(old, new);
+		if (state != MAPPING_ABSENT)
+			return state == MAPPING_FOUND && mappings_agree(&old, &new);
 		*span = before;
 		break;
 	}
@@ -179,7 +176,7 @@ static bool seems_cut_short(const struct profile *profile, const location_id *lo
 static bool accept_caller(struct frame *frame, unsigned int *callee_traits)
 {
 	bool was_interrupted = *callee_traits & SITE_SIGNAL_RETURN;
-	unsigned int traits = traits_at(frame->mapping, frame->address);
+	unsigned int traits = traits_at(&frame->mapping, frame->address);
 
 	*callee_traits = traits;
 	frame->is_return = (traits & SITE_AFTER_CALL) && !(traits & SITE_SIGNAL_RETURN);
@@ -202,14 +199,14 @@ size_t frame_namer_name(struct frame_namer *namer, const struct address_space *s
 	}
 	for (; depth < stack->depth; depth++) {
 		struct frame frame = {stack->addresses[depth], depth || !stack->leaf_is_exact};
-		bool ambiguous;
+		enum mapping_state state = address_space_find(
+			space, frame.address - frame.is_return, span, &frame.mapping);
+		bool is_found = state == MAPPING_FOUND, is_replaced = state == MAPPING_REPLACED;
 
-		frame.mapping = address_space_find(space, frame.address - frame.is_return, span,
-						   &ambiguous);
-		if (depth && !ambiguous && (!frame.mapping || !accept_caller(&frame, &traits)))
+		if (depth && !is_replaced && (!is_found || !accept_caller(&frame, &traits)))
 			break;
-		locations[depth] = frame.mapping ? find_location(namer, &frame, stack->last_ns)
-						 : add_unknown(namer, ambiguous);
+		locations[depth] = is_found ? find_location(namer, &frame, stack->last_ns)
+					    : add_unknown(namer, is_replaced);
 	}
 	*cut_short = seems_cut_short(namer->profile, locations, depth);
 	return depth;

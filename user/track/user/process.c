@@ -12,18 +12,85 @@
 #define MAPPINGS_BETWEEN_PRUNES 64
 #define FIRST_PRUNE_NS NS_PER_SECOND
 
-void process_clear(struct process *process)
+struct process *process_new(pid_t pid, const struct process_surroundings *surroundings)
 {
+	struct process *process = calloc(1, sizeof(*process));
+
+	if (process) {
+		process->pid = pid;
+		process->surroundings = surroundings;
+		process->next_sharer = process->previous_sharer = process;
+	}
+	return process;
+}
+
+static void stop_sharing(struct process *process)
+{
+	process->previous_sharer->next_sharer = process->next_sharer;
+	process->next_sharer->previous_sharer = process->previous_sharer;
+	process->next_sharer = process->previous_sharer = process;
+}
+
+void process_share(struct process *process, struct process *other)
+{
+	stop_sharing(process);
+	process->previous_sharer = other;
+	process->next_sharer = other->next_sharer;
+	other->next_sharer = process->next_sharer->previous_sharer = process;
+}
+
+void process_free(struct process *process)
+{
+	stop_sharing(process);
 	address_space_clear(&process->space);
+	backing_release(process->generated);
+	free(process);
+}
+
+static uint64_t unix_time_of(uint64_t time_ns)
+{
+	return time_ns - clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_REALTIME);
+}
+
+static struct jit_symbols *jit_of(const struct process *process)
+{
+	return process->generated ? process->generated->jit : NULL;
+}
+
+static void end_program(struct process *process, uint64_t time_ns)
+{
+	uint64_t unix_ns = unix_time_of(time_ns);
+
+	/* A program that we came too late to look into may have written a perf map all the same. */
+	process->origin = jit_of(process) ? jit_symbols_end(jit_of(process), unix_ns)
+					  : (struct jit_origin){unix_ns, process->generated};
 	backing_release(TAKE(process->generated));
 }
 
 void process_start_anew(struct process *process, uint64_t time_ns)
 {
 	address_space_unmap_all(&process->space, time_ns);
-	backing_release(TAKE(process->generated));
+	end_program(process, time_ns);
+	stop_sharing(process);
 	process->was_denied = false;
 	process->gone_ns = 0;
+}
+
+/* Any number of execs may have been missed since `time_ns`, unless /proc shows that none was. */
+static void doubt_program(struct process *process, uint64_t time_ns)
+{
+	if (jit_of(process) && jit_symbols_outlasted(jit_of(process), time_ns))
+		return;
+	end_program(process, time_ns);
+	process->origin = (struct jit_origin){clock_ns(CLOCK_REALTIME), .is_contested = true};
+}
+
+bool process_lose_track(struct process *process, uint64_t time_ns)
+{
+	doubt_program(process, time_ns);
+	stop_sharing(process);
+	process->may_be_gone = true;
+	return address_space_lose_track(&process->space, time_ns);
 }
 
 static struct mapper mapper_at(const struct process *process, pid_t tid, uint64_t time_ns)
@@ -31,15 +98,16 @@ static struct mapper mapper_at(const struct process *process, pid_t tid, uint64_
 	return (struct mapper){
 		.tid = process->surroundings->has_procfs ? tid : 0,
 		.parent = process->surroundings->has_procfs ? process->parent : 0,
-		.unix_ns = time_ns - clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_REALTIME),
+		.unix_ns = unix_time_of(time_ns),
 	};
 }
 
 static struct backing *generated_backing(struct process *process, const struct mapper *mapper)
 {
 	if (!process->generated)
-		process->generated = backings_generated(process->surroundings->backings, mapper);
-	return process->generated ? backing_hold(process->generated) : NULL;
+		process->generated = backings_generated(process->surroundings->backings, mapper,
+							&process->origin);
+	return backing_hold(process->generated);
 }
 
 static struct backing *backing_of(struct process *process, const struct reported_mapping *mapping,
@@ -60,8 +128,9 @@ static struct backing *backing_of(struct process *process, const struct reported
 static bool add_mapping(struct process *process, const struct reported_mapping *reported,
 			const struct mapper *mapper, uint64_t time_ns)
 {
-	struct user_mapping mapping = {reported->start, reported->end, reported->file_offset,
-				       backing_of(process, reported, mapper)};
+	struct user_mapping mapping = {reported->start,	      reported->end,
+				       reported->file_offset, backing_of(process, reported, mapper),
+				       reported->device,      reported->inode};
 	bool added = mapping.backing && address_space_map(&process->space, &mapping, time_ns);
 
 	backing_release(mapping.backing);
@@ -70,27 +139,32 @@ static bool add_mapping(struct process *process, const struct reported_mapping *
 
 struct reading {
 	struct process *process;
-	uint64_t valid_from_ns;
+	bool is_at_start;
 };
 
+/* A line says nothing of the time before it was read, in which there may have been an exec. */
 static bool add_read_mapping(void *context, pid_t tid, const struct reported_mapping *mapping)
 {
 	const struct reading *reading = context;
 
+	reading->process->read_tid = tid;
 	return add_mapping(reading->process, mapping, &(struct mapper){.tid = tid},
-			   reading->valid_from_ns);
+			   reading->is_at_start ? 0 : clock_ns(CLOCK_MONOTONIC));
 }
 
 bool process_read(struct process *process, bool is_at_start)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	struct reading reading = {process, is_at_start ? 0 : now};
+	struct reading reading = {process, is_at_start};
 
 	/* Its exit may have been reported already. */
 	process->may_be_gone = true;
+	process->gone_ns = 0;
+	process->read_tid = 0;
 	if (!process->surroundings->has_procfs)
 		return true;
-	process_start_anew(process, reading.valid_from_ns);
+	if (!is_at_start && !process_lose_track(process, now))
+		return false;
 
 	enum maps_result result = procfs_read_maps(process->pid, add_read_mapping, &reading);
 
@@ -113,52 +187,69 @@ bool process_map(struct process *process, pid_t tid, const struct reported_mappi
 	return add_mapping(process, mapping, &mapper, time_ns);
 }
 
-/* The parent's JIT symbols are not the child's: each goes on to compile its own code. */
-static bool inherit(struct process *child, const struct segment *segment, uint64_t time_ns)
+/* NULL unless exactly one backing has these numbers, which repeat between btrfs snapshots. */
+static struct backing *backing_with_inode(const mapping_list *mappings,
+					  const struct reported_mapping *wanted)
 {
-	const struct user_mapping *whole = claimed_mapping(segment->claim);
-	struct user_mapping part = {segment->start, segment->end,
-				    mapping_file_offset(whole, segment->start), whole->backing};
+	struct backing *found = NULL;
 
-	if (!part.backing->is_generated)
-		return address_space_map(&child->space, &part, time_ns);
-
-	struct mapper mapper = mapper_at(child, child->pid, time_ns);
-
-	return add_mapping(child, &(struct reported_mapping){part.start, part.end, .path = ""},
-			   &mapper, time_ns);
+	VEC_FOR_EACH(mapping, mappings) {
+		if (mapping->inode != wanted->inode || mapping->device != wanted->device)
+			continue;
+		if (found && found != mapping->backing)
+			return NULL;
+		found = mapping->backing;
+	}
+	return found;
 }
 
-bool process_inherit(struct process *child, const struct process *parent, uint64_t time_ns)
+bool process_remap(struct process *process, pid_t tid, const struct reported_mapping *mapping,
+		   uint64_t time_ns)
 {
-	segment_list segments = {0};
-	bool ok = segment_map_flatten(&parent->space.map, time_ns, &segments);
+	if (mapping->path)
+		return process_map(process, tid, mapping, time_ns);
 
-	VEC_FOR_EACH(segment, &segments)
-		ok = ok && inherit(child, segment, time_ns);
-	VEC_FREE(&segments);
-	return ok;
+	mapping_list before = {0};
+	bool ok = address_space_list(&process->space, time_ns, &before);
+	struct user_mapping moved = {mapping->start,	   mapping->end,
+				     mapping->file_offset, backing_with_inode(&before, mapping),
+				     mapping->device,	   mapping->inode};
+
+	VEC_FREE(&before);
+	process->mapped_since_prune++;
+	return ok && address_space_map(&process->space, &moved, time_ns);
 }
 
-bool process_was_gone_by(struct process *process, uint64_t time_ns)
+bool process_inherit(struct process *child, struct process *parent, uint64_t time_ns)
 {
-	if (process->may_be_gone && !process->gone_ns && kill(process->pid, 0) && errno == ESRCH)
+	if (parent->generated && !child->generated) {
+		struct mapper mapper = mapper_at(child, child->pid, time_ns);
+
+		backing_release(generated_backing(child, &mapper));
+	}
+	return address_space_inherit(&child->space, &parent->space, child->generated, time_ns);
+}
+
+static bool was_gone_by(struct process *process, uint64_t time_ns)
+{
+	if (process->may_be_gone && !process->gone_ns && kill(process->pid, 0) && errno == ESRCH) {
 		process->gone_ns = clock_ns(CLOCK_MONOTONIC);
+		address_space_unmap_all(&process->space, process->gone_ns);
+	}
 	return process->gone_ns && process->gone_ns < time_ns;
 }
-
-typedef VEC(struct user_mapping) range_list;
 
 static bool note_range(void *context, pid_t tid, const struct reported_mapping *mapping)
 {
 	(void)tid;
-	return VEC_PUSH((range_list *)context, (struct user_mapping){mapping->start, mapping->end});
+	return VEC_PUSH((mapping_list *)context,
+			(struct user_mapping){mapping->start, mapping->end});
 }
 
 /* Ends the mappings that lie in the gaps between those that are left. */
 static void prune(struct process *process)
 {
-	range_list ranges = {0};
+	mapping_list ranges = {0};
 
 	process->mapped_since_prune = 0;
 	process->pruned_ns = clock_ns(CLOCK_MONOTONIC);
@@ -185,9 +276,18 @@ static bool is_due_for_pruning(const struct process *process)
 	       clock_ns(CLOCK_MONOTONIC) > pruned_ns + MAX(pruned_ns - file_ns, FIRST_PRUNE_NS);
 }
 
-void process_forget_before(struct process *process, uint64_t time_ns)
+bool process_forget_before(struct process *process, uint64_t time_ns)
 {
+	bool is_past = was_gone_by(process, time_ns);
+
+	if (process->gone_ns && LIST_EMPTY(&process->space.heirs))
+		return !is_past;
+	if (is_past) {
+		stop_sharing(process);
+		backing_release(TAKE(process->generated));
+	}
 	if (process->surroundings->has_procfs && !process->gone_ns && is_due_for_pruning(process))
 		prune(process);
 	address_space_forget_before(&process->space, time_ns);
+	return true;
 }

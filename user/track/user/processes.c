@@ -2,53 +2,57 @@
 
 #include "track/user/process.h"
 #include "track/user/procfs.h"
+#include "track/user/sharers.h"
 #include "util/basics.h"
 
-#include <search.h>
+/* PIDs are handed out in sequence, so they need no hashing. */
+#define PID_BUCKETS 8192
+
+/* Far more than can come between a fork's report and the report that it shares memory. */
+#define RECENT_FORKS 1024
+
+struct recent_fork {
+	pid_t parent_tid, child;
+	uint64_t time_ns;
+};
 
 struct processes {
 	const struct warnings *warnings;
 	struct process_surroundings surroundings;
 	LIST_HEAD(, process) all;
-	void *by_pid; /* a tsearch() tree */
+	LIST_HEAD(, process) by_pid[PID_BUCKETS];
 	uint64_t resync_ns;
+	struct recent_fork recent_forks[RECENT_FORKS];
+	uint64_t forks;
 	bool follows_all, warned_of_denial;
 };
 
-static int by_pid(const void *left, const void *right)
-{
-	return COMPARE(*(const pid_t *)left, *(const pid_t *)right);
-}
-
 static struct process *find(const struct processes *processes, pid_t pid)
 {
-	struct process **found = tfind(&pid, &processes->by_pid, by_pid);
+	struct process *process;
 
-	return found ? *found : NULL;
+	LIST_FOREACH(process, &processes->by_pid[(size_t)pid % PID_BUCKETS], bucket_link)
+		if (process->pid == pid)
+			return process;
+	return NULL;
 }
 
 static struct process *find_or_add(struct processes *processes, pid_t pid)
 {
 	struct process *process = find(processes, pid);
 
-	if (process || !(process = calloc(1, sizeof(*process))))
+	if (process || !(process = process_new(pid, &processes->surroundings)))
 		return process;
-	process->pid = pid;
-	process->surroundings = &processes->surroundings;
-	if (!tsearch(process, &processes->by_pid, by_pid)) {
-		free(process);
-		return NULL;
-	}
+	LIST_INSERT_HEAD(&processes->by_pid[(size_t)pid % PID_BUCKETS], process, bucket_link);
 	LIST_INSERT_HEAD(&processes->all, process, link);
 	return process;
 }
 
-static void destroy(struct processes *processes, struct process *process)
+static void destroy(struct process *process)
 {
-	tdelete(process, &processes->by_pid, by_pid);
+	LIST_REMOVE(process, bucket_link);
 	LIST_REMOVE(process, link);
-	process_clear(process);
-	free(process);
+	process_free(process);
 }
 
 void processes_free(struct processes *processes)
@@ -56,36 +60,47 @@ void processes_free(struct processes *processes)
 	if (!processes)
 		return;
 	while (!LIST_EMPTY(&processes->all))
-		destroy(processes, LIST_FIRST(&processes->all));
+		destroy(LIST_FIRST(&processes->all));
 	backings_free(processes->surroundings.backings);
 	free(processes);
 }
 
-static bool read_process(struct processes *processes, pid_t pid, bool is_at_start)
+static bool read_process(struct processes *processes, pid_t pid, bool is_at_start,
+			 struct sharers *sharers)
 {
 	struct process *process = find_or_add(processes, pid);
 
-	return process && process_read(process, is_at_start);
+	return process && process_read(process, is_at_start) && sharers_add(sharers, process);
 }
 
-static bool read_all_processes(struct processes *processes, bool is_at_start)
-{
-	pid_list pids = {0};
-	bool ok = !processes->surroundings.has_procfs || procfs_list_processes(&pids);
-
-	processes->follows_all = true;
-	VEC_FOR_EACH(pid, &pids)
-		ok = ok && read_process(processes, *pid, is_at_start);
-	VEC_FREE(&pids);
-	return ok;
-}
-
-static bool read_process_of(struct processes *processes, pid_t tid)
+static pid_t process_of_thread(const struct processes *processes, pid_t tid)
 {
 	struct process_identity identity;
 	bool is_known = processes->surroundings.has_procfs && procfs_read_identity(tid, &identity);
 
-	return read_process(processes, is_known ? identity.pid : tid, true);
+	return is_known ? identity.pid : tid;
+}
+
+/* Reads the processes of these threads and any that share their memory, or all that we follow. */
+static bool read_running(struct processes *processes, const pid_t *tids, size_t tid_count,
+			 bool is_at_start)
+{
+	struct sharers sharers = {0};
+	pid_list all = {0};
+	bool ok = !processes->surroundings.has_procfs || procfs_list_processes(&all);
+
+	for (size_t i = 0; ok && i < tid_count; i++) {
+		pid_t pid = process_of_thread(processes, tids[i]);
+
+		ok = find(processes, pid) || read_process(processes, pid, is_at_start, &sharers);
+	}
+	VEC_FOR_EACH(pid, &all)
+		if (processes->follows_all ||
+		    (!find(processes, *pid) && sharers_include(&sharers, *pid)))
+			ok = ok && read_process(processes, *pid, is_at_start, &sharers);
+	sharers_clear(&sharers);
+	VEC_FREE(&all);
+	return ok;
 }
 
 struct processes *processes_new(const pid_t *pids, size_t pid_count,
@@ -102,12 +117,8 @@ struct processes *processes_new(const pid_t *pids, size_t pid_count,
 		warnings_add(warnings, "/proc is not that of our PID namespace, so processes that "
 				       "are already running get no user names; mount a new /proc");
 
-	bool ok = processes->surroundings.backings &&
-		  (pid_count || read_all_processes(processes, true));
-
-	for (size_t i = 0; ok && i < pid_count; i++)
-		ok = read_process_of(processes, pids[i]);
-	if (ok)
+	processes->follows_all = !pid_count;
+	if (processes->surroundings.backings && read_running(processes, pids, pid_count, true))
 		return processes;
 	processes_free(processes);
 	return NULL;
@@ -123,20 +134,46 @@ static bool is_news(const struct processes *processes, pid_t pid, uint64_t time_
 	return process ? time_ns >= process->read_from_ns : processes->follows_all;
 }
 
+typedef bool mapping_change_fn(struct process *process, pid_t tid,
+			       const struct reported_mapping *mapping, uint64_t time_ns);
+
+/* The kernel reports a change once, for the process that made it. */
+static bool change_sharers(struct processes *processes, mapping_change_fn *change, pid_t pid,
+			   pid_t tid, const struct reported_mapping *mapping, uint64_t time_ns)
+{
+	struct process *maker = find(processes, pid), *process;
+
+	if (time_ns < processes->resync_ns || (!maker && !is_news(processes, pid, time_ns)))
+		return true;
+	process = maker = maker ? maker : find_or_add(processes, pid);
+	if (!maker)
+		return false;
+	do {
+		if (time_ns >= process->read_from_ns &&
+		    (!process->gone_ns || time_ns < process->gone_ns) &&
+		    !change(process, process == maker ? tid : process->pid, mapping, time_ns))
+			return false;
+		process = process->next_sharer;
+	} while (process != maker);
+	return true;
+}
+
 bool processes_map(struct processes *processes, pid_t pid, pid_t tid,
 		   const struct reported_mapping *mapping, uint64_t time_ns)
 {
-	if (!is_news(processes, pid, time_ns))
-		return true;
-
-	struct process *process = find_or_add(processes, pid);
-
-	return process && process_map(process, tid, mapping, time_ns);
+	return change_sharers(processes, process_map, pid, tid, mapping, time_ns);
 }
 
-bool processes_fork(struct processes *processes, pid_t parent_pid, pid_t pid, uint64_t time_ns)
+bool processes_remap(struct processes *processes, pid_t pid, pid_t tid,
+		     const struct reported_mapping *mapping, uint64_t time_ns)
 {
-	const struct process *parent = find(processes, parent_pid);
+	return change_sharers(processes, process_remap, pid, tid, mapping, time_ns);
+}
+
+bool processes_fork(struct processes *processes, pid_t parent_pid, pid_t parent_tid, pid_t pid,
+		    uint64_t time_ns)
+{
+	struct process *parent = find(processes, parent_pid);
 
 	if (pid <= 0 || time_ns < processes->resync_ns ||
 	    (!parent && !is_news(processes, pid, time_ns)))
@@ -144,13 +181,47 @@ bool processes_fork(struct processes *processes, pid_t parent_pid, pid_t pid, ui
 
 	struct process *child = find_or_add(processes, pid);
 
+	processes->recent_forks[processes->forks++ % RECENT_FORKS] =
+		(struct recent_fork){parent_tid, pid, time_ns};
 	if (!child || time_ns < child->read_from_ns)
 		return child;
 	process_start_anew(child, time_ns);
 	child->parent = parent ? parent_pid : 0;
 	child->may_be_gone = false;
 	if (!parent || time_ns < parent->read_until_ns)
-		return read_process(processes, pid, false);
+		return process_read(child, false);
+	return process_inherit(child, parent, time_ns);
+}
+
+static const struct recent_fork *latest_fork_by(const struct processes *processes, pid_t tid)
+{
+	for (uint64_t age = 1; age <= MIN(processes->forks, RECENT_FORKS); age++) {
+		const struct recent_fork *fork =
+			&processes->recent_forks[(processes->forks - age) % RECENT_FORKS];
+
+		if (fork->parent_tid == tid)
+			return fork;
+	}
+	return NULL;
+}
+
+bool processes_share(struct processes *processes, pid_t parent_pid, pid_t parent_tid,
+		     uint64_t time_ns)
+{
+	struct process *parent = find(processes, parent_pid);
+	const struct recent_fork *fork = parent ? latest_fork_by(processes, parent_tid) : NULL;
+	struct process *child = fork ? find(processes, fork->child) : NULL;
+
+	if (!child || child == parent || fork->time_ns < processes->resync_ns)
+		return true;
+	/* It was read from /proc since, perhaps after an exec whose report we will now skip. */
+	if (fork->time_ns < child->read_from_ns) {
+		if (child->next_sharer == child && threads_share_memory(child->pid, parent->pid))
+			process_share(child, parent);
+		return true;
+	}
+	process_share(child, parent);
+	/* Again, for what the parent's other threads have mapped since the fork was reported. */
 	return process_inherit(child, parent, time_ns);
 }
 
@@ -180,13 +251,13 @@ bool processes_resync(struct processes *processes, uint64_t time_ns)
 {
 	struct process *process;
 
-	LIST_FOREACH(process, &processes->all, link) {
-		process_start_anew(process, MAX(time_ns, process->read_from_ns));
-		process->may_be_gone = true;
-	}
+	LIST_FOREACH(process, &processes->all, link)
+		if (!process_lose_track(process, MAX(time_ns, process->read_from_ns)))
+			return false;
 	processes->resync_ns = clock_ns(CLOCK_MONOTONIC);
 	/* All of them, since we no longer know who descends from whom. */
-	return read_all_processes(processes, false);
+	processes->follows_all = true;
+	return read_running(processes, NULL, 0, false);
 }
 
 void processes_forget_before(struct processes *processes, uint64_t time_ns)
@@ -194,10 +265,8 @@ void processes_forget_before(struct processes *processes, uint64_t time_ns)
 	for (struct process *process = LIST_FIRST(&processes->all), *next; process;
 	     process = next) {
 		next = LIST_NEXT(process, link);
-		if (process_was_gone_by(process, time_ns))
-			destroy(processes, process);
-		else
-			process_forget_before(process, time_ns);
+		if (!process_forget_before(process, time_ns))
+			destroy(process);
 	}
 	backings_sweep(processes->surroundings.backings);
 }

@@ -6,13 +6,20 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 
 #define PROC_PATH_SIZE 96
 /* A status file lists up to 65,536 groups. */
 #define MAX_STATUS_SIZE MIB
-/* Counted from the one after the name. */
-#define STAT_FIELDS_BEFORE_START 19
 #define MAPS_LIMITS ((struct line_limits){.line_bytes = MIB, .total_bytes = GIB})
+
+/* Fields of /proc/PID/stat, as proc(5) numbers them. */
+enum {
+	STAT_STATE = 3,
+	STAT_START_TIME = 22,
+	STAT_START_CODE = 26,
+	STAT_START_STACK = 28,
+};
 
 DEFINE_AUTO(DIR *, closedir)
 
@@ -85,15 +92,22 @@ bool procfs_is_ours(void)
 	return status && (strstr(status, only_our_pid) || !strstr(status, "\nNStgid:"));
 }
 
-static bool read_start(pid_t pid, uint64_t *ticks)
+static bool read_stat(struct process_identity *identity)
 {
-	AUTO_FREE char *stat = read_whole(path_of(pid, "stat").text);
+	AUTO_FREE char *stat = read_whole(path_of(identity->pid, "stat").text);
 	const char *at = stat ? strrchr(stat, ')') : NULL;
 
-	for (int field = 0; at && field <= STAT_FIELDS_BEFORE_START; field++)
+	identity->layout = 0;
+	for (int field = STAT_STATE; at && field <= STAT_START_STACK; field++) {
 		at = strchr(at + 1, ' ');
-	if (at)
-		*ticks = strtoull(at, NULL, 10);
+
+		uint64_t number = at ? strtoull(at, NULL, 10) : 0;
+
+		if (field == STAT_START_TIME)
+			identity->start_ticks = number;
+		if (field >= STAT_START_CODE)
+			identity->layout = identity->layout * 31 + number;
+	}
 	return at;
 }
 
@@ -108,7 +122,7 @@ bool procfs_read_identity(pid_t pid, struct process_identity *identity)
 	identity->owner = (uid_t)last_number_of(status, "\nUid:");
 	if (identity->own_pid < 0)
 		identity->own_pid = identity->pid;
-	return identity->pid > 0 && read_start(identity->pid, &identity->start_ticks);
+	return identity->pid > 0 && read_stat(identity);
 }
 
 uint64_t process_start_unix_ns(const struct process_identity *identity)
@@ -117,6 +131,36 @@ uint64_t process_start_unix_ns(const struct process_identity *identity)
 
 	return clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_BOOTTIME) +
 	       identity->start_ticks * tick_ns;
+}
+
+static bool is_written_in_place(pid_t pid, int fd, dev_t device, ino_t inode)
+{
+	char name[sizeof("fdinfo/-2147483648")];
+	struct stat status;
+
+	snprintf(name, sizeof(name), "fd/%d", fd);
+	if (stat(path_of(pid, name).text, &status) || status.st_dev != device ||
+	    status.st_ino != inode)
+		return false;
+	snprintf(name, sizeof(name), "fdinfo/%d", fd);
+
+	AUTO_FREE char *info = read_whole(path_of(pid, name).text);
+	const char *line = info ? strstr(info, "\nflags:") : NULL;
+	long flags = line ? strtol(line + strlen("\nflags:"), NULL, 8) : O_RDONLY;
+
+	return (flags & O_ACCMODE) != O_RDONLY && !(flags & O_APPEND);
+}
+
+bool procfs_writes_in_place(pid_t pid, dev_t device, ino_t inode)
+{
+	pid_list descriptors = {0};
+	bool writes = false;
+
+	list_numbers(path_of(pid, "fd").text, &descriptors);
+	VEC_FOR_EACH(fd, &descriptors)
+		writes = writes || is_written_in_place(pid, *fd, device, inode);
+	VEC_FREE(&descriptors);
+	return writes;
 }
 
 static enum maps_result read_maps_of_thread(pid_t tid, procfs_mapping_fn *handle, void *context)

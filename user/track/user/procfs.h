@@ -22,11 +22,16 @@ struct process_identity {
 	pid_t own_pid; /* the same, as its own PID namespace has it */
 	uid_t owner; /* of the files that it creates */
 	uint64_t start_ticks; /* since boot */
+	uint64_t
+		layout; /* where its program and its stack lie; an exec all but surely changes it */
 };
 
 bool procfs_read_identity(pid_t pid, struct process_identity *identity);
 /* Rounded down to a clock tick. */
 uint64_t process_start_unix_ns(const struct process_identity *identity);
+
+/* Whether the process has this file open for writing, other than at its end (O_APPEND). */
+bool procfs_writes_in_place(pid_t pid, dev_t device, ino_t inode);
 
 /* `tid` is a thread that was alive just now. */
 typedef bool procfs_mapping_fn(void *context, pid_t tid, const struct reported_mapping *mapping);

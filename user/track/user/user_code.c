@@ -1,23 +1,21 @@
 #include "track/user/user_code.h"
 
-#include "collect/bpf_loading.h"
-#include "mapping_watch.skel.h"
 #include "resolve/process/stack_walk.h"
-#include "track/perf_rings.h"
+#include "shared/mapping_note.h"
 #include "track/user/frames.h"
+#include "track/user/mapping_watch.h"
 #include "track/user/processes.h"
 #include "util/basics.h"
 
 #include <sys/sysmacros.h>
 
-/* Per CPU: the records of about 300 execs. */
-#define RING_SIZE (256 * KIB)
+/* Of a device number inside the kernel. */
+#define KERNEL_MINOR_BITS 20
 
 struct user_code {
 	const struct warnings *warnings;
 	struct code_generations *generations;
-	struct mapping_watch_bpf *watch;
-	struct perf_rings *rings;
+	struct mapping_watch *watch;
 	struct processes *processes;
 	struct frame_namer namer;
 	uint64_t updated_ns; /* all earlier records have been applied */
@@ -51,33 +49,9 @@ struct task_record {
 	uint32_t pid, parent_pid, tid, parent_tid;
 };
 
-static void watch_generations(struct user_code *code, int generations_fd)
-{
-	code->watch = mapping_watch_bpf__open_opts(bpf_loading_options());
-	if (!code->watch || bpf_map__reuse_fd(code->watch->maps.generations, generations_fd) ||
-	    mapping_watch_bpf__load(code->watch) || mapping_watch_bpf__attach(code->watch))
-		warnings_add(code->warnings,
-			     "cannot watch for replaced user code (%s), so more frames may be '%s'",
-			     strerror(errno), PROFILE_AMBIGUOUS);
-}
-
-static bool open_rings(struct user_code *code, const struct code_watch_setup *setup,
-		       struct error *err)
-{
-	struct perf_event_attr wanted = {
-		.mmap = 1, .mmap2 = 1, .comm = 1, .comm_exec = 1, .task = 1};
-
-	code->rings = perf_rings_new(&wanted, RING_SIZE / (size_t)getpagesize(), err);
-	for (size_t i = 0; code->rings && i < setup->cpu_count; i++)
-		if (!perf_rings_add_cpu(code->rings, setup->cpus[i], err))
-			return false;
-	return code->rings;
-}
-
 DEFINE_AUTO(struct user_code *, user_code_close)
 
-struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
-				 size_t pid_count, struct error *err)
+struct user_code *user_code_open(const struct code_watch_setup *setup, struct error *err)
 {
 	AUTO(user_code_close) struct user_code *code = calloc(1, sizeof(*code));
 
@@ -87,16 +61,15 @@ struct user_code *user_code_open(const struct code_watch_setup *setup, const pid
 	}
 	code->warnings = setup->warnings;
 	code->generations = setup->generations;
-	watch_generations(code, setup->generations_fd);
-	/* Before /proc is read, so that no change falls between the two. */
-	if (!open_rings(code, setup, err))
-		return NULL;
-	code->processes = processes_new(pids, pid_count, setup->warnings);
-	if (!code->processes) {
-		error_no_memory(err);
-		return NULL;
-	}
-	return user_code_update(code, err) ? TAKE(code) : NULL;
+	code->watch = mapping_watch_open(setup, err);
+	return code->watch ? TAKE(code) : NULL;
+}
+
+/* The watch is open before /proc is read, so that no change falls between the two. */
+bool user_code_start(struct user_code *code, const pid_t *pids, size_t pid_count, struct error *err)
+{
+	code->processes = processes_new(pids, pid_count, code->warnings);
+	return code->processes ? user_code_update(code, err) : error_no_memory(err);
 }
 
 void user_code_close(struct user_code *code)
@@ -105,14 +78,13 @@ void user_code_close(struct user_code *code)
 		return;
 	frame_namer_use_profile(&code->namer, NULL);
 	processes_free(code->processes);
-	perf_rings_free(code->rings);
-	mapping_watch_bpf__destroy(code->watch);
+	mapping_watch_close(code->watch);
 	free(code);
 }
 
 int user_code_fd(const struct user_code *code)
 {
-	return perf_rings_fd(code->rings);
+	return mapping_watch_fd(code->watch);
 }
 
 static bool apply_mmap(struct processes *processes, const struct mmap2_record *record,
@@ -135,10 +107,33 @@ static bool apply_task(struct processes *processes, const struct task_record *re
 	if (record->pid != record->tid)
 		return true;
 	if (record->header.type == PERF_RECORD_FORK)
-		return processes_fork(processes, (pid_t)record->parent_pid, (pid_t)record->pid,
-				      time);
+		return processes_fork(processes, (pid_t)record->parent_pid,
+				      (pid_t)record->parent_tid, (pid_t)record->pid, time);
 	processes_leader_exit(processes, (pid_t)record->pid);
 	return true;
+}
+
+static bool apply_note(struct processes *processes, const struct bpf_output_record *record)
+{
+	struct mapping_note note = {0};
+	pid_t pid = (pid_t)record->pid, tid = (pid_t)record->tid;
+
+	memcpy(&note, record->data, MIN(record->size, sizeof(note)));
+	if (note.kind == NOTE_SHARED_MEMORY)
+		return processes_share(processes, pid, tid, record->time);
+
+	bool is_file = note.kind == NOTE_REMAPPED_FILE;
+	struct reported_mapping mapping = {
+		.start = note.start,
+		.end = note.end,
+		.file_offset = note.page_offset * (uint64_t)getpagesize(),
+		.device = makedev(note.device >> KERNEL_MINOR_BITS,
+				  note.device & ((1U << KERNEL_MINOR_BITS) - 1)),
+		.inode = note.inode,
+		.path = is_file ? NULL : note.name,
+	};
+
+	return processes_remap(processes, pid, tid, &mapping, record->time);
 }
 
 static bool apply_record(struct user_code *code, const struct perf_event_header *record,
@@ -147,6 +142,8 @@ static bool apply_record(struct user_code *code, const struct perf_event_header 
 	switch (record->type) {
 	case PERF_RECORD_MMAP2:
 		return apply_mmap(code->processes, (const void *)record, time);
+	case PERF_RECORD_SAMPLE:
+		return apply_note(code->processes, (const void *)record);
 	case PERF_RECORD_COMM:
 		return !(record->misc & PERF_RECORD_MISC_COMM_EXEC) ||
 		       processes_exec(code->processes,
@@ -205,7 +202,7 @@ static void catch_up(struct user_code *code)
 {
 	code->updated_ns = clock_ns(CLOCK_MONOTONIC);
 	code->has_failed = code->has_failed ||
-			   !perf_rings_read(code->rings, handle_record, code, &code->failure) ||
+			   !mapping_watch_read(code->watch, handle_record, code, &code->failure) ||
 			   (code->lost_since_ns && !recover_from_loss(code, &code->failure));
 }
 
@@ -217,11 +214,12 @@ bool user_code_update(struct user_code *code, struct error *err)
 	return !code->has_failed;
 }
 
-/* What processes did on it before now went unreported. */
-bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err)
+bool user_code_add_cpu(struct user_code *code, int cpu, uint64_t online_ns, struct error *err)
 {
-	return perf_rings_add_cpu(code->rings, cpu, err) && user_code_update(code, err) &&
-	       resync(code, clock_ns(CLOCK_MONOTONIC), err);
+	if (!mapping_watch_add_cpu(code->watch, cpu, err))
+		return false;
+	/* What processes have done on it so far went unreported. */
+	return !code->processes || (user_code_update(code, err) && resync(code, online_ns, err));
 }
 
 void user_code_use_profile(struct user_code *code, struct profile *profile)
@@ -251,14 +249,13 @@ static bool find_code(void *context, uint64_t address, struct binary **binary,
 {
 	const struct moment *moment = context;
 	struct time_span span = {moment->time_ns, moment->time_ns};
-	bool ambiguous;
-	const struct user_mapping *mapping =
-		moment->space ? address_space_find(moment->space, address, span, &ambiguous) : NULL;
+	struct user_mapping mapping;
 
-	if (!mapping)
+	if (!moment->space ||
+	    address_space_find(moment->space, address, span, &mapping) != MAPPING_FOUND)
 		return false;
-	*binary = mapping->backing->binary;
-	*file_offset = mapping_file_offset(mapping, address);
+	*binary = backing_use(mapping.backing);
+	*file_offset = mapping_file_offset(&mapping, address);
 	return true;
 }
 

@@ -8,12 +8,17 @@
 
 struct user_code;
 
-/* With `pids`, follows only the processes of those threads, and their later descendants. */
-struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
-				 size_t pid_count, struct error *err);
+struct user_code *user_code_open(const struct code_watch_setup *setup, struct error *err);
+/*
+ * Reads the running processes. Call it once the probes are attached, since mapped files take the
+ * descriptors that are left. With `pids`, follows only those threads' processes and their kin.
+ */
+bool user_code_start(struct user_code *code, const pid_t *pids, size_t pid_count,
+		     struct error *err);
 void user_code_close(struct user_code *code);
 
-bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err);
+/* `online_ns` is when the CPU came online, or any earlier time. */
+bool user_code_add_cpu(struct user_code *code, int cpu, uint64_t online_ns, struct error *err);
 /* Readable when user_code_update() has work. That also runs before each batch of stacks. */
 int user_code_fd(const struct user_code *code);
 bool user_code_update(struct user_code *code, struct error *err);
