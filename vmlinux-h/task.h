@@ -90,6 +90,7 @@ struct bpf_iter__task {
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 /* PF_IO_WORKER and PF_USER_WORKER: threads of a process that never run its code. */
 #define PF_ANY_WORKER 0x00004010

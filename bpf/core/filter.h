@@ -13,7 +13,10 @@ struct {
 	__type(value, __u8);
 } targets SEC(".maps");
 
-/* A bit for each possible thread ID, so it cannot fill up. Each fork sets or clears the child's. */
+/*
+ * A bit for each possible thread ID, so it cannot fill up. Each fork sets or clears the child's. In
+ * a PID namespace, a second set follows for userspace, by the IDs that it knows.
+ */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, __u32);
@@ -53,6 +56,14 @@ static __always_inline void note_fork(__u32 child)
 	set_descendant(child, is_descendant(TID_OF(global_ids(NULL))));
 }
 
+static __always_inline void note_local_fork(struct task_struct *child)
+{
+	if (settings.in_pid_namespace)
+		set_descendant(PID_LIMIT +
+				       number_in_our_namespace(BPF_CORE_READ(child, thread_pid)),
+			       is_descendant(TID_OF(global_ids(NULL))));
+}
+
 static __always_inline void note_exec(void)
 {
 	if (!command_pid || PID_OF(local_ids(NULL)) != command_pid)
@@ -72,9 +83,37 @@ static __always_inline bool is_listed(enum target_kind kind, __u64 number)
 	return bpf_map_lookup_elem(&targets, &key);
 }
 
+/*
+ * A thread that calls exec takes over its process's ID. So those of --tid are also listed by their
+ * address, with that ID as the value, since a freed task's address soon goes to another.
+ */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__type(key, __u64);
+	__type(value, __u32);
+} listed_threads SEC(".maps");
+
+/* As settings.target_sieve, for the processes of those threads. */
+volatile __u64 listed_threads_sieve = 0;
+
+static __always_inline bool is_renumbered_target(struct task_struct *task)
+{
+	__u64 ids = global_ids(task);
+
+	if (PID_OF(ids) != TID_OF(ids) || !(listed_threads_sieve & SIEVE_BIT(PID_OF(ids))))
+		return false;
+
+	__u64 address = task ? (__u64)task : bpf_get_current_task();
+	const __u32 *pid = bpf_map_lookup_elem(&listed_threads, &address);
+
+	return pid && *pid == PID_OF(ids);
+}
+
 static __always_inline bool task_matches(struct task_struct *task)
 {
 	if (settings.targets & BY(TARGET_COMMAND) && is_descendant(TID_OF(global_ids(task))))
+		return true;
+	if (settings.targets & BY(TARGET_TID) && is_renumbered_target(task))
 		return true;
 	if (!(settings.targets & (BY(TARGET_PID) | BY(TARGET_TID))))
 		return false;

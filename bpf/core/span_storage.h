@@ -38,6 +38,9 @@ struct {
 	__type(value, struct span);
 } spare_spans SEC(".maps");
 
+/* For KPROBE_PROF_WITHOUT=task-storage. */
+const volatile bool only_spare_spans = false;
+
 /* Saves the look-ups while there is nothing to find. */
 volatile __u32 spares_lent = 0;
 
@@ -59,8 +62,8 @@ static __always_inline struct span *find_span(struct span_store store, struct ta
 static __always_inline struct span *make_span(struct span_store store, struct task_struct *task)
 {
 	static const struct span blank = {};
-	struct span *span =
-		bpf_task_storage_get(store.map, task, NULL, BPF_LOCAL_STORAGE_GET_F_CREATE);
+	struct span *span = bpf_task_storage_get(
+		store.map, task, NULL, only_spare_spans ? 0 : BPF_LOCAL_STORAGE_GET_F_CREATE);
 
 	if (span)
 		return span;

@@ -7,6 +7,9 @@ struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 } user_copies SEC(".maps");
 
+/* Userspace checks this against the number that it has read. */
+volatile __u64 copies_sent = 0;
+
 /* Whole pages, since one absent page fails a read that spans it. Such a page reads as zeroes. */
 static __always_inline void copy_user_stack(struct copied_sample *copy)
 {
@@ -51,6 +54,7 @@ static __noinline bool send_stack_copy(const struct registers *interrupted,
 	bool batch_is_ready =
 		bpf_ringbuf_query(&user_copies, BPF_RB_AVAIL_DATA) >= settings.copy_wake_bytes;
 
+	__sync_fetch_and_add(&copies_sent, 1);
 	bpf_ringbuf_submit(copy, batch_is_ready ? BPF_RB_FORCE_WAKEUP : BPF_RB_NO_WAKEUP);
 	return true;
 }

@@ -33,7 +33,23 @@
 	PER_HIT(unwound_kernel, .group = "unwinder", .key = "kernel") \
 	PER_HIT(unwound_mismatched, .group = "unwinder", .key = "mismatched") \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
-	USERSPACE(filtered_weight)
+	USERSPACE(filtered_weight) \
+	/* Idle time and other threads would have had some of them, so they are not events. */ \
+	USERSPACE(hotplug_ticks, .key = "hotplug_ticks", .is_doubt = true, \
+		.note = "; {n} clock tick{s} missed on CPUs that came online") \
+	/* Each of these counts the windows in which events may have been lost uncounted. */ \
+	USERSPACE(hidden_nesting, .group = "cannot_know", .key = "nested", .is_doubt = true, \
+		.note = "; cannot know of nested hits, which this kernel does not count") \
+	USERSPACE(hidden_drops, .group = "cannot_know", .key = "dropped", .is_doubt = true, \
+		.note = "; cannot know of dropped samples of a counter without --period") \
+	USERSPACE(hidden_cpus, .group = "cannot_know", .key = "cpus", .is_doubt = true, \
+		.note = "; cannot know of events on a CPU that was not yet sampled") \
+	USERSPACE(hidden_probes, .group = "cannot_know", .key = "probes", .is_doubt = true, \
+		.note = "; cannot know of hits while a kprobe was dead") \
+	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
+		.note = "; cannot know if all of the command's threads were followed", \
+		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
+			"so threads may be missing; --cgroup does not depend on those")
 
 /* An ID, the name in --stats and in a [lost: NAME] frame, and what the user can do about it. */
 #define LOSSES(ROW) \
@@ -53,7 +69,9 @@
 	ROW(FAILURE, "profiler failed", \
 		"they could not be read from the kernel; the error says why") \
 	ROW(UNREADABLE, "stack unreadable", \
-		"the kernel gave no stack for them; trace fewer events at once")
+		"the kernel gave no stack for them; trace fewer events at once") \
+	ROW(UNACCOUNTED, "unaccounted", \
+		"BPF counted them, but they never arrived; please report this as a bug")
 /* clang-format on */
 
 #define ACCOUNT_ID(name, ...) ACCOUNT_##name,

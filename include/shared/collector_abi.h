@@ -69,7 +69,7 @@ struct settings {
 	__u32 table_count; /* in each half */
 	__u32 table_size;
 	__u32 index_slots; /* a power of two */
-	__u32 child_pid_offset; /* in sched_process_fork's record, where there is no BTF */
+	__u32 child_pid_offset; /* in task_newtask's record, where there is no BTF */
 	__u32 idle;
 };
 
@@ -136,7 +136,7 @@ struct copied_sample {
 	char stack[];
 };
 
-/* Of the lost events, `seen` includes only LOSS_TABLE_FULL. */
+/* `seen` is the hits that went for a table, so of the lost ones it has only LOSS_TABLE_FULL. */
 struct hit_counters {
 	ACCOUNTS(ACCOUNT_FIELD, ACCOUNT_SKIP, ACCOUNT_SKIP)
 };
@@ -152,11 +152,20 @@ struct context_state {
 	struct hit_counters counters[2];
 } __attribute__((aligned(64)));
 
+/* A CPU's perf events die when it goes offline, and userspace opens new ones when it is back. */
+struct cpu_presence {
+	__u64 stay; /* rises with each step towards being offline */
+	__u64 sampled_in; /* userspace's: one more than the stay in which it last opened them */
+	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
+	__u64 unsampled_ns; /* of stays that ended before that */
+	__s64 highest_step; /* of this stay */
+};
+
 struct cpu_state {
 	struct context_state contexts[CONTEXTS_PER_CPU];
 	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
 	ACCOUNTS(ACCOUNT_SKIP, ACCOUNT_FIELD, ACCOUNT_SKIP)
-	__u64 came_up_ns; /* its last step towards being online, until userspace has seen it */
+	struct cpu_presence presence;
 };
 
 struct event_losses {

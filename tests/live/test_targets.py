@@ -96,3 +96,34 @@ def test_pids_are_those_of_our_namespace(tmp_path):
     stacks = parse_folded((tmp_path / "out").read_text())
     assert target < 10
     assert {stack[0]: count for stack, count in stacks.items()} == {f"getppid-{target}": 42}
+
+
+def test_a_command_brings_the_threads_of_io_uring():
+    result = profile("-K", "-e", "sched:sched_process_exit", "--", workload("kernel_worker"),
+                     "io_uring")
+    assert sorted(stack[0][:7] for stack in result.stacks) == ["iou-sqp", "kernel_"]
+
+
+def test_a_thread_is_followed_through_its_exec():
+    # The sleep outlasts a look at whether the thread is still there.
+    with background(workload("thread_exec"), "/bin/sh", "-c", "sleep 1.5; exec $0 7 after",
+                    workload("getppid"), stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        with recording(*GETPPID, "-e", "syscalls:sys_exit_execve", "-t",
+                       int(process.stdout.readline())) as running:
+            process.stdin.write(b"\n")
+            process.stdin.flush()
+            result = running.finish()
+    assert result.under(GETPPID[2], "after") == 7
+    assert result.under("syscalls:sys_exit_execve") == 2
+    assert result.under("thread_exec") == 0
+
+
+@pytest.mark.parametrize("inside", [[], ["unshare", "--pid", "--fork", "--mount-proc"]])
+def test_a_daemon_that_outlives_the_command_is_named(inside):
+    script = """true & sleep 60 >/dev/null 2>&1 & echo $!
+        until grep -q sleep /proc/$!/comm; do :; done"""
+    with background(*inside, PROGRAM, *GETPPID, "-o", "/dev/null", "--", "sh", "-c", script,
+                    stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as profiler:
+        daemon, said = profiler.communicate(timeout=60)
+    assert f"it left sleep-{int(daemon)} still running" in said
+    assert "still running" not in profile(*GETPPID, "--", "sh", "-c", "true & wait").stderr

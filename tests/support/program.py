@@ -48,6 +48,8 @@ class Profile:
 
     def __post_init__(self) -> None:
         assert self.stats["seen"] == self.stats["recorded"] + self.lost, self.stats
+        assert "unaccounted" not in self.stats["lost"], self.stats
+        assert "more events arrived" not in self.stderr, self.stderr
 
     @property
     def total(self) -> int:

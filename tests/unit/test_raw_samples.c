@@ -289,9 +289,11 @@ TEST(every_loss_is_seen_once)
 	window_add_misses(&window, WAIT, 1000);
 	assert_int_equal(profile_weight(window.profile), 111);
 	assert_int_equal(profile_lost_events(window.profile), 1111);
-	window_lose_unread(&window, LOSS_FAILURE);
+	assert_int_equal(window_settle(&window, LOSS_FAILURE), 0);
 	assert_int_equal(profile_lost_events(window.profile), 1116);
 	assert_int_equal(window.profile->accounts.seen, 1116);
+	ADD(KERNEL(READ));
+	assert_int_equal(window_settle(&window, LOSS_FAILURE), 1);
 }
 
 TEST(a_copied_stack_is_unwound_from_its_stack_pointer)

@@ -1,11 +1,22 @@
-/* hold_context: makes a running profiler's last context on CPU 0 look held by a BPF program. */
+/*
+ * hold_context [all|record]: makes a running profiler's last context on CPU 0 look held by a BPF
+ * program; or all of them; or the last, by a program that has yet to fill in its record.
+ */
 #include "shared/collector_abi.h"
 
 #include <bpf/bpf.h>
 #include <string.h>
 #include <sys/mman.h>
 
-int main(void)
+static void hold(struct cpu_state *cpu, const char *how)
+{
+	for (int i = strcmp(how, "all") == 0 ? 0 : CONTEXTS_PER_CPU - 1; i < CONTEXTS_PER_CPU; i++)
+		cpu->contexts[i].sequence |= 1;
+	for (int half = 0; half < 2 && strcmp(how, "record") == 0; half++)
+		cpu->record_bytes[half] += sizeof(struct stack_record);
+}
+
+int main(int argc, char **argv)
 {
 	int status = 1;
 
@@ -23,7 +34,7 @@ int main(void)
 
 		if (cpu == MAP_FAILED)
 			return 1;
-		cpu->contexts[CONTEXTS_PER_CPU - 1].sequence |= 1;
+		hold(cpu, argc > 1 ? argv[1] : "");
 		status = 0;
 	}
 	return status;

@@ -5,6 +5,7 @@ WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 .PHONY: workloads
 workloads: $(WORKLOADS)
 
-$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h)
+$(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) \
+		$(BUILD)/obj/user/util/clock.o
 	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer \
-		$(ALL_LDFLAGS) -o $@ $< -lbpf -lelf -lz
+		$(ALL_LDFLAGS) -o $@ $< $(filter %.o,$^) -lbpf -lelf -lz

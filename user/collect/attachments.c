@@ -5,6 +5,7 @@
 #include "util/basics.h"
 #include "util/scope.h"
 
+#include <bpf/bpf.h>
 #include <sched.h>
 
 static void detach(const struct attachment *attachment)
@@ -70,11 +71,26 @@ void attachments_clear(struct attachments *attachments)
 	VEC_FREE(&attachments->misses);
 }
 
+/* The change that made the kernel count these also gave a kprobe's link a count of its own. */
+static bool kernel_counts_misses(const struct bpf_program *program)
+{
+	static int counts_all = -1;
+	enum bpf_prog_type type = bpf_program__type(program);
+
+	if (type != BPF_PROG_TYPE_TRACEPOINT && type != BPF_PROG_TYPE_KPROBE)
+		return true;
+	if (counts_all < 0)
+		counts_all = kernel_struct_mentions("bpf_link_info", "missed");
+	return counts_all;
+}
+
 bool attachments_count_misses(struct attachments *attachments, const struct bpf_program *program,
 			      const struct event *event, struct error *err)
 {
 	if (bpf_program__fd(program) < 0)
 		return true;
+	if (!kernel_counts_misses(program))
+		attachments_doubt_always(attachments, ACCOUNT_hidden_nesting);
 	VEC_FOR_EACH(known, &attachments->misses) {
 		if (known->program == program) {
 			known->event = SEVERAL_EVENTS;
@@ -85,12 +101,50 @@ bool attachments_count_misses(struct attachments *attachments, const struct bpf_
 	       error_no_memory(err);
 }
 
-uint64_t miss_count_take(struct miss_count *count)
-{
-	uint64_t before = count->reported, now = program_misses(count->program);
+/* The start of struct bpf_link_info, which is newer than the headers that we build with. */
+struct kprobe_link_info {
+	uint32_t type, id, program_id, padding;
+	union {
+		struct {
+			uint64_t addresses, count_and_flags, missed;
+		} multi;
+		struct {
+			uint64_t type, name, name_size_and_offset, address, missed;
+		} single;
+	};
+};
 
-	count->reported = MAX(before, now);
-	return count->reported - before;
+/* A kprobe that fires inside another's handler never gets as far as its program. */
+static uint64_t take_kprobe_misses(struct attachment *attachment, uint32_t program_id)
+{
+	struct kprobe_link_info info;
+	__u32 size = sizeof(info);
+	uint64_t before = attachment->reported_misses;
+
+	memset(&info, 0, sizeof(info));
+	if (attachment->link || bpf_obj_get_info_by_fd(attachment->fd, &info, &size) ||
+	    info.program_id != program_id)
+		return 0;
+	attachment->reported_misses =
+		MAX(before, info.type == BPF_LINK_TYPE_KPROBE_MULTI ? info.multi.missed
+								    : info.single.missed);
+	return attachment->reported_misses - before;
+}
+
+uint64_t attachments_take_misses(struct attachments *attachments, struct miss_count *count)
+{
+	struct bpf_prog_info info = {0};
+	__u32 size = sizeof(info);
+
+	bpf_obj_get_info_by_fd(bpf_program__fd(count->program), &info, &size);
+
+	uint64_t misses = info.recursion_misses - MIN(info.recursion_misses, count->reported);
+
+	count->reported += misses;
+	if (info.type == BPF_PROG_TYPE_KPROBE)
+		VEC_FOR_EACH(attachment, &attachments->links)
+			misses += take_kprobe_misses(attachment, info.id);
+	return misses;
 }
 
 struct bpf_link *link_perf_event(const struct bpf_program *program, struct perf_event_attr *attr,

@@ -13,6 +13,7 @@ struct attachment {
 	struct bpf_link *link; /* or NULL, for a link that is only `fd` */
 	int fd, cpu;
 	const void *owner; /* for an event kind that replaces some of its links; or NULL */
+	uint64_t reported_misses; /* of a kprobe's own */
 };
 
 /* The kernel skips a hit while a program is already running, and counts that by program. */
@@ -27,7 +28,22 @@ struct attachments {
 	const struct collect_config *config;
 	VEC(struct attachment) links;
 	VEC(struct miss_count) misses;
+	uint64_t doubts, lasting_doubts; /* a bit for each enum account */
 };
+
+_Static_assert(ACCOUNT_KINDS <= 64, "a bit for each");
+
+/* Events of this window may be lost without a count. `why` is an account that `is_doubt`. */
+static inline void attachments_doubt(struct attachments *attachments, enum account why)
+{
+	attachments->doubts |= UINT64_C(1) << why;
+}
+
+/* The same for every window from now on. */
+static inline void attachments_doubt_always(struct attachments *attachments, enum account why)
+{
+	attachments->lasting_doubts |= UINT64_C(1) << why;
+}
 
 /* Takes over the link, even on failure. */
 bool attachments_add(struct attachments *attachments, struct attachment attachment,
@@ -45,7 +61,7 @@ void attachments_clear(struct attachments *attachments);
 bool attachments_count_misses(struct attachments *attachments, const struct bpf_program *program,
 			      const struct event *event, struct error *err);
 /* The misses since the last call. */
-uint64_t miss_count_take(struct miss_count *count);
+uint64_t attachments_take_misses(struct attachments *attachments, struct miss_count *count);
 
 /* Both open a perf event and run the program on it. The link owns the event. NULL sets errno. */
 struct bpf_link *link_perf_event(const struct bpf_program *program, struct perf_event_attr *attr,

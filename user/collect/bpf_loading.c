@@ -90,6 +90,15 @@ bool kernel_btf_mentions(const char *name)
 	return raw.bytes && memmem(raw.bytes, raw.size, name, strlen(name) + 1);
 }
 
+bool kernel_struct_mentions(const char *struct_name, const char *member)
+{
+	AUTO(raw_btf) struct raw_btf raw = raw_btf_open();
+	AUTO(btf__free)
+	struct btf *btf = raw.bytes ? btf_excerpt(raw.bytes, raw.size, &struct_name, 1) : NULL;
+
+	return btf && btf__find_str(btf, member) > 0;
+}
+
 bool feature_is_allowed(const char *feature)
 {
 	const char *list = getenv("KPROBE_PROF_WITHOUT");

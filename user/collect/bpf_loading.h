@@ -8,6 +8,8 @@
 bool kernel_has_btf(void);
 /* A quick way to rule out a load that needs a kernel function of this name. */
 bool kernel_btf_mentions(const char *name);
+/* Whether a struct, or one that it holds, has a member of this name. False without BTF. */
+bool kernel_struct_mentions(const char *struct_name, const char *member);
 /* False if $KPROBE_PROF_WITHOUT names it, to take the path of kernels that lack it. */
 bool feature_is_allowed(const char *feature);
 

@@ -137,6 +137,7 @@ void collector_flush(struct collector *collector, bool is_last)
 	collector_watch(collector);
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
+	targets_review(&collector->attachments);
 	if (!is_last)
 		return;
 	__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);

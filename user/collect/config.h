@@ -11,8 +11,8 @@ struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
 	pid_t command; /* a child that has yet to exec, or 0 */
-	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
-	uint32_t fork_tracepoint_id, child_pid_offset;
+	/* Where raw tracepoints are not enough to follow the command; else 0. */
+	uint32_t fork_tracepoint_id, child_pid_offset, exec_tracepoint_id;
 };
 
 enum kernel_unwinder_mode {

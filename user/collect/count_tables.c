@@ -213,10 +213,7 @@ struct raw_values tables_take_loss(struct tables *tables, uint32_t event, enum l
 				   .weight = TAKE_COUNT(&loss->weight)};
 }
 
-uint64_t tables_take_hotplug(struct tables *tables, size_t cpu)
+struct cpu_presence *tables_presence(struct tables *tables, size_t cpu)
 {
-	__u64 *time = &state_of(tables, cpu)->came_up_ns;
-
-	/* A look first, so as not to take a busy CPU's cache line from it for nothing. */
-	return __atomic_load_n(time, __ATOMIC_RELAXED) ? TAKE_COUNT(time) : 0;
+	return &state_of(tables, cpu)->presence;
 }

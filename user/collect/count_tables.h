@@ -41,5 +41,4 @@ bool tables_take_records(struct tables *tables, raw_sample_fn *handle, void *con
 struct bpf_counters tables_take_counters(struct tables *tables);
 struct raw_values tables_take_loss(struct tables *tables, uint32_t event, enum loss_reason reason);
 
-/* When the CPU came up, if it has since the last call; else 0. */
-uint64_t tables_take_hotplug(struct tables *tables, size_t cpu);
+struct cpu_presence *tables_presence(struct tables *tables, size_t cpu);

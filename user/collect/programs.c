@@ -83,6 +83,7 @@ struct profile_bpf *programs_open(bool direct_loads, struct error *err)
 			bpf_map__set_max_entries(map, 1);
 	}
 	bpf->rodata->kernel_has_btf = kernel_has_btf();
+	bpf->rodata->only_spare_spans = !feature_is_allowed("task-storage");
 	/* A workload that knew the seed could make two of its stacks share an ID. */
 	if (getrandom(&bpf->rodata->settings.hash_seed, sizeof(__u64), GRND_INSECURE) < 0)
 		bpf->rodata->settings.hash_seed = (uintptr_t)bpf;

@@ -2,7 +2,9 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/cgroups.h"
+#include "util/basics.h"
 
+#include <bpf/bpf.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -67,7 +69,7 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 {
 	struct settings *settings = &bpf->rodata->settings;
 
-	if (!list_keys(targets, keys, err))
+	if (!list_keys(targets, keys, err) || !find_pid_namespace(settings, err))
 		return false;
 	VEC_FOR_EACH(key, keys) {
 		settings->targets |= 1U << key->kind;
@@ -80,10 +82,23 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 		bpf_program__set_autoload(bpf->progs.on_exec, true);
 		bpf_program__set_autoload(bpf->progs.on_fork, kernel_has_btf());
 		bpf_program__set_autoload(bpf->progs.on_fork_record, targets->fork_tracepoint_id);
+		bpf_program__set_autoload(bpf->progs.on_exec_record, targets->exec_tracepoint_id);
 		bpf->bss->command_pid = targets->command;
-		bpf_map__set_max_entries(bpf->maps.descendants, PID_LIMIT / 64);
+		bpf_map__set_max_entries(bpf->maps.descendants,
+					 (settings->in_pid_namespace ? 2 : 1) * PID_LIMIT / 64);
 	}
-	return find_pid_namespace(settings, err);
+	if (targets->tids.count && kernel_has_btf()) {
+		bpf_program__set_autoload(bpf->progs.find_threads, true);
+		bpf_map__set_max_entries(bpf->maps.listed_threads, targets->tids.count);
+	}
+	return true;
+}
+
+static bool attach_to_record(struct attachments *attachments, const struct bpf_program *program,
+			     uint32_t tracepoint_id, const char *hook, struct error *err)
+{
+	return !tracepoint_id ||
+	       attachments_keep(attachments, link_tracepoint(program, tracepoint_id, 0), hook, err);
 }
 
 bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
@@ -96,16 +111,53 @@ bool targets_attach(struct attachments *attachments, const target_keys *keys, st
 		if (bpf_map__update_elem(bpf->maps.targets, key, sizeof(*key), &present,
 					 sizeof(present), 0))
 			return error_errno(err, "cannot set the filter");
+	if (bpf_program__autoload(bpf->progs.find_threads) &&
+	    !programs_visit_tasks(bpf->progs.find_threads, err))
+		return false;
 	if (!targets->command)
 		return true;
 	if (kernel_has_btf() &&
 	    !attachments_keep(attachments, bpf_program__attach(bpf->progs.on_fork), "fork", err))
 		return false;
-	if (targets->fork_tracepoint_id &&
-	    !attachments_keep(
-		    attachments,
-		    link_tracepoint(bpf->progs.on_fork_record, targets->fork_tracepoint_id, 0),
-		    "fork", err))
-		return false;
-	return attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
+	return attach_to_record(attachments, bpf->progs.on_fork_record, targets->fork_tracepoint_id,
+				"fork", err) &&
+	       attach_to_record(attachments, bpf->progs.on_exec_record, targets->exec_tracepoint_id,
+				"exec", err) &&
+	       attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
+}
+
+static bool may_have_missed(const struct bpf_program *program)
+{
+	return !bpf_program__autoload(program) || program_misses(program);
+}
+
+void targets_review(struct attachments *attachments)
+{
+	const struct profile_bpf *bpf = attachments->bpf;
+
+	if (!attachments->config->targets.command)
+		return;
+	if ((may_have_missed(bpf->progs.on_fork) && may_have_missed(bpf->progs.on_fork_record)) ||
+	    (bpf->bss->command_pid && may_have_missed(bpf->progs.on_exec) &&
+	     may_have_missed(bpf->progs.on_exec_record)))
+		attachments_doubt_always(attachments, ACCOUNT_hidden_threads);
+}
+
+bool targets_thread_was_renumbered(const struct profile_bpf *bpf)
+{
+	struct error ignored;
+
+	bpf->bss->renumbered_tid = 0;
+	return bpf_program__autoload(bpf->progs.find_threads) &&
+	       programs_visit_tasks(bpf->progs.find_threads, &ignored) && bpf->bss->renumbered_tid;
+}
+
+bool targets_has_descendant(const struct profile_bpf *bpf, pid_t pid)
+{
+	uint32_t bit = (bpf->rodata->settings.in_pid_namespace ? PID_LIMIT : 0) + (uint32_t)pid;
+	uint32_t key = bit / 64;
+	uint64_t word;
+
+	return !bpf_map_lookup_elem(bpf_map__fd(bpf->maps.descendants), &key, &word) &&
+	       word >> bit % 64 & 1;
 }

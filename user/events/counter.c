@@ -194,6 +194,9 @@ static void list(struct event_listing *listing)
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	attachments->bpf->rodata->counters_by_frequency = !attachments->config->period;
+	/* The kernel keeps changing the period, so a gap in the count shows nothing. */
+	if (!attachments->config->period)
+		attachments_doubt_always(attachments, ACCOUNT_hidden_drops);
 	return sampler_prepare(attachments, event, attachments->bpf->progs.on_counter, err);
 }
 

@@ -71,12 +71,21 @@ static void describe_origin(const struct profile *profile, char *line)
 		APPEND(line, ", ", "%s", date);
 }
 
+static bool has_doubts(const struct profile_accounts *accounts)
+{
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		if (account_kinds[account].is_doubt && accounts->counts[account])
+			return true;
+	return false;
+}
+
 static void describe_losses(const struct profile *profile, char *line)
 {
 	const char *separator = " (";
 
 	if (!profile_lost_events(profile)) {
-		APPEND(line, ", ", "none lost");
+		APPEND(line, ", ", "%s",
+		       has_doubts(&profile->accounts) ? "no loss counted" : "none lost");
 		return;
 	}
 	APPEND(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
@@ -120,7 +129,7 @@ static void describe_accounts(const struct profile *profile, char *line)
 {
 	const struct profile_accounts *accounts = &profile->accounts;
 
-	if (!accounts->seen)
+	if (!accounts->seen && !has_doubts(accounts))
 		return;
 	APPEND(line, "", "%s event%s", grouped(accounts->seen).text,
 	       accounts->seen == 1 ? "" : "s");
@@ -200,5 +209,5 @@ void profile_summarise(const struct profile *profile, const string_list *paths,
 			APPEND(written, ", ", "%s%s", *written ? "" : "; wrote ", *path);
 	warnings_add(notes, "%.1f s: %s%s",
 		     (double)profile->origin.duration_ns / (double)NS_PER_SECOND,
-		     profile->accounts.seen ? description.accounts : "no events", written);
+		     *description.accounts ? description.accounts : "no events", written);
 }

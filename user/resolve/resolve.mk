@@ -3,7 +3,7 @@
 LIBRARY := $(BUILD)/libkprobe-resolve
 LIBRARY_SONAME := libkprobe-resolve.so.1
 LIBRARY_SOURCES := $(filter-out %/snapshot.c,$(wildcard user/resolve/*.c user/resolve/kernel/*.c)) \
-	$(patsubst %,user/util/%.c,error files intern line_reader vec)
+	$(patsubst %,user/util/%.c,clock error files intern line_reader vec)
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 
 .PHONY: library

@@ -148,7 +148,9 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 
 		session->has_ended =
 			now >= session->end_ns ||
-			(may_have_ended && stop_conditions_reached(&session->conditions));
+			(may_have_ended &&
+			 stop_conditions_reached(&session->conditions,
+						 recorder_programs(session->recorder)));
 		if (session->has_ended)
 			break;
 		session->has_ended = !recorder_service(session->recorder, err);
@@ -167,6 +169,10 @@ struct profile *session_take(struct session *session, struct error *err)
 
 	if (!profile)
 		return NULL;
+	if (session->has_ended && session->command && !session->conditions.process_fds.count)
+		stop_conditions_warn_of_survivors(
+			recorder_programs(session->recorder), session->command[0],
+			recorder_window(session->recorder)->config->warnings);
 	profile->origin.target = profile_add_string(profile, session->target);
 	if (!uname(&system)) {
 		profile->origin.host = profile_add_string(profile, system.nodename);

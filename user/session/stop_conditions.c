@@ -3,7 +3,9 @@
 #include "util/basics.h"
 #include "util/files.h"
 #include "util/scope.h"
+#include "util/text.h"
 
+#include <dirent.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -12,6 +14,8 @@
 
 /* sudo and timeout(1) can deliver one signal twice. */
 #define REPEAT_IS_MEANT_NS (2 * NS_PER_SECOND)
+
+#define SURVIVORS_NAMED 3
 
 /* The eventfd that the handler wakes the run through, and when it first did. */
 static int signal_event_fd = -1;
@@ -126,15 +130,15 @@ void stop_conditions_close(struct stop_conditions *conditions)
 	close_at_exit(&conditions->epoll_fd);
 }
 
-static bool any_thread_runs(const id_list *threads)
+static bool any_thread_runs(const id_list *threads, const struct profile_bpf *bpf)
 {
 	VEC_FOR_EACH(tid, threads)
 		if (thread_runs(*tid))
 			return true;
-	return false;
+	return targets_thread_was_renumbered(bpf);
 }
 
-bool stop_conditions_reached(struct stop_conditions *conditions)
+bool stop_conditions_reached(struct stop_conditions *conditions, const struct profile_bpf *bpf)
 {
 	size_t running = 0;
 
@@ -145,6 +149,46 @@ bool stop_conditions_reached(struct stop_conditions *conditions)
 			conditions->process_fds.items[running++] = *fd;
 	}
 	conditions->process_fds.count = running;
-	return signalled_ns || (conditions->has_targets && !running &&
-				!(conditions->threads && any_thread_runs(conditions->threads)));
+	return signalled_ns ||
+	       (conditions->has_targets && !running &&
+		!(conditions->threads && any_thread_runs(conditions->threads, bpf)));
+}
+
+static void name_if_running(pid_t pid, struct name_list *names)
+{
+	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+	struct error ignored;
+	char text[64];
+
+	snprintf(text, sizeof(text), "/proc/%d/comm", pid);
+
+	AUTO_FREE char *comm = file_read(text, KIB, NULL, &ignored);
+
+	if (fd < 0 || is_readable(fd) || !comm || !*comm)
+		return;
+	snprintf(text, sizeof(text), "%.*s-%d", (int)strlen(comm) - 1, comm, pid);
+	text_make_printable(text);
+	name_list_add(names, text);
+}
+
+void stop_conditions_warn_of_survivors(const struct profile_bpf *bpf, const char *command,
+				       const struct warnings *warnings)
+{
+	struct name_list names = {.limit = SURVIVORS_NAMED};
+	DIR *processes = opendir("/proc");
+
+	if (!processes)
+		return;
+	for (const struct dirent *entry; (entry = readdir(processes));) {
+		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+
+		if (pid > 0 && targets_has_descendant(bpf, pid))
+			name_if_running(pid, &names);
+	}
+	closedir(processes);
+	if (names.count)
+		warnings_add(warnings,
+			     "the run ends with '%s', but it left %s still running; to profile a "
+			     "daemon, keep it in the foreground, or use --pid or --cgroup",
+			     command, name_list_finish(&names));
 }

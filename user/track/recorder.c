@@ -2,18 +2,22 @@
 
 #include "collect/collector.h"
 #include "collect/cpus.h"
+#include "collect/hotplug.h"
 #include "track/kernel_unwinder.h"
 #include "util/basics.h"
 
+#include <inttypes.h>
+
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
-#define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 
 struct recorder {
 	const struct collect_config *config;
 	struct collector collector;
+	struct hotplug hotplug;
 	struct watchers watchers;
 	struct window window;
 	uint64_t window_start_ns, drained_ns;
+	uint64_t copies_read;
 	struct kernel_unwinder unwinder;
 	bool has_stalled; /* a BPF program outlasted the wait for it */
 	bool has_failed; /* from then on, what BPF counted can only be added to the losses */
@@ -25,10 +29,12 @@ static bool on_copy(void *context, const struct raw_sample *sample)
 	struct recorder *recorder = context;
 	bool is_new = sample->copy->time_ns >= recorder->watchers.updated_ns;
 
-	if (is_new && !watchers_update(&recorder->watchers, &recorder->failure))
+	if (is_new && !watchers_update(&recorder->watchers, &recorder->failure)) {
 		recorder->has_failed = true;
-	else
+	} else {
 		window_add_sample(&recorder->window, sample);
+		recorder->copies_read++;
+	}
 	/* Stop once we have caught up, or this would go on for as long as samples keep coming. */
 	return !is_new;
 }
@@ -48,25 +54,14 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }
 
-static bool add_cpu(struct recorder *recorder, int cpu, uint64_t online_ns, struct error *err)
+static bool add_cpu(void *context, int cpu, uint64_t online_ns, struct error *err)
 {
+	struct recorder *recorder = context;
+	bool is_watched = !online_ns && id_list_has(&recorder->collector.online, cpu);
+
 	/* The samplers first: the watchers may take a while to catch up with what they missed. */
 	return collector_add_cpu(&recorder->collector, cpu, err) &&
-	       watchers_add_cpu(&recorder->watchers, cpu, online_ns, err);
-}
-
-/* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
-static bool add_online_cpus(struct recorder *recorder, struct error *err)
-{
-	id_list online = {0};
-	bool added = cpus_online(&online, err);
-
-	VEC_FOR_EACH(cpu, &online)
-		added = added && (id_list_has(&recorder->collector.online, *cpu)
-					  ? collector_add_cpu(&recorder->collector, *cpu, err)
-					  : add_cpu(recorder, *cpu, 0, err));
-	VEC_FREE(&online);
-	return added;
+	       (is_watched || watchers_add_cpu(&recorder->watchers, cpu, online_ns, err));
 }
 
 DEFINE_AUTO(struct recorder *, recorder_close)
@@ -82,6 +77,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 	}
 	recorder->config = unwinder->config;
 	recorder->unwinder = *unwinder;
+	recorder->hotplug = (struct hotplug){&recorder->collector, add_cpu, recorder};
 	if (!prepare(recorder, err))
 		return NULL;
 	if (!programs_load(recorder->collector.bpf, err)) {
@@ -89,7 +85,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 		return NULL;
 	}
 	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&
-	    collector_attach(&recorder->collector, err) && add_online_cpus(recorder, err) &&
+	    collector_attach(&recorder->collector, err) && hotplug_start(&recorder->hotplug, err) &&
 	    watchers_start(&recorder->watchers, &recorder->config->targets, err) &&
 	    window_begin(&recorder->window, err))
 		return TAKE(recorder);
@@ -123,7 +119,7 @@ void recorder_close(struct recorder *recorder)
 bool recorder_start(struct recorder *recorder, struct error *err)
 {
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
-		miss_count_take(misses);
+		attachments_take_misses(&recorder->collector.attachments, misses);
 	recorder->window_start_ns = recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
 	return collector_start(&recorder->collector, recorder->window_start_ns, err);
 }
@@ -143,30 +139,6 @@ uint64_t recorder_due_ns(const struct recorder *recorder)
 	return recorder->drained_ns + DRAIN_INTERVAL_NS;
 }
 
-static void follow_hotplug(struct recorder *recorder)
-{
-	const struct warnings *warnings = recorder->config->warnings;
-
-	for (int cpu = 0; (size_t)cpu < recorder->collector.tables.cpu_count; cpu++) {
-		uint64_t came_up_ns = tables_take_hotplug(&recorder->collector.tables, cpu);
-		uint64_t unseen_ns = clock_ns(CLOCK_MONOTONIC) - came_up_ns;
-		struct error err;
-
-		if (!came_up_ns)
-			continue;
-		if (add_cpu(recorder, cpu, came_up_ns, &err)) {
-			if (unseen_ns > NOTABLE_DELAY_NS)
-				warnings_add(
-					warnings,
-					"CPU %d was online for %.1f s before it could be sampled",
-					cpu, (double)unseen_ns / (double)NS_PER_SECOND);
-		} else if (err.errno_value != ENODEV) {
-			/* ENODEV: it is not far enough up, and its next step tells us again. */
-			warnings_add(warnings, "%s; its samples are missing", err.message);
-		}
-	}
-}
-
 static void add_sample(void *window, const struct raw_sample *sample)
 {
 	window_add_sample(window, sample);
@@ -179,6 +151,11 @@ static void add_losses(struct recorder *recorder)
 			window_add_loss(
 				&recorder->window, event, reason,
 				tables_take_loss(&recorder->collector.tables, event, reason));
+	recorder->window.profile->accounts.hotplug_ticks += hotplug_take_ticks(&recorder->hotplug);
+	window_add_doubts(&recorder->window,
+			  recorder->collector.attachments.doubts |
+				  recorder->collector.attachments.lasting_doubts);
+	recorder->collector.attachments.doubts = 0;
 }
 
 static bool catch_up(struct recorder *recorder)
@@ -201,13 +178,40 @@ static void note_stall(struct recorder *recorder)
 	recorder->has_stalled = true;
 }
 
+/* What BPF has counted and we have not is lost, whether or not we know why. */
+static void settle_accounts(struct recorder *recorder, bool is_stalled)
+{
+	const struct profile_bpf *bpf = recorder->collector.bpf;
+	uint64_t copies_sent = bpf->bss->copies_sent;
+	enum loss_reason reason = is_stalled ? LOSS_STALLED : LOSS_UNACCOUNTED;
+
+	/* Until counting ends, some are on their way. */
+	if (!bpf->bss->running && copies_sent > recorder->copies_read) {
+		recorder->window.profile->accounts.seen += copies_sent - recorder->copies_read;
+		recorder->copies_read = copies_sent;
+	}
+
+	uint64_t surplus =
+		window_settle(&recorder->window, recorder->has_failed ? LOSS_FAILURE : reason);
+
+	/* A stalled program's event can turn up after it was given up for lost. */
+	if (surplus && !recorder->has_stalled)
+		warnings_add(recorder->config->warnings,
+			     "%" PRIu64 " more events arrived than BPF counted; please report this "
+			     "as a bug",
+			     surplus);
+}
+
 static void drain(struct recorder *recorder)
 {
 	struct window *window = &recorder->window;
 	uint64_t previous_ns = recorder->drained_ns;
 
 	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
-	if (!tables_switch(&recorder->collector.tables))
+
+	bool is_stalled = !tables_switch(&recorder->collector.tables);
+
+	if (is_stalled)
 		note_stall(recorder);
 	/* After the switch, so that every change before the last sample is known. */
 	recorder->has_failed = !catch_up(recorder) ||
@@ -220,8 +224,7 @@ static void drain(struct recorder *recorder)
 	kernel_unwinder_note(&recorder->unwinder, &counters);
 	window_add_counters(window, &counters);
 	add_losses(recorder);
-	if (recorder->has_failed || recorder->has_stalled)
-		window_lose_unread(window, recorder->has_failed ? LOSS_FAILURE : LOSS_STALLED);
+	settle_accounts(recorder, is_stalled);
 	if (!recorder->has_failed)
 		watchers_forget_before(&recorder->watchers, previous_ns);
 }
@@ -239,12 +242,17 @@ bool recorder_service(struct recorder *recorder, struct error *err)
 
 	collector_watch(&recorder->collector);
 	if (was_woken)
-		follow_hotplug(recorder);
+		hotplug_follow(&recorder->hotplug);
 	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
 		drain(recorder);
 	else
 		catch_up(recorder);
 	return recorder_check(recorder, err);
+}
+
+const struct profile_bpf *recorder_programs(const struct recorder *recorder)
+{
+	return recorder->collector.bpf;
 }
 
 const struct window *recorder_window(const struct recorder *recorder)
@@ -256,9 +264,12 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 {
 	struct window *window = &recorder->window;
 
+	hotplug_follow(&recorder->hotplug);
 	collector_flush(&recorder->collector, is_last);
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
-		window_add_misses(window, misses->event, miss_count_take(misses));
+		window_add_misses(
+			window, misses->event,
+			attachments_take_misses(&recorder->collector.attachments, misses));
 	drain(recorder);
 	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
 

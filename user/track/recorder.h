@@ -21,6 +21,9 @@ bool recorder_service(struct recorder *recorder, struct error *err);
 /* False once a drain has failed. A profile can still be taken, with the rest counted as lost. */
 bool recorder_check(const struct recorder *recorder, struct error *err);
 
+/* For the questions in collect/targets.h. */
+const struct profile_bpf *recorder_programs(const struct recorder *recorder);
+
 /* The profile that is being built, as of the last drain. */
 const struct window *recorder_window(const struct recorder *recorder);
 /* All that was counted since the last call. The caller frees it. `is_last` ends the counting. */

@@ -113,14 +113,25 @@ void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 			(struct raw_values){hits, weighs_one ? hits : 0});
 }
 
-void window_lose_unread(struct window *window, enum loss_reason reason)
+void window_add_doubts(struct window *window, uint64_t doubts)
+{
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		if (doubts >> account & 1)
+			window->profile->accounts.counts[account] = 1;
+}
+
+uint64_t window_settle(struct window *window, enum loss_reason reason)
 {
 	struct profile *profile = window->profile;
+	uint64_t seen = profile->accounts.seen;
 	uint64_t accounted = profile->accounts.recorded + profile_lost_events(profile);
 
-	if (profile->accounts.seen > accounted)
-		profile_add_loss(profile, loss_kinds[reason].name,
-				 profile->accounts.seen - accounted);
+	if (seen > accounted) {
+		profile_add_loss(profile, loss_kinds[reason].name, seen - accounted);
+		return 0;
+	}
+	profile->accounts.seen = accounted;
+	return accounted - seen;
 }
 
 static void count_frames(struct profile *profile, const struct named_part *named, uint64_t hits)

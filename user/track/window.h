@@ -33,5 +33,10 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
 		     struct raw_values loss);
 void window_add_misses(struct window *window, uint32_t event, uint64_t hits);
-/* After a failure or a stall: counts as lost whatever was seen and is not accounted for. */
-void window_lose_unread(struct window *window, enum loss_reason reason);
+/* `doubts` has a bit for each account that is to say so. */
+void window_add_doubts(struct window *window, uint64_t doubts);
+/*
+ * Checks BPF's count of the hits against what has arrived. A shortfall is lost for `reason`. A
+ * surplus is added to those seen, and returned.
+ */
+uint64_t window_settle(struct window *window, enum loss_reason reason);

@@ -46,10 +46,10 @@ static inline uint64_t timespec_ns(struct timespec time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_nsec;
 }
 
-static inline uint64_t clock_ns(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return timespec_ns(now);
-}
+/*
+ * CLOCK_MONOTONIC is the kernel's own, as in the times that BPF and perf give: the offset of a time
+ * namespace is taken off. Other clocks are as this process and its /proc see them.
+ */
+uint64_t clock_ns(clockid_t clock);
+/* A time from clock_ns(CLOCK_MONOTONIC), for a system call that takes an absolute one. */
+struct timespec clock_deadline(uint64_t time_ns);

@@ -102,7 +102,7 @@ static void enqueue(struct courier *courier, struct window *window, enum place p
 
 static void wait_until(struct courier *courier, uint64_t time_ns)
 {
-	struct timespec time = {(time_t)(time_ns / NS_PER_SECOND), (long)(time_ns % NS_PER_SECOND)};
+	struct timespec time = clock_deadline(time_ns);
 
 	pthread_cond_clockwait(&courier->changed, &courier->lock, CLOCK_MONOTONIC, &time);
 }

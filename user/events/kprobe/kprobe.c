@@ -87,6 +87,8 @@ static void follow_reload(struct attachments *attachments, const struct event *e
 	bool is_back = probe_again(attachments, event, module->name, &err);
 
 	module->incarnation = now;
+	(is_back ? attachments_doubt : attachments_doubt_always)(attachments,
+								 ACCOUNT_hidden_probes);
 	if (!is_back)
 		warnings_add(attachments->config->warnings,
 			     "module %s was loaded again, and %s no longer fires in it: %s",
@@ -106,6 +108,8 @@ static bool watch(struct attachments *attachments, const struct event *event, st
 
 	VEC_FOR_EACH(module, &kprobe->modules)
 		follow_reload(attachments, event, module);
+	if (setting)
+		attachments_doubt(attachments, ACCOUNT_hidden_probes);
 	if (!setting || kprobe->has_warned_of_switch)
 		return true;
 	kprobe->has_warned_of_switch = true;
