@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from support.profiles import VERSION_1
+from support.profiles import VERSION_1, field, pprof_sample, pprof_tables, tool
 from support.program import PROGRAM, TIMEOUT, background, run
 
 SMALL = "a;b 1\n"
@@ -125,9 +125,41 @@ def test_a_closed_pipe_fails_only_its_own_output(tmp_path):
     os.close(reading)
     with open(writing, "wb") as pipe:
         done = to_stdout(pipe, "-o", "-", "-o", tmp_path / "x.folded")
-    assert (done.returncode, done.stderr) == (
-        1, "kprobe-prof: cannot write to standard output: Broken pipe\n")
+    assert (done.returncode, done.stderr) == (141, "")
     assert (tmp_path / "x.folded").read_text() == SMALL
+
+
+@pytest.mark.parametrize("outputs", [("-", "/dev/full"), ("/dev/full", "-")])
+def test_a_closed_pipe_hides_no_other_failure(outputs):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with open(writing, "wb") as pipe:
+        done = to_stdout(pipe, "-o", outputs[0], "-o", outputs[1])
+    assert (done.returncode, done.stderr) == (
+        1, "kprobe-prof: cannot write /dev/full: No space left on device\n")
+
+
+def test_a_stuck_fifo_holds_up_no_other_output(tmp_path):
+    stuck, read, file = (tmp_path / name for name in ("stuck", "read", "file"))
+    os.mkfifo(stuck)
+    os.mkfifo(read)
+    (tmp_path / "in").write_text(SMALL)
+    with background(PROGRAM, "report", tmp_path / "in", "-o", stuck, "-o", read, "-o", read,
+                    "-o", file) as writer:
+        assert tool("cat", read).stdout == 2 * SMALL and file.read_text() == SMALL
+        assert tool("cat", stuck).stdout == SMALL and writer.wait(TIMEOUT) == 0
+
+
+def test_only_a_new_file_with_kernel_addresses_is_private(tmp_path):
+    run("report", VERSION_1, "-o", "kernel.pb.gz", "-o", "names.html", cwd=tmp_path, umask=0o022)
+    run("report", "-o", "names.pb.gz", input=SMALL, cwd=tmp_path, umask=0o022)
+    unnamed = (pprof_tables() + field(4, field(1, 1) + field(3, 0xffffffff81000000))
+               + pprof_sample([1]))
+    run("report", "--show-offset", "-o", "offsets.folded", input=unnamed, text=False, cwd=tmp_path,
+        umask=0o022)
+    assert "ffffffff81000000" in (tmp_path / "offsets.folded").read_text()
+    assert {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {
+        "kernel.pb.gz": 0o600, "offsets.folded": 0o600, "names.html": 0o644, "names.pb.gz": 0o644}
 
 
 @pytest.mark.parametrize("ending", ["folded", "txt", "pb.gz", "html"])

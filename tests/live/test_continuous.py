@@ -59,14 +59,14 @@ def test_keep_removes_only_the_oldest_of_its_own_kind(tmp_path):
     assert all((tmp_path / name).exists() for name in strangers)
 
 
-def test_a_closed_pipe_ends_the_run_with_an_error():
+def test_a_closed_pipe_ends_the_run_quietly():
     with background(workload("read_urandom"), 60) as reader, \
             background(PROGRAM, "-K", "-F", 999, "-p", reader.pid, "--interval", "100ms",
                        **PIPES) as profiler:
         assert profiler.stdout.readline()
         profiler.stdout.close()
-        assert "cannot write" in profiler.stderr.read()
-        assert profiler.wait() == 1
+        assert "cannot write" not in profiler.stderr.read()
+        assert profiler.wait() == 141
 
 
 def test_ten_seconds_of_sigstop_lose_nothing_silently(tmp_path):

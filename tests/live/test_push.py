@@ -157,6 +157,37 @@ def test_429_and_500_are_retried_no_sooner_than_asked():
     assert "HTTP 500; will retry" in done.stderr and "pushing works again" in done.stderr
 
 
+def test_408_is_retried():
+    with serving(in_turn(Answer(408))) as server:
+        push(server.url)
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("answer", [
+    Answer(200, b"<html>Sign in</html>"), Answer(200, headers={"Content-Type": "text/html"}),
+    Answer(200, b'{"error": "sign in"}', {"Content-Type": "application/json"})])
+def test_a_200_that_is_not_pyroscopes_is_no_delivery(answer):
+    with serving(in_turn(answer)) as server:
+        said = push(server.url, status=1).stderr
+    assert "a login page?" in said and "1 refused" in said
+
+
+def test_a_window_that_always_fails_blocks_no_other_and_is_given_up():
+    def choke_on_the_first(request):
+        return Answer(500 if request.body == [*server.requests, request][0].body else 200)
+
+    with serving(choke_on_the_first) as server, pushing_windows(server.url) as process:
+        read_until(process, "HTTP 500; that profile is lost")
+        assert "1 refused, 0 dropped for want of room, 0 unsent" in stop(process, 1)
+
+
+def test_a_condition_becomes_a_label():
+    with serving(accept) as server:
+        run("-K", "-e", "syscalls:sys_enter_write", "--where", "count > 0", "--push", server.url,
+            "--", "echo", env=direct_environment())
+    assert read_requests(server.requests)[0].labels["options"] == "--where 'count > 0'"
+
+
 def test_400_is_not_retried_and_its_reason_stays_text():
     with serving(in_turn(Answer(400, b"too \x1b[1mold\nmore"))) as server:
         done = push(server.url, status=1)

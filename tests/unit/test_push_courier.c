@@ -116,6 +116,20 @@ TEST(the_pause_grows_with_each_failure)
 	assert_true(script.times_ns[2] - script.times_ns[1] >= 500 * NS_PER_MS);
 }
 
+TEST(an_outage_loses_nothing_and_the_oldest_goes_first_after_it)
+{
+	const struct attempt answers[] = {{ATTEMPT_FAILED}, {ATTEMPT_FAILED}};
+	const int expected[] = {0, 0, 1, 0, 2};
+	struct script script = {answers, ARRAY_SIZE(answers), .holds_first = true};
+	struct courier *courier = start(&script);
+
+	for (int i = 0; i < 3; i++)
+		submit(courier, i, 1, 1);
+	sem_post(&script.release);
+	finish(courier, PATIENCE_NS, (struct courier_counts){.delivered = 3});
+	assert_memory_equal(script.bodies, expected, sizeof(expected));
+}
+
 TEST(a_retry_after_past_the_deadline_ends_the_wait)
 {
 	const struct attempt answers[] = {{ATTEMPT_FAILED, 100 * PATIENCE_NS}};
@@ -165,6 +179,7 @@ TEST(a_hanging_server_is_left_at_the_deadline)
 
 RUN_TESTS(cmocka_unit_test(a_failed_request_is_repeated_and_a_refused_one_is_not),
 	  cmocka_unit_test(the_pause_grows_with_each_failure),
+	  cmocka_unit_test(an_outage_loses_nothing_and_the_oldest_goes_first_after_it),
 	  cmocka_unit_test(a_retry_after_past_the_deadline_ends_the_wait),
 	  cmocka_unit_test(a_full_queue_drops_its_oldest_windows),
 	  cmocka_unit_test(a_hanging_server_is_left_at_the_deadline))

@@ -100,6 +100,26 @@ TEST(too_many_bytes_are_split_among_requests)
 	assert_int_equal(push(5000, 900).requests, 4);
 }
 
-RUN_TESTS(cmocka_unit_test(an_empty_window_makes_no_request),
+TEST(a_long_window_is_stamped_five_minutes_before_its_end)
+{
+	AUTO(profile_free) struct profile *window = window_of(1, 1);
+	request_bodies bodies = {0};
+	struct error err;
+
+	window->origin.duration_ns = 7200 * NS_PER_SECOND;
+	window->origin.start_unix_ns = START_NS + 300 * NS_PER_SECOND - window->origin.duration_ns;
+	assert_true(requests_encode(window, &(struct naming){0}, &(label_list){0}, &bodies, &err));
+
+	Push__Request *request =
+		push__request__unpack(NULL, bodies.items->size, bodies.items->data);
+
+	/* It requires a stamp of START_NS. */
+	receive_profile(request->series[0]->samples[0]->gzipped_pprof, &(struct received){0});
+	push__request__free_unpacked(request, NULL);
+	request_bodies_clear(&bodies);
+}
+
+RUN_TESTS(cmocka_unit_test(a_long_window_is_stamped_five_minutes_before_its_end),
+	  cmocka_unit_test(an_empty_window_makes_no_request),
 	  cmocka_unit_test(too_many_stacks_are_split_among_profiles),
 	  cmocka_unit_test(too_many_bytes_are_split_among_requests))

@@ -96,7 +96,7 @@ static bool parse_state(void *field, const char *value, struct error *err)
 {
 	static const char *const names[] = {"sleeping", "uninterruptible", "runnable",
 					    "idle",	"stopped",	   NULL};
-	static const char letters[] = "SDRIT";
+	static const char letters[] = SLEEP_STATE_LETTERS;
 	const char *letter = strlen(value) == 1 ? strchr(letters, *value) : NULL;
 
 	return set_bit_of(field, letter ? names[letter - letters] : value, names, err);
@@ -274,6 +274,7 @@ static bool finish(struct collect_options *options, struct error *err)
 	struct collect_config *config = &options->config;
 
 	config->weight_field = options->request.weight;
+	config->where = options->request.where;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||
 	    !finish_rates(config, err) || !finish_stacks(options, err) ||
 	    !finish_sleeps(config, err) || !finish_targets(config, err))

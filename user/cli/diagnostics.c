@@ -62,8 +62,16 @@ const struct messages stderr_messages = {&stderr_warnings, &(const struct warnin
 
 int report_error(const struct error *err)
 {
-	say("%s", err->message);
+	if (err->kind != ERROR_READER_LEFT)
+		say("%s", err->message);
 	return (int)err->kind;
+}
+
+void error_of_stdout(struct error *err)
+{
+	error_errno(err, "cannot write to standard output");
+	if (err->errno_value == EPIPE)
+		err->kind = ERROR_READER_LEFT;
 }
 
 int finish_stdout(void)
@@ -72,6 +80,6 @@ int finish_stdout(void)
 
 	if (fflush(stdout) == 0 && !ferror(stdout))
 		return 0;
-	error_errno(&err, "cannot write to standard output");
+	error_of_stdout(&err);
 	return report_error(&err);
 }

@@ -16,3 +16,5 @@ PRINTF_LIKE(1) void say(const char *format, ...);
 int report_error(const struct error *err);
 /* Flushes standard output, and gives the exit status. */
 int finish_stdout(void);
+/* Describes, from errno, a failure to write to standard output. */
+void error_of_stdout(struct error *err);

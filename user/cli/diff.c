@@ -3,8 +3,8 @@
 #include "cli/diagnostics.h"
 #include "cli/input_options.h"
 #include "cli/output_options.h"
-#include "profile/merge.h"
 #include "util/basics.h"
+#include "util/caller.h"
 
 static const char usage[] =
 	"Usage: kprobe-prof diff [OPTIONS] BEFORE AFTER\n\n"
@@ -28,18 +28,16 @@ static bool diff(const struct saved_options *inputs, const struct output_options
 	if (!outputs_check_comparison(outputs, err))
 		return false;
 
-	AUTO(profile_free) struct profile *before = saved_profiles_read(inputs, &paths[0], 1, err);
+	AUTO(profile_free) struct profile *before = NULL;
 	AUTO(profile_free) struct profile *after = NULL;
 
-	after = before ? saved_profiles_read(inputs, &paths[1], 1, err) : NULL;
-	return after &&
-	       profile_units_agree(before, saved_profile_name(paths[0]), after,
-				   saved_profile_name(paths[1]), err) &&
+	return saved_profiles_read_pair(inputs, paths, &before, &after, err) &&
 	       outputs_write(outputs, (struct delivery){after, before}, &stderr_messages, err);
 }
 
 int diff_main(int argc, char **argv)
 {
+	WITH_CALLER_RIGHTS;
 	struct saved_options inputs = {0};
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {

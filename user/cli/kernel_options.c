@@ -2,7 +2,10 @@
 
 #include "cli/diagnostics.h"
 #include "resolve/kernel/columns.h"
+#include "util/caller.h"
 #include "util/text.h"
+
+#include <linux/capability.h>
 
 #define FIELD(name) offsetof(struct kernel_options, library.name)
 
@@ -45,8 +48,22 @@ struct kernel_options kernel_options_default(void)
 						   .warn_context = stderr_warnings.context}};
 }
 
+uint64_t kernel_options_capabilities(const struct kernel_options *options)
+{
+	const struct kpr_options *files = &options->library;
+
+	if (files->sysroot || files->kallsyms || files->modules || files->kcore)
+		return 0;
+	/* It may be the running kernel's, which is read with these. None of them opens a file. */
+	if (files->vmlinux)
+		return CAPABILITY_BIT(CAP_SYSLOG) | CAPABILITY_BIT(CAP_SYS_ADMIN);
+	return UINT64_MAX;
+}
+
 struct kpr_resolver *kernel_options_open(const struct kernel_options *options, struct error *err)
 {
+	WITH_CALLER_RIGHTS_AND(kernel_options_capabilities(options));
+
 	*err = (struct error){.kind = ERROR_FAILURE};
 	return kpr_open(&options->library, err->message, sizeof(err->message));
 }

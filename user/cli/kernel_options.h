@@ -17,6 +17,8 @@ extern const struct option_spec anchor_option_specs[];
 
 /* The running kernel, with warnings on standard error. */
 struct kernel_options kernel_options_default(void);
+/* Which of the program file's capabilities may be used to read that kernel. */
+uint64_t kernel_options_capabilities(const struct kernel_options *options);
 
 struct kpr_resolver *kernel_options_open(const struct kernel_options *options, struct error *err);
 DEFINE_AUTO(struct kpr_resolver *, kpr_close)

@@ -53,14 +53,14 @@ static int record(struct recording *recording, struct collect_options *options, 
 	/* No progress line with a command: it would mix with the command's output. */
 	bool succeeded = recording_run(recording, session, !command && isatty(STDERR_FILENO), &err);
 
-	if (!succeeded)
-		report_error(&err);
-
+	int failure = succeeded ? 0 : report_error(&err);
 	int status = session_finish(session);
 
 	if (!push_finish(recording->push, &err))
 		return report_error(&err);
-	return succeeded ? status : ERROR_FAILURE;
+	if (succeeded)
+		return status;
+	return failure == ERROR_READER_LEFT ? failure : ERROR_FAILURE;
 }
 
 int record_main(int argc, char **argv)

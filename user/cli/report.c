@@ -5,6 +5,7 @@
 #include "cli/output_options.h"
 #include "profile/merge.h"
 #include "util/basics.h"
+#include "util/caller.h"
 
 static const char usage[] =
 	"Usage: kprobe-prof report [OPTIONS] PROFILE...\n\n"
@@ -40,6 +41,7 @@ static bool report(const struct saved_options *inputs, const struct output_optio
 
 int report_main(int argc, char **argv)
 {
+	WITH_CALLER_RIGHTS;
 	struct saved_options inputs = {0};
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {

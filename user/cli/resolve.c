@@ -56,7 +56,7 @@ static ssize_t flush_and_read(void *source __attribute__((unused)), char *buffer
 			      struct error *err)
 {
 	if (fflush(stdout)) {
-		error_errno(err, "cannot write to standard output");
+		error_of_stdout(err);
 		return -1;
 	}
 

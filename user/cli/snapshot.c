@@ -5,16 +5,16 @@
 #include "cli/diagnostics.h"
 #include "cli/kernel_options.h"
 #include "util/basics.h"
+#include "util/caller.h"
 
 static const char usage[] =
 	"Usage: kprobe-prof snapshot [OPTIONS] DIR\n\n"
 	"Save the kernel's symbols, modules and BPF functions into a new or empty folder, for\n"
-	"--sysroot on any machine. They give away the kernel's addresses, so a new folder is\n"
-	"readable by its owner alone.\n";
+	"--sysroot on any machine. They give away the kernel's addresses, so the files are\n"
+	"readable by their owner alone.\n";
 
-static const char examples[] =
-	"  sudo kprobe-prof snapshot web-7 && sudo tar czf web-7.tar.gz web-7\n"
-	"  kprobe-prof resolve --sysroot web-7 ffffffffc0a01234\n";
+static const char examples[] = "  sudo kprobe-prof snapshot web-7 && tar czf web-7.tar.gz web-7\n"
+			       "  kprobe-prof resolve --sysroot web-7 ffffffffc0a01234\n";
 
 int snapshot_main(int argc, char **argv)
 {
@@ -24,6 +24,7 @@ int snapshot_main(int argc, char **argv)
 	};
 	struct command_syntax syntax = {"snapshot", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);
+	WITH_CALLER_RIGHTS_AND(kernel_options_capabilities(&kernel));
 	struct error err;
 
 	if (argc - first != 1) {

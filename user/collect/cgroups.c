@@ -1,6 +1,7 @@
 #include "collect/cgroups.h"
 
 #include "util/basics.h"
+#include "util/caller.h"
 #include "util/scope.h"
 
 #include <fcntl.h>
@@ -39,6 +40,7 @@ static bool id_of_directory(int base, const char *path, uint64_t *id)
 
 bool cgroup_find_id(const char *path, uint64_t *id, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	const char *below_root = path + strspn(path, "/");
 	char root[PATH_MAX];
 

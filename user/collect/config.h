@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* For --state, in the order of enum sleep_state's bits. */
+#define SLEEP_STATE_LETTERS "SDRIT"
+
 typedef VEC(int) id_list;
 
 struct target_config {
@@ -35,6 +38,7 @@ struct collect_config {
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
+	const char *where; /* as it was given, for titles; or NULL */
 	const struct warnings *warnings;
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };

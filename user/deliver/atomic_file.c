@@ -1,6 +1,7 @@
 #include "deliver/atomic_file.h"
 
 #include "util/basics.h"
+#include "util/caller.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -12,7 +13,6 @@
 
 #define BUFFER_SIZE (64 * KIB)
 #define LINKS_FOLLOWED 40
-#define NEW_FILE_MODE 0666
 #define OWN_DESCRIPTORS "/proc/self/fd"
 
 struct atomic_file {
@@ -22,6 +22,8 @@ struct atomic_file {
 	char name[NAME_MAX + 1];
 	struct stat old;
 	bool exists, in_place;
+	bool inherits; /* the old file's owner and mode */
+	mode_t new_mode;
 
 	int fd, write_errno;
 	FILE *stream;
@@ -129,6 +131,26 @@ static int own_descriptor(const struct atomic_file *file)
 	return same ? fd : -1;
 }
 
+/* In a sticky folder such as /tmp, anyone could have put the old file there to receive ours. */
+static bool judge_old_file(struct atomic_file *file)
+{
+	struct stat folder;
+
+	if (!file->exists)
+		return true;
+	if (fstat(file->folder, &folder) != 0)
+		return false;
+	if (!(folder.st_mode & S_ISVTX) || file->old.st_uid == geteuid() ||
+	    file->old.st_uid == caller_behind_sudo().user) {
+		file->inherits = true;
+		return true;
+	}
+	if (file->in_place)
+		return file->old.st_uid == folder.st_uid || fail_with(EACCES);
+	/* Otherwise the rename would fail, after all the work. */
+	return !geteuid() || geteuid() == folder.st_uid || fail_with(EPERM);
+}
+
 static bool is_writable(const struct atomic_file *file)
 {
 	int own = file->in_place ? own_descriptor(file) : -1;
@@ -158,7 +180,7 @@ static void choose_temporary_name(struct atomic_file *file)
 
 static bool open_replacement(struct atomic_file *file)
 {
-	mode_t mode = file->exists ? file->old.st_mode & ACCESSPERMS : NEW_FILE_MODE;
+	mode_t mode = file->inherits ? file->old.st_mode & ACCESSPERMS : file->new_mode;
 
 	/* A file without a name vanishes with the process. Naming it later takes /proc. */
 	if (access(OWN_DESCRIPTORS, X_OK) == 0)
@@ -193,7 +215,7 @@ static ssize_t write_all(void *cookie, const char *bytes, size_t size)
 	return file->write_errno ? 0 : (ssize_t)size;
 }
 
-static struct atomic_file *prepare(const char *path, struct error *err)
+static struct atomic_file *prepare(const char *path, enum file_audience audience, struct error *err)
 {
 	AUTO(atomic_file_close) struct atomic_file *file = calloc(1, sizeof(*file));
 
@@ -202,8 +224,10 @@ static struct atomic_file *prepare(const char *path, struct error *err)
 		return NULL;
 	}
 	file->path = path;
+	file->new_mode = audience == FILE_PRIVATE ? S_IRUSR | S_IWUSR : DEFFILEMODE;
 	file->folder = file->fd = -1;
-	if (locate(file) && is_writable(file) && (file->in_place || open_replacement(file)))
+	if (locate(file) && judge_old_file(file) && is_writable(file) &&
+	    (file->in_place || open_replacement(file)))
 		return TAKE(file);
 	explain(file, err);
 	return NULL;
@@ -211,14 +235,15 @@ static struct atomic_file *prepare(const char *path, struct error *err)
 
 bool atomic_file_check(const char *path, struct error *err)
 {
-	AUTO(atomic_file_close) struct atomic_file *file = prepare(path, err);
+	AUTO(atomic_file_close) struct atomic_file *file = prepare(path, FILE_PRIVATE, err);
 
 	return file != NULL;
 }
 
-struct atomic_file *atomic_file_open(const char *path, struct error *err)
+struct atomic_file *atomic_file_open(const char *path, enum file_audience audience,
+				     struct error *err)
 {
-	AUTO(atomic_file_close) struct atomic_file *file = prepare(path, err);
+	AUTO(atomic_file_close) struct atomic_file *file = prepare(path, audience, err);
 
 	if (!file)
 		return NULL;
@@ -251,6 +276,11 @@ FILE *atomic_file_stream(const struct atomic_file *file)
 	return file->stream;
 }
 
+void atomic_file_write(struct atomic_file *file, const char *bytes, size_t size)
+{
+	write_all(file, bytes, size);
+}
+
 bool atomic_file_is_terminal(const struct atomic_file *file)
 {
 	return isatty(file->fd);
@@ -281,8 +311,14 @@ static bool take_name(struct atomic_file *file)
 }
 
 /* As far as it is allowed: only root can give a file away, and not on every filesystem. */
-static void inherit_access(const struct atomic_file *file)
+static void set_access(const struct atomic_file *file)
 {
+	if (!file->inherits) {
+		struct file_owner caller = caller_behind_sudo();
+
+		(void)!fchown(file->fd, caller.user, caller.group);
+		return;
+	}
 	fchmod(file->fd, file->old.st_mode & ACCESSPERMS);
 	if (fchown(file->fd, file->old.st_uid, file->old.st_gid) != 0)
 		(void)!fchown(file->fd, (uid_t)-1, file->old.st_gid);
@@ -302,12 +338,14 @@ bool atomic_file_commit(struct atomic_file *file, struct error *err)
 	fflush(file->stream);
 	if (file->write_errno) {
 		errno = file->write_errno;
-		return explain(file, err);
+		explain(file, err);
+		if (file->write_errno == EPIPE && own_descriptor(file) == STDOUT_FILENO)
+			err->kind = ERROR_READER_LEFT;
+		return false;
 	}
 	if (file->in_place)
 		return true;
-	if (file->exists)
-		inherit_access(file);
+	set_access(file);
 	if ((fsync(file->fd) != 0 && errno != EINVAL) || !take_name(file))
 		return explain(file, err);
 	sync_folder(file);

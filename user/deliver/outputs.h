@@ -1,6 +1,7 @@
 /* Writes a profile to the files and streams that were asked for. */
 #pragma once
 
+#include "deliver/pipes.h"
 #include "profile/named.h"
 
 struct output_options {
@@ -14,8 +15,13 @@ struct output_options {
 struct delivery {
 	const struct profile *profile;
 	const struct profile *baseline; /* to compare it with, or NULL */
-	const struct profile
-		*totals; /* whose accounts go to --stats in place of its own, or NULL */
+	/* Whose accounts go to --stats in place of its own, or NULL. */
+	const struct profile *totals;
+	/* Takes the writes to pipes, which then go on after the call. NULL waits for them. */
+	pipe_writes *pipes;
+	/* Told why a file could not be written, unless NULL. True asks for another attempt. */
+	bool (*make_room)(void *context, const struct error *failure);
+	void *context;
 };
 
 /* Finds an unknown format or an unwritable file before any work is done. Leaves nothing behind. */
@@ -23,6 +29,9 @@ bool outputs_check(const struct output_options *options, struct error *err);
 /* The same, and refuses the outputs that cannot hold a comparison. */
 bool outputs_check_comparison(const struct output_options *options, struct error *err);
 
-/* Files are written atomically. A failure does not stop the rest, and `err` has the last one. */
+/*
+ * Writes the files, atomically, and then the streams. A failure does not stop the rest, and `err`
+ * has the last one.
+ */
 bool outputs_write(const struct output_options *options, struct delivery delivery,
 		   const struct messages *messages, struct error *err);

@@ -165,18 +165,13 @@ static void forget(struct rotation *rotation, const char *path)
 	rotation->kept.count = count;
 }
 
-bool rotation_prune(struct rotation *rotation, struct error *err)
+static bool remove_all_but(struct rotation *rotation, size_t newest, struct error *err)
 {
+	size_t extra = rotation->kept.count - MIN(rotation->kept.count, newest);
 	bool pruned = true;
 
-	if (!rotation->keep || !exists(rotation->path))
+	if (!extra)
 		return true;
-	forget(rotation, rotation->path);
-	if (!remember(rotation, rotation->path, err))
-		return false;
-
-	size_t extra = rotation->kept.count - MIN(rotation->kept.count, rotation->keep);
-
 	for (size_t i = 0; i < extra; i++) {
 		AUTO_FREE char *path = rotation->kept.items[i];
 
@@ -187,4 +182,19 @@ bool rotation_prune(struct rotation *rotation, struct error *err)
 	memmove(rotation->kept.items, rotation->kept.items + extra,
 		rotation->kept.count * sizeof(char *));
 	return pruned;
+}
+
+bool rotation_prune(struct rotation *rotation, struct error *err)
+{
+	if (!rotation->keep || !exists(rotation->path))
+		return true;
+	forget(rotation, rotation->path);
+	return remember(rotation, rotation->path, err) &&
+	       remove_all_but(rotation, rotation->keep, err);
+}
+
+bool rotation_prune_early(struct rotation *rotation, struct error *err)
+{
+	forget(rotation, rotation->path);
+	return !rotation->keep || remove_all_but(rotation, rotation->keep - 1, err);
 }

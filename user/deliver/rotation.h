@@ -27,3 +27,5 @@ void rotation_close(struct rotation *rotation);
 bool rotation_name(struct rotation *rotation, time_t start, struct error *err);
 /* If `path` has been written, removes the oldest files over the limit. */
 bool rotation_prune(struct rotation *rotation, struct error *err);
+/* Removes the same files before `path` has been written, for a disk that is full of them. */
+bool rotation_prune_early(struct rotation *rotation, struct error *err);

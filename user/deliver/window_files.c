@@ -2,10 +2,12 @@
 
 #include "profile/merge.h"
 #include "util/basics.h"
+#include "util/caller.h"
 
 #include <sys/stat.h>
 
 #define SHORTEST_INTERVAL_NS (100 * NS_PER_MS)
+#define PIPE_PATIENCE_NS (10 * NS_PER_SECOND)
 
 static bool is_stream(const char *path)
 {
@@ -64,8 +66,22 @@ static bool choose_names(struct window_files *files, uint64_t start_unix_ns, str
 	return true;
 }
 
+static bool make_room(void *context, const struct error *failure)
+{
+	struct window_files *files = context;
+	struct error err;
+
+	if (!files->keep || (failure->errno_value != ENOSPC && failure->errno_value != EDQUOT))
+		return false;
+	VEC_FOR_EACH(rotation, &files->rotations)
+		if (!rotation_prune_early(rotation, &err))
+			warnings_add(files->messages->warnings, "%s", err.message);
+	return true;
+}
+
 bool window_files_open(struct window_files *files, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	if (files->keep && !(files->interval_ns && files->options.paths.count))
 		return error_usage(err, "--keep needs --interval and -o");
 	VEC_FOR_EACH(path, &files->options.paths)
@@ -75,7 +91,8 @@ bool window_files_open(struct window_files *files, struct error *err)
 				     *path);
 	return (!files->interval_ns || open_rotations(files, err)) &&
 	       choose_names(files, clock_ns(CLOCK_REALTIME), err) &&
-	       outputs_check(&files->current, err);
+	       (outputs_check(&files->current, err) ||
+		(make_room(files, err) && outputs_check(&files->current, err)));
 }
 
 void window_files_close(struct window_files *files)
@@ -83,6 +100,7 @@ void window_files_close(struct window_files *files)
 	VEC_FOR_EACH(rotation, &files->rotations)
 		rotation_close(rotation);
 	VEC_FREE(&files->rotations);
+	VEC_FREE(&files->pipes);
 	VEC_FREE(&files->current.paths);
 	VEC_FREE(&files->options.paths);
 	profile_free(files->totals);
@@ -104,18 +122,45 @@ static void prune(struct window_files *files)
 			warnings_add(files->messages->warnings, "%s", err.message);
 }
 
+/* A lone output may as well wait for its reader: what is counted meanwhile joins the next window.
+ */
+static bool must_not_wait(const struct window_files *files)
+{
+	const struct output_options *options = &files->options;
+
+	return files->interval_ns &&
+	       (options->paths.count > 1 || options->only_named_files || options->stats_path);
+}
+
 bool window_files_write(struct window_files *files, const struct profile *profile,
 			struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	if (!choose_names(files, profile->origin.start_unix_ns, err))
 		return false;
 
 	/* The profile is still written if the totals cannot be. */
 	bool added = !files->totals || add_to_totals(files->totals, profile, err);
-	bool written =
-		outputs_write(&files->current, (struct delivery){profile, .totals = files->totals},
-			      files->messages, err);
+	struct delivery delivery = {profile, .totals = files->totals,
+				    .pipes = must_not_wait(files) ? &files->pipes : NULL,
+				    .make_room = make_room, .context = files};
+	bool written = outputs_write(&files->current, delivery, files->messages, err);
 
 	prune(files);
 	return added && written;
+}
+
+bool window_files_finish(struct window_files *files, struct error *err)
+{
+	bool finished = true;
+
+	for (struct error failure; files->pipes.count;) {
+		if (pipes_finish_one(&files->pipes, PIPE_PATIENCE_NS, &failure))
+			continue;
+		if (!finished && err->kind != ERROR_READER_LEFT)
+			warnings_add(files->messages->notes, "%s", err->message);
+		*err = failure;
+		finished = false;
+	}
+	return finished;
 }

@@ -13,6 +13,7 @@ struct window_files {
 	VEC(struct rotation) rotations; /* one for each -o, then one for --stats */
 	struct output_options current; /* with the last window's names */
 	struct profile *totals; /* for a --stats name without time fields */
+	pipe_writes pipes;
 };
 
 /* Finds what is wrong with the names before any work is done. */
@@ -21,3 +22,5 @@ void window_files_close(struct window_files *files);
 
 bool window_files_write(struct window_files *files, const struct profile *profile,
 			struct error *err);
+/* After the last window: gives the readers of pipes a moment to take the rest. */
+bool window_files_finish(struct window_files *files, struct error *err);

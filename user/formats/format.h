@@ -21,6 +21,8 @@ typedef VEC(char *) event_names;
 struct read_options {
 	event_names events; /* the events or the pprof sample type to take; none means all */
 	const struct warnings *warnings;
+	const char *
+		preferred_type; /* taken from another program's pprof file, if it has it; or NULL */
 };
 
 /* Fills `profile`, which must be new. */

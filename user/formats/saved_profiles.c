@@ -1,6 +1,7 @@
 #include "formats/saved_profiles.h"
 
 #include "formats/format_table.h"
+#include "profile/likeness.h"
 #include "profile/merge.h"
 
 #include <fcntl.h>
@@ -12,14 +13,17 @@ struct omissions {
 	const char *without_accounts, *without_origin;
 };
 
-const char *saved_profile_name(const char *path)
+static const char *saved_profile_name(const char *path)
 {
 	return equals(path, STANDARD_INPUT) ? "standard input" : path;
 }
 
+/* `first` is the profile that this one is to go with, or NULL. */
 static struct profile *read_path(const struct saved_options *options, const char *path,
-				 struct omissions *omissions, struct error *err)
+				 const struct profile *first, struct omissions *omissions,
+				 struct error *err)
 {
+	struct read_options reading = options->reading;
 	const struct warnings *warnings = options->reading.warnings;
 	AUTO_CLOSE int fd = equals(path, STANDARD_INPUT) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 							 : open(path, O_RDONLY | O_CLOEXEC);
@@ -28,9 +32,12 @@ static struct profile *read_path(const struct saved_options *options, const char
 		error_errno(err, "cannot open %s", saved_profile_name(path));
 		return NULL;
 	}
+	if (first && first->events.count == 1 && first->events.items->name)
+		reading.preferred_type = profile_string(first, first->events.items->name);
+
 	AUTO(input_close) struct input *input = input_from_fd(fd, saved_profile_name(path), err);
 	AUTO(profile_free)
-	struct profile *profile = input ? profile_read(input, &options->reading, err) : NULL;
+	struct profile *profile = input ? profile_read(input, &reading, err) : NULL;
 
 	if (!profile ||
 	    !line_finder_add_to_saved(options->line_finder, profile, saved_profile_name(path), err))
@@ -41,6 +48,9 @@ static struct profile *read_path(const struct saved_options *options, const char
 		omissions->without_origin = saved_profile_name(path);
 	if (!profile_sample_count(profile))
 		warnings_add(warnings, "%s has no stacks", saved_profile_name(path));
+	for (size_t i = 0; i < profile_caution_count(profile); i++)
+		warnings_add(warnings, "in %s, %s", saved_profile_name(path),
+			     profile_string(profile, profile->cautions[i]));
 	return TAKE(profile);
 }
 
@@ -48,32 +58,36 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 		       const char *path, const char *first_path, struct omissions *omissions,
 		       struct error *err)
 {
-	AUTO(profile_free) struct profile *profile = read_path(options, path, omissions, err);
-	const char *name = saved_profile_name(path), *first = saved_profile_name(first_path);
+	AUTO(profile_free)
+	struct profile *profile = read_path(options, path, merged, omissions, err);
+	struct profile_pair pair = {merged, profile, saved_profile_name(first_path),
+				    saved_profile_name(path),
+				    .warnings = options->reading.warnings};
 
-	if (!profile || !profile_units_agree(merged, first, profile, name, err))
-		return false;
-	if (profile_rates_differ(merged, profile))
-		warnings_add(options->reading.warnings,
-			     "%s and %s were sampled at different rates, so the faster weighs more",
-			     first, name);
-	return profile_merge(merged, profile, NULL, err);
+	return profile && profile_pair_reconcile(&pair, err) &&
+	       profile_merge(merged, profile, NULL, err);
 }
 
 static void forget_what_covers_a_part(struct profile *merged, const struct omissions *omissions,
 				      const struct warnings *warnings)
 {
-	if (omissions->without_accounts && profile_forget_accounts(merged))
+	if (omissions->without_accounts && profile_forget_accounts(merged)) {
+		profile_add_caution(merged,
+				    "a merged profile had no accounts, so losses are not known");
 		warnings_add(
 			warnings,
 			"%s has no accounts of events seen and lost, so the merged profile has "
 			"none; report the others alone to see theirs",
 			omissions->without_accounts);
-	if (omissions->without_origin && profile_forget_origin(merged))
+	}
+	if (omissions->without_origin && profile_forget_origin(merged)) {
+		profile_add_caution(
+			merged, "a merged profile did not say where, when or how it was recorded");
 		warnings_add(warnings,
 			     "%s does not say where or when it was recorded, so the merged profile "
 			     "does not either",
 			     omissions->without_origin);
+	}
 }
 
 static struct profile *filtered(const struct profile *whole, const struct filter *filter,
@@ -91,11 +105,24 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 	return TAKE(part);
 }
 
+static bool apply_filter(const struct saved_options *options, struct profile **profile,
+			 struct error *err)
+{
+	if (filter_is_empty(&options->filter))
+		return true;
+
+	AUTO(profile_free) struct profile *whole = *profile;
+
+	*profile = filtered(whole, &options->filter, options->reading.warnings, err);
+	return *profile;
+}
+
 struct profile *saved_profiles_read(const struct saved_options *options, char *const *paths,
 				    size_t count, struct error *err)
 {
 	struct omissions omissions = {0};
-	AUTO(profile_free) struct profile *merged = read_path(options, paths[0], &omissions, err);
+	AUTO(profile_free)
+	struct profile *merged = read_path(options, paths[0], NULL, &omissions, err);
 
 	if (!merged)
 		return NULL;
@@ -104,7 +131,27 @@ struct profile *saved_profiles_read(const struct saved_options *options, char *c
 			return NULL;
 	if (count > 1)
 		forget_what_covers_a_part(merged, &omissions, options->reading.warnings);
-	if (filter_is_empty(&options->filter))
-		return TAKE(merged);
-	return filtered(merged, &options->filter, options->reading.warnings, err);
+	return profile_check(merged, err) && apply_filter(options, &merged, err) ? TAKE(merged)
+										 : NULL;
+}
+
+bool saved_profiles_read_pair(const struct saved_options *options, char *const paths[2],
+			      struct profile **before, struct profile **after, struct error *err)
+{
+	struct omissions omissions = {0};
+
+	*before = read_path(options, paths[0], NULL, &omissions, err);
+	*after = *before ? read_path(options, paths[1], *before, &omissions, err) : NULL;
+
+	struct profile_pair pair = {*before,
+				    *after,
+				    saved_profile_name(paths[0]),
+				    saved_profile_name(paths[1]),
+				    .is_comparison = true,
+				    options->reading.warnings};
+
+	/* --event may leave something out of one alone, and so make the two alike. */
+	pair.may_be_filtered = options->reading.events.count;
+	return *after && profile_pair_reconcile(&pair, err) && apply_filter(options, before, err) &&
+	       apply_filter(options, after, err);
 }

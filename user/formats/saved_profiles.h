@@ -12,8 +12,9 @@ struct saved_options {
 	struct line_finder *line_finder; /* opened from `lines` */
 };
 
-/* What messages call the path: "-" is standard input. */
-const char *saved_profile_name(const char *path);
-
+/* "-" is standard input. */
 struct profile *saved_profiles_read(const struct saved_options *options, char *const *paths,
 				    size_t count, struct error *err);
+/* Two profiles to compare. The caller frees both, whatever the result. */
+bool saved_profiles_read_pair(const struct saved_options *options, char *const paths[2],
+			      struct profile **before, struct profile **after, struct error *err);

@@ -40,6 +40,25 @@ static void list_event(const struct profile *profile, const struct profile_event
 	name_list_add(list, text);
 }
 
+static void add_options(char *options, const char *more)
+{
+	if (*more && !strstr(options, more))
+		APPEND(options,
+		       *more == '-' && !ends_with(options, PROFILE_MIXED_OPTIONS) ? " " : ", ",
+		       "%s", more);
+}
+
+static void describe_options(const struct profile *profile, char *line)
+{
+	char options[DESCRIPTION_SIZE] = "";
+
+	VEC_FOR_EACH(event, &profile->events)
+		add_options(options, profile_string(profile, event->options));
+	add_options(options, profile_string(profile, profile->origin.stack_options));
+	if (*options)
+		APPEND(line, ", ", "with %s", options);
+}
+
 static void describe_subject(const struct profile *profile, char *line)
 {
 	const struct profile_origin *origin = &profile->origin;
@@ -54,6 +73,7 @@ static void describe_subject(const struct profile *profile, char *line)
 		APPEND(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
 	if (origin->duration_ns)
 		APPEND(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
+	describe_options(profile, line);
 }
 
 static void describe_origin(const struct profile *profile, char *line)
@@ -152,6 +172,11 @@ struct description profile_describe(const struct profile *profile)
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
 	describe_filtering(profile, description.accounts);
+	for (size_t i = 0; i < profile_caution_count(profile); i++) {
+		APPEND(description.accounts, "; ", "warning: %s",
+		       profile_string(profile, profile->cautions[i]));
+		description.has_gaps = true;
+	}
 	text_make_printable(description.subject);
 	text_make_printable(description.origin);
 	text_make_printable(description.accounts);

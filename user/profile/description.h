@@ -3,15 +3,15 @@
 
 #include "profile/profile.h"
 
-#define DESCRIPTION_SIZE 512
+#define DESCRIPTION_SIZE 1024
 
 /* A line is empty where the profile does not say, as with folded stacks. */
 struct description {
 	char subject[DESCRIPTION_SIZE]; /* "cpu at 99 Hz on the whole machine for 10.00 s" */
 	char origin[DESCRIPTION_SIZE]; /* "db1, Linux 6.1.0, 2026-01-31 12:00:00 UTC" */
-	/* "1,980 events, 3 lost (map full: 3); 2 of 24,100 frames unnamed" */
+	/* "1,980 events, 3 lost (map full: 3); 2 of 24,100 frames unnamed", and any cautions */
 	char accounts[DESCRIPTION_SIZE];
-	bool has_gaps; /* the accounts show something lost, truncated, late or unknown */
+	bool has_gaps; /* the accounts show something lost, truncated, late, unknown or mixed */
 };
 
 struct description profile_describe(const struct profile *profile);

@@ -115,6 +115,12 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 	return true;
 }
 
+static void mix_options(struct profile *into, string_id *ours, string_id theirs)
+{
+	if (*ours != theirs)
+		*ours = profile_add_string(into, PROFILE_MIXED_OPTIONS);
+}
+
 static void copy_events(struct merger *merger)
 {
 	for (size_t i = 0; i < merger->from->events.count; i++) {
@@ -123,6 +129,7 @@ static void copy_events(struct merger *merger)
 		event.name = copy_string(merger, event.name);
 		event.unit = copy_string(merger, event.unit);
 		event.period_unit = copy_string(merger, event.period_unit);
+		event.options = copy_string(merger, event.options);
 		merger->events[i] = profile_add_event(merger->into, &event);
 		if (merger->into->out_of_memory)
 			return;
@@ -131,6 +138,7 @@ static void copy_events(struct merger *merger)
 
 		if (merged->period != event.period || merged->period_unit != event.period_unit)
 			merged->period = merged->period_unit = 0;
+		mix_options(merger->into, &merged->options, event.options);
 	}
 }
 
@@ -165,6 +173,7 @@ static void merge_origin(struct merger *merger)
 	theirs.kernel_release = copy_string(merger, theirs.kernel_release);
 	theirs.target = copy_string(merger, theirs.target);
 	theirs.anchor_name = copy_string(merger, theirs.anchor_name);
+	theirs.stack_options = copy_string(merger, theirs.stack_options);
 	if (is_blank(ours)) {
 		*ours = theirs;
 		return;
@@ -174,6 +183,7 @@ static void merge_origin(struct merger *merger)
 	keep_if_agreed(&ours->host, theirs.host);
 	keep_if_agreed(&ours->kernel_release, theirs.kernel_release);
 	keep_if_agreed(&ours->target, theirs.target);
+	mix_options(merger->into, &ours->stack_options, theirs.stack_options);
 	/* One boot's anchor would slide another boot's addresses to the wrong code. */
 	if (ours->anchor_name != theirs.anchor_name ||
 	    ours->anchor_address != theirs.anchor_address)
@@ -196,6 +206,8 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 	merge_origin(&merger);
 	add_accounts(into, from);
 	copy_events(&merger);
+	for (size_t i = 0; i < profile_caution_count(from); i++)
+		profile_add_caution(into, profile_string(from, from->cautions[i]));
 
 	bool copied = copy_samples(&merger, wanted);
 
@@ -235,70 +247,4 @@ bool profile_forget_origin(struct profile *profile)
 
 	profile->origin = (struct profile_origin){0};
 	return had_any;
-}
-
-static bool is_tally(const char *unit)
-{
-	return equals(unit, "samples") || equals(unit, "count");
-}
-
-/* Folded stacks, whose event has no name, go with any unit that only counts occurrences. */
-static bool has_unit_of(const struct profile *profile, const struct profile *other,
-			const struct profile_event *wanted)
-{
-	const char *wanted_unit = profile_string(other, wanted->unit);
-
-	VEC_FOR_EACH(event, &profile->events) {
-		const char *unit = profile_string(profile, event->unit);
-		bool either_folded = !event->name || !wanted->name;
-
-		if (equals(unit, wanted_unit) ||
-		    (either_folded && is_tally(unit) && is_tally(wanted_unit)))
-			return true;
-	}
-	return false;
-}
-
-/* The first of `profile`'s events whose unit `other` lacks, or NULL. */
-static const struct profile_event *odd_event(const struct profile *profile,
-					     const struct profile *other)
-{
-	VEC_FOR_EACH(event, &profile->events)
-		if (!has_unit_of(other, profile, event))
-			return event;
-	return NULL;
-}
-
-static const char *event_name(const struct profile *profile, const struct profile_event *event)
-{
-	return event->name ? profile_string(profile, event->name) : "folded stacks";
-}
-
-bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
-			 const char *b_name, struct error *err)
-{
-	const struct profile_event *of_a = odd_event(a, b), *of_b = odd_event(b, a);
-
-	if ((!of_a && !of_b) || !a->events.count || !b->events.count)
-		return true;
-	of_a = of_a ? of_a : a->events.items;
-	of_b = of_b ? of_b : b->events.items;
-	return error_set(err,
-			 "the units differ: %s has %s (%s), but %s has %s (%s); "
-			 "report them apart, or pick an event with --event",
-			 a_name, profile_string(a, of_a->unit), event_name(a, of_a), b_name,
-			 profile_string(b, of_b->unit), event_name(b, of_b));
-}
-
-bool profile_rates_differ(const struct profile *a, const struct profile *b)
-{
-	VEC_FOR_EACH(ours, &a->events) {
-		if (!ours->period || !is_tally(profile_string(a, ours->unit)))
-			continue;
-		VEC_FOR_EACH(theirs, &b->events)
-			if (theirs->period && theirs->period != ours->period &&
-			    equals(profile_string(a, ours->name), profile_string(b, theirs->name)))
-				return true;
-	}
-	return false;
 }

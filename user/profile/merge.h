@@ -20,10 +20,3 @@ bool profile_lacks_origin(const struct profile *profile);
 /* After merging such a profile, these would describe only a part. False if there were none. */
 bool profile_forget_accounts(struct profile *profile);
 bool profile_forget_origin(struct profile *profile);
-
-/* Whether the two count the same things. If not, `err` names both, and their units. */
-bool profile_units_agree(const struct profile *a, const char *a_name, const struct profile *b,
-			 const char *b_name, struct error *err);
-
-/* Whether an event that both have was sampled at different rates. */
-bool profile_rates_differ(const struct profile *a, const struct profile *b);

@@ -143,6 +143,28 @@ void profile_add_loss(struct profile *profile, const char *reason, uint64_t even
 		profile->out_of_memory = true;
 }
 
+size_t profile_caution_count(const struct profile *profile)
+{
+	size_t count = 0;
+
+	while (count < PROFILE_MAX_CAUTIONS && profile->cautions[count])
+		count++;
+	return count;
+}
+
+bool profile_add_caution(struct profile *profile, const char *text)
+{
+	string_id caution = profile_add_string(profile, text);
+	size_t count = profile_caution_count(profile);
+
+	for (size_t i = 0; i < count; i++)
+		if (profile->cautions[i] == caution)
+			return false;
+	if (count < PROFILE_MAX_CAUTIONS)
+		profile->cautions[count] = caution;
+	return true;
+}
+
 void profile_set_lines(struct profile *profile, location_id id, const struct profile_line *lines,
 		       size_t count)
 {
@@ -228,4 +250,27 @@ uint64_t profile_weight(const struct profile *profile)
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
 		weight = add_saturating(weight, profile_values(profile, i).weight);
 	return weight;
+}
+
+/* Another program's file may not say what is kernel code, but the top bit mostly does. */
+static bool has_kernel_address(const struct profile *profile, uint32_t flags_to_skip)
+{
+	for (location_id id = 0; id < profile_location_count(profile); id++) {
+		const struct profile_location *location = profile_location(profile, id);
+
+		if (location->address && !(location->flags & flags_to_skip) &&
+		    (code_is_kernel(location->kind) || location->address > INT64_MAX))
+			return true;
+	}
+	return false;
+}
+
+bool profile_has_kernel_addresses(const struct profile *profile)
+{
+	return profile->origin.anchor_address || has_kernel_address(profile, 0);
+}
+
+bool profile_has_unnamed_kernel_addresses(const struct profile *profile)
+{
+	return has_kernel_address(profile, LOCATION_NAMED);
 }

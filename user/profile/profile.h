@@ -21,6 +21,9 @@
 #define PROFILE_TRUNCATED "[truncated]"
 /* Followed by the reason and "]". */
 #define PROFILE_LOST_PREFIX "[lost: "
+/* In place of the options that merged profiles disagreed on. */
+#define PROFILE_MIXED_OPTIONS "mixed options"
+#define PROFILE_MAX_CAUTIONS 16
 
 typedef uint32_t string_id; /* 0 is "" */
 typedef uint32_t mapping_id; /* 0 is none */
@@ -74,6 +77,7 @@ struct profile_event {
 	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
+	string_id options; /* those that choose what is counted: "--state D --min-block 1ms" */
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */
@@ -95,12 +99,15 @@ struct profile_origin {
 	string_id anchor_name; /* with its address, lets a vmlinux be slid to match */
 	uint64_t anchor_address;
 	uint64_t start_unix_ns, duration_ns;
+	string_id stack_options; /* those that choose the frames: "--kernel-only" */
 };
 
 struct profile {
 	struct profile_origin origin;
 	struct profile_accounts accounts;
 	VEC(struct profile_event) events;
+	string_id
+		cautions[PROFILE_MAX_CAUTIONS]; /* what merging had to warn of; 0 after the last */
 
 	/* The rest is reached through the functions below. */
 	struct intern strings, mappings, locations, stacks, samples, line_lists;
@@ -131,6 +138,9 @@ uint32_t profile_add_event(struct profile *profile, const struct profile_event *
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
 			struct sample_values values);
 void profile_add_loss(struct profile *profile, const char *reason, uint64_t events);
+/* False if the profile has it already. Past the limit it is not kept. */
+bool profile_add_caution(struct profile *profile, const char *text);
+size_t profile_caution_count(const struct profile *profile);
 /* Innermost first. The last is the location's own function, and the rest are inlined into it. */
 void profile_set_lines(struct profile *profile, location_id id, const struct profile_line *lines,
 		       size_t count);
@@ -150,5 +160,7 @@ uint32_t profile_mapping_count(const struct profile *profile);
 uint32_t profile_location_count(const struct profile *profile);
 uint32_t profile_sample_count(const struct profile *profile);
 uint64_t profile_lost_events(const struct profile *profile);
+bool profile_has_kernel_addresses(const struct profile *profile);
+bool profile_has_unnamed_kernel_addresses(const struct profile *profile);
 /* The sum of the samples' weights, stopping at UINT64_MAX. */
 uint64_t profile_weight(const struct profile *profile);

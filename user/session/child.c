@@ -1,5 +1,6 @@
 #include "session/child.h"
 
+#include "util/caller.h"
 #include "util/scope.h"
 
 #include <poll.h>
@@ -13,6 +14,7 @@
 
 static _Noreturn void wait_then_exec(int channel, char **command)
 {
+	WITH_CALLER_RIGHTS;
 	char go;
 
 	if (TEMP_FAILURE_RETRY(read(channel, &go, sizeof(go))) == sizeof(go)) {

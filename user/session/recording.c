@@ -60,14 +60,15 @@ static bool deliver_window(struct recording *recording, struct error *err)
 	if (!profile)
 		return false;
 	recording->windows++;
+	/* First, since an output may wait for its reader. */
+	push_submit(recording->push, profile, &files->options.naming);
 
 	bool written = window_files_write(files, profile, err);
 
-	push_submit(recording->push, profile, &files->options.naming);
 	profile_warn_of_gaps(profile, recording->messages->warnings);
-	if (written) {
+	if (written || err->kind == ERROR_READER_LEFT) {
 		profile_summarise(profile, &files->current.paths, recording->messages->notes);
-		return true;
+		return written;
 	}
 	if (!files->interval_ns || err->errno_value == EPIPE)
 		return false;
@@ -77,8 +78,8 @@ static bool deliver_window(struct recording *recording, struct error *err)
 	return true;
 }
 
-bool recording_run(struct recording *recording, struct session *session, bool shows_progress,
-		   struct error *err)
+static bool run_windows(struct recording *recording, struct session *session, bool shows_progress,
+			struct error *err)
 {
 	enum session_state state;
 	struct error failure;
@@ -95,4 +96,20 @@ bool recording_run(struct recording *recording, struct session *session, bool sh
 		return error_set(err, "%s; the profile holds what came before", failure.message);
 	return !recording->unwritten || error_set(err, "%zu of %zu windows could not be written",
 						  recording->unwritten, recording->windows);
+}
+
+bool recording_run(struct recording *recording, struct session *session, bool shows_progress,
+		   struct error *err)
+{
+	bool succeeded = run_windows(recording, session, shows_progress, err);
+	struct error failure;
+
+	if (window_files_finish(&recording->files, &failure) ||
+	    (!succeeded && failure.kind == ERROR_READER_LEFT))
+		return succeeded;
+	if (!succeeded && err->kind != ERROR_READER_LEFT)
+		warnings_add(recording->messages->notes, "%s", failure.message);
+	else
+		*err = failure;
+	return false;
 }

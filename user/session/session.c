@@ -6,6 +6,7 @@
 #include "session/title.h"
 #include "track/recorder.h"
 #include "util/basics.h"
+#include "util/text.h"
 
 #include <poll.h>
 #include <signal.h>
@@ -69,6 +70,19 @@ pid_t session_command_pid(const struct session *session)
 	return session->child.pid;
 }
 
+static void describe_options(struct session *session, const struct collect_config *config)
+{
+	VEC_FOR_EACH(event, &config->events) {
+		char options[OPTIONS_TITLE_SIZE] = "";
+
+		title_event_options(config, event, options);
+		if (*options && !strstr(session->description, options))
+			TEXT_APPEND(session->description,
+				    strstr(session->description, ", with --") ? " " : ", with ",
+				    "%s", options);
+	}
+}
+
 bool session_start(struct session *session, const struct collect_config *config,
 		   uint64_t duration_ns, struct error *err)
 {
@@ -80,6 +94,7 @@ bool session_start(struct session *session, const struct collect_config *config,
 	title_targets(&config->targets, session->command, session->target);
 	snprintf(session->description, sizeof(session->description), "%s on %s", events,
 		 session->target);
+	describe_options(session, config);
 	session->recorder = recorder_open(config, err);
 	if (!session->recorder || !stop_conditions_watch_signals(&session->conditions, err))
 		return false;
@@ -160,6 +175,22 @@ enum session_state session_run(struct session *session, uint64_t until_ns, int w
 	return SESSION_ENDED;
 }
 
+static void record_options(const struct collect_config *config, struct profile *profile)
+{
+	char of_stacks[TITLE_SIZE] = "";
+
+	title_stack_options(config, of_stacks);
+	profile->origin.stack_options = profile_add_string(profile, of_stacks);
+	VEC_FOR_EACH(event, &config->events) {
+		char options[OPTIONS_TITLE_SIZE] = "";
+
+		title_event_options(config, event, options);
+		if (event->index < profile->events.count)
+			profile->events.items[event->index].options =
+				profile_add_string(profile, options);
+	}
+}
+
 struct profile *session_take(struct session *session, struct error *err)
 {
 	struct profile *profile = recorder_take(session->recorder, session->has_ended, err);
@@ -168,6 +199,7 @@ struct profile *session_take(struct session *session, struct error *err)
 	if (!profile)
 		return NULL;
 	profile->origin.target = profile_add_string(profile, session->target);
+	record_options(recorder_window(session->recorder)->config, profile);
 	if (!uname(&system)) {
 		profile->origin.host = profile_add_string(profile, system.nodename);
 		profile->origin.kernel_release = profile_add_string(profile, system.release);

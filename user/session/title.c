@@ -45,3 +45,45 @@ void title_targets(const struct target_config *targets, char **command, char *ti
 	if (!*title)
 		text_append(title, TITLE_SIZE, "", "the whole machine");
 }
+
+#define ADD_OPTION(title, ...) text_append(title, OPTIONS_TITLE_SIZE, " ", __VA_ARGS__)
+
+/* Equal values are always spelt alike, so that profiles can be told apart by the text. */
+static void append_sleep_options(const struct collect_config *config, char *title)
+{
+	static const char letters[] = SLEEP_STATE_LETTERS;
+	const uint32_t every_state = (1U << strlen(letters)) - 1;
+	uint64_t shortest = config->min_sleep_ns;
+	char states[2 * sizeof(letters)] = "";
+
+	for (size_t bit = 0; letters[bit]; bit++)
+		if (config->sleep_states >> bit & 1)
+			TEXT_APPEND(states, ",", "%c", letters[bit]);
+	if ((config->sleep_states & every_state) != every_state)
+		ADD_OPTION(title, "--state %s", states);
+	if (shortest % NS_PER_MS)
+		ADD_OPTION(title, "--min-block %.15gus", (double)shortest / NS_PER_US);
+	else if (shortest)
+		ADD_OPTION(title, "--min-block %" PRIu64 "ms", shortest / NS_PER_MS);
+}
+
+void title_event_options(const struct collect_config *config, const struct event *event,
+			 char title[OPTIONS_TITLE_SIZE])
+{
+	if (event->traits & EVENT_HAS_FIELDS && config->where)
+		ADD_OPTION(title, "--where '%s'", config->where);
+	if (event->traits & EVENT_SLEEPS)
+		append_sleep_options(config, title);
+	if (event->traits & EVENT_CLOCK && config->idle)
+		ADD_OPTION(title, "--idle");
+}
+
+void title_stack_options(const struct collect_config *config, char *title)
+{
+	if (!config->user_stacks)
+		text_append(title, TITLE_SIZE, " ", "--kernel-only");
+	if (!config->kernel_stacks)
+		text_append(title, TITLE_SIZE, " ", "--user-only");
+	if (config->user_stack_bytes)
+		text_append(title, TITLE_SIZE, " ", "--user-unwinder dwarf");
+}

@@ -11,6 +11,8 @@
 enum error_kind {
 	ERROR_FAILURE = 1,
 	ERROR_USAGE = 2,
+	/* Standard output was closed, as by head(1). It is not printed, and looks like SIGPIPE. */
+	ERROR_READER_LEFT = 141,
 };
 
 /* One line that names the thing, the cause and the way out. */

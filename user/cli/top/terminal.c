@@ -1,6 +1,7 @@
 #include "cli/top/terminal.h"
 
 #include "util/basics.h"
+#include "util/caller.h"
 #include "util/scope.h"
 #include "util/text.h"
 
@@ -84,6 +85,7 @@ static void mix_inks(void)
 
 bool terminal_check(struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	const char *name = getenv("TERM");
 	int status;
 
@@ -103,6 +105,7 @@ bool terminal_check(struct error *err)
 
 bool terminal_open(struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	setlocale(LC_CTYPE, "");
 	if (tcgetattr(STDIN_FILENO, &modes_before) != 0)
 		return error_errno(err, "cannot read the terminal's settings");

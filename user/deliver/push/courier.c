@@ -1,28 +1,34 @@
 #include "deliver/push/courier.h"
 
 #include "util/scope.h"
+#include "util/threads.h"
 
 #include <inttypes.h>
-#include <pthread.h>
-#include <signal.h>
 #include <sys/queue.h>
 
 #define FIRST_BACKOFF_NS (500 * NS_PER_MS)
 #define LONGEST_BACKOFF_NS (60 * NS_PER_SECOND)
 #define NO_DEADLINE UINT64_MAX
+#define FAILURES_BEFORE_YIELDING 2
 
 struct window {
 	STAILQ_ENTRY(window) link;
 	request_bodies bodies;
+	uint64_t number; /* from 1, in the order of time */
 	size_t bytes;
 	size_t answered; /* how many of the bodies need no further attempt */
 	bool was_refused;
+
+	/* Of the body that is next. A lone failure is one after the server has taken another. */
+	unsigned failures, lone_failures;
+	uint64_t accepted_at_failure;
 };
 
 struct courier {
 	struct courier_setup setup;
 	pthread_t thread;
 	bool is_running;
+	uint64_t submitted;
 	_Atomic uint64_t deadline_ns;
 
 	/* The lock guards this group. It is never held while sending or warning. */
@@ -37,6 +43,8 @@ struct courier {
 	uint64_t next_attempt_ns;
 	uint64_t server_ready_ns; /* by its Retry-After */
 	bool has_hurried;
+	uint64_t accepted; /* requests */
+	uint64_t yielding; /* the window that lets a later one go first, or 0 */
 };
 
 void request_bodies_clear(request_bodies *bodies)
@@ -53,14 +61,24 @@ static void retire(struct window *window, uint64_t *count)
 	free(window);
 }
 
-static struct window *take_oldest(struct courier *courier)
+/* The first window after that number, or else the oldest. */
+static struct window *take_after(struct courier *courier, uint64_t number)
 {
 	struct window *window = STAILQ_FIRST(&courier->queue);
 
-	STAILQ_REMOVE_HEAD(&courier->queue, link);
+	while (window && window->number <= number)
+		window = STAILQ_NEXT(window, link);
+	if (!window)
+		window = STAILQ_FIRST(&courier->queue);
+	STAILQ_REMOVE(&courier->queue, window, window, link);
 	courier->queued_windows--;
 	courier->queued_bytes -= window->bytes;
 	return window;
+}
+
+static struct window *take_oldest(struct courier *courier)
+{
+	return take_after(courier, 0);
 }
 
 static bool is_overfull(const struct courier *courier)
@@ -69,18 +87,18 @@ static bool is_overfull(const struct courier *courier)
 	       (courier->queued_windows > 1 && courier->queued_bytes > COURIER_MAX_BYTES);
 }
 
-enum place {
-	AS_NEWEST,
-	AS_OLDEST
-};
-
-static void enqueue(struct courier *courier, struct window *window, enum place place)
+static void enqueue(struct courier *courier, struct window *window)
 {
+	struct window *before = NULL, *other;
+
 	pthread_mutex_lock(&courier->lock);
-	if (place == AS_OLDEST)
-		STAILQ_INSERT_HEAD(&courier->queue, window, link);
+	STAILQ_FOREACH(other, &courier->queue, link)
+	if (other->number < window->number)
+		before = other;
+	if (before)
+		STAILQ_INSERT_AFTER(&courier->queue, before, window, link);
 	else
-		STAILQ_INSERT_TAIL(&courier->queue, window, link);
+		STAILQ_INSERT_HEAD(&courier->queue, window, link);
 	courier->queued_windows++;
 	courier->queued_bytes += window->bytes;
 
@@ -140,7 +158,7 @@ static struct window *await_window(struct courier *courier)
 {
 	pthread_mutex_lock(&courier->lock);
 
-	struct window *window = await_turn(courier) ? take_oldest(courier) : NULL;
+	struct window *window = await_turn(courier) ? take_after(courier, courier->yielding) : NULL;
 
 	pthread_mutex_unlock(&courier->lock);
 	return window;
@@ -163,6 +181,22 @@ static void back_off(struct courier *courier, const struct attempt *attempt)
 	courier->next_attempt_ns = MAX(now + half + now % half, courier->server_ready_ns);
 }
 
+/*
+ * An outage and a request that the server chokes on get the same answers. Only trying another
+ * window tells them apart.
+ */
+static bool is_hopeless(struct courier *courier, struct window *window,
+			const struct attempt *attempt)
+{
+	if (window->failures && window->accepted_at_failure != courier->accepted &&
+	    !attempt->is_throttled)
+		window->lone_failures++;
+	window->accepted_at_failure = courier->accepted;
+	if (++window->failures >= FAILURES_BEFORE_YIELDING || courier->yielding)
+		courier->yielding = window->number;
+	return window->lone_failures >= COURIER_MAX_LONE_FAILURES;
+}
+
 static void send_next_body(struct courier *courier, struct window *window)
 {
 	const struct courier_setup *setup = &courier->setup;
@@ -171,8 +205,11 @@ static void send_next_body(struct courier *courier, struct window *window)
 	setup->send(setup->context, &window->bodies.items[window->answered], &courier->deadline_ns,
 		    &attempt);
 	if (attempt.result == ATTEMPT_FAILED) {
-		back_off(courier, &attempt);
-		return;
+		if (!is_hopeless(courier, window, &attempt)) {
+			back_off(courier, &attempt);
+			return;
+		}
+		attempt.result = ATTEMPT_REFUSED;
 	}
 	if (attempt.result == ATTEMPT_REFUSED && !window->was_refused)
 		warnings_add(setup->warnings, "%s; that profile is lost", attempt.why.message);
@@ -180,7 +217,9 @@ static void send_next_body(struct courier *courier, struct window *window)
 		warnings_add(setup->warnings, "pushing works again");
 	window->was_refused |= attempt.result == ATTEMPT_REFUSED;
 	window->answered++;
-	courier->backoff_ns = 0;
+	window->failures = window->lone_failures = 0;
+	courier->accepted += attempt.result == ATTEMPT_ACCEPTED;
+	courier->backoff_ns = courier->yielding = 0;
 }
 
 static void *deliver(void *context)
@@ -192,7 +231,7 @@ static void *deliver(void *context)
 	while ((window = await_window(courier))) {
 		send_next_body(courier, window);
 		if (window->answered < window->bodies.count) {
-			enqueue(courier, window, AS_OLDEST);
+			enqueue(courier, window);
 			continue;
 		}
 		pthread_mutex_lock(&courier->lock);
@@ -202,20 +241,11 @@ static void *deliver(void *context)
 	return NULL;
 }
 
-/* Signals are for the main thread, and the new one inherits a mask that blocks them all. */
 static bool start_thread(struct courier *courier, struct error *err)
 {
-	sigset_t all, before;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-
-	int failure = pthread_create(&courier->thread, NULL, deliver, courier);
-
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	courier->is_running = !failure;
-	errno = failure;
-	return !failure || error_errno(err, "cannot start the thread that pushes profiles");
+	courier->is_running = thread_start(&courier->thread, deliver, courier);
+	return courier->is_running ||
+	       error_errno(err, "cannot start the thread that pushes profiles");
 }
 
 struct courier *courier_new(const struct courier_setup *setup, struct error *err)
@@ -256,7 +286,8 @@ bool courier_submit(struct courier *courier, request_bodies *bodies, struct erro
 	*bodies = (request_bodies){0};
 	VEC_FOR_EACH(body, &window->bodies)
 		window->bytes += body->size;
-	enqueue(courier, window, AS_NEWEST);
+	window->number = ++courier->submitted;
+	enqueue(courier, window);
 	return true;
 }
 

@@ -8,6 +8,8 @@
 /* Past either, the oldest window is dropped. The newest always stays. */
 #define COURIER_MAX_WINDOWS 64
 #define COURIER_MAX_BYTES (32 * MIB)
+/* A request is given up once it has failed this often with others accepted in between. */
+#define COURIER_MAX_LONE_FAILURES 5
 
 struct request_body {
 	void *data;
@@ -28,6 +30,7 @@ enum attempt_result {
 struct attempt {
 	enum attempt_result result;
 	uint64_t retry_after_ns;
+	bool is_throttled; /* it failed for coming too soon, not for what it holds */
 	struct error why;
 };
 

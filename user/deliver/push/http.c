@@ -208,6 +208,7 @@ void http_post(struct http *http, const struct http_request *request,
 	       struct http_response *response)
 {
 	curl_off_t seconds = 0;
+	char *type = NULL;
 
 	*response = (struct http_response){0};
 	http->failure[0] = '\0';
@@ -222,6 +223,8 @@ void http_post(struct http *http, const struct http_request *request,
 	} else {
 		http->curl.easy_getinfo(http->handle, CURLINFO_RESPONSE_CODE, &response->status);
 		http->curl.easy_getinfo(http->handle, CURLINFO_RETRY_AFTER, &seconds);
+		http->curl.easy_getinfo(http->handle, CURLINFO_CONTENT_TYPE, &type);
+		snprintf(response->type, sizeof(response->type), "%s", type ? type : "");
 		response->retry_after_ns =
 			(uint64_t)MIN(MAX(seconds, 0), LONGEST_RETRY_AFTER_SECONDS) * NS_PER_SECOND;
 	}

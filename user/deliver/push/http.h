@@ -25,6 +25,7 @@ struct http_request {
 struct http_response {
 	long status; /* 0 if there was no answer */
 	uint64_t retry_after_ns; /* 0 unless the server says */
+	char type[64]; /* Content-Type, or "" */
 	char text[256]; /* the start of the body, or why there was no answer */
 };
 

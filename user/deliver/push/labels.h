@@ -13,6 +13,8 @@
 /* Set for each series, so never given. */
 #define LABEL_PROFILE_NAME "__name__"
 #define LABEL_EVENT "event"
+/* Set for an event with options such as --where, unless it is given or there is no room. */
+#define LABEL_OPTIONS "options"
 
 struct push_label {
 	char *name; /* owns the value's memory too */

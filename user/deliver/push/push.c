@@ -2,6 +2,7 @@
 
 #include "deliver/push/requests.h"
 #include "deliver/push/server.h"
+#include "util/caller.h"
 
 #include <inttypes.h>
 
@@ -39,6 +40,7 @@ static bool open_server(struct push *push, const struct push_options *options, s
 bool push_open(const struct push_options *options, const struct messages *messages,
 	       struct push **push, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	*push = NULL;
 	if (!options->url)
 		return !(options->auth_path || options->tenant || options->ca_path ||

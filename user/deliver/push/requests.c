@@ -7,6 +7,7 @@
 #include "deliver/push/requests.h"
 
 #include "formats/format.h"
+#include "util/text.h"
 
 #include <push.pb-c.h>
 
@@ -53,6 +54,13 @@ static struct profile_type type_of(const struct profile *window, const struct pr
 	return (struct profile_type){"kernel_event", unit, "count", 1, 1};
 }
 
+/* The window's start, unless the window is so long that a default server would refuse that. */
+static uint64_t stamp_of(const struct profile_origin *window)
+{
+	return window->start_unix_ns + window->duration_ns -
+	       MIN(window->duration_ns, PUSH_MAX_STAMP_AGE_NS);
+}
+
 static struct profile *new_part(const struct profile *window, const struct profile_type *type,
 				uint64_t number, struct error *err)
 {
@@ -67,7 +75,7 @@ static struct profile *new_part(const struct profile *window, const struct profi
 
 	profile_add_event(part, &event);
 	/* Pyroscope keeps only one profile of a series for each millisecond. */
-	part->origin.start_unix_ns = window->origin.start_unix_ns + number * NS_PER_MS;
+	part->origin.start_unix_ns = stamp_of(&window->origin) + number * NS_PER_MS;
 	part->origin.duration_ns = window->origin.duration_ns;
 	return part;
 }
@@ -139,6 +147,14 @@ static void add_label(struct series_labels *labels, const char *name, const char
 	labels->pointers[labels->count++] = label;
 }
 
+static bool has_room_for(const struct series_labels *labels, const char *name)
+{
+	for (size_t i = 0; i < labels->count; i++)
+		if (equals(labels->items[i].name, name))
+			return false;
+	return labels->count < ARRAY_SIZE(labels->items);
+}
+
 static bool append_series(struct encoder *encoder, struct series_labels *labels,
 			  const struct profile *part, size_t bytes, struct error *err)
 {
@@ -168,11 +184,16 @@ static bool encode_event(struct encoder *encoder, const struct profile_event *ev
 {
 	struct profile_type type = type_of(encoder->window, event);
 	struct series_labels labels = {0};
+	char options[LABEL_MAX_VALUE_BYTES] = "";
 
 	add_label(&labels, LABEL_PROFILE_NAME, type.name);
 	add_label(&labels, LABEL_EVENT, profile_string(encoder->window, event->name));
 	VEC_FOR_EACH(label, encoder->labels)
 		add_label(&labels, label->name, label->value);
+	TEXT_APPEND(options, "", "%s", profile_string(encoder->window, event->options));
+	text_make_printable(options);
+	if (*options && has_room_for(&labels, LABEL_OPTIONS))
+		add_label(&labels, LABEL_OPTIONS, options);
 
 	for (uint64_t number = 0; run.first < run.end; number++) {
 		AUTO(profile_free)

@@ -1,6 +1,7 @@
 #include "deliver/push/server.h"
 
 #include "deliver/push/http.h"
+#include "util/caller.h"
 
 #include <ctype.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@ enum http_status {
 	HTTP_UNAUTHORIZED = 401,
 	HTTP_FORBIDDEN = 403,
 	HTTP_NOT_FOUND = 404,
+	HTTP_REQUEST_TIMEOUT = 408,
 	HTTP_TOO_MANY_REQUESTS = 429,
 	HTTP_FIRST_SERVER_ERROR = 500,
 };
@@ -130,12 +132,29 @@ static void refresh_credentials(struct server *server)
 		credentials_read(&server->credentials, server->auth_path, &ignored);
 }
 
-static enum attempt_result result_of(long status)
+static bool is_success(long status)
 {
-	if (!status || status == HTTP_TOO_MANY_REQUESTS || status >= HTTP_FIRST_SERVER_ERROR)
+	return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT;
+}
+
+/* Pyroscope answers with an empty message. A proxy's login page has the same status. */
+static bool is_receipt(const struct http_response *response)
+{
+	const char *text = response->text;
+
+	if (strcasestr(response->type, "html") || *text == '<')
+		return false;
+	return !*text || equals(text, "{}") || strcasestr(response->type, "application/proto");
+}
+
+static enum attempt_result result_of(const struct http_response *response)
+{
+	long status = response->status;
+
+	if (!status || status == HTTP_REQUEST_TIMEOUT || status == HTTP_TOO_MANY_REQUESTS ||
+	    status >= HTTP_FIRST_SERVER_ERROR)
 		return ATTEMPT_FAILED;
-	return status >= HTTP_OK && status < HTTP_FIRST_REDIRECT ? ATTEMPT_ACCEPTED
-								 : ATTEMPT_REFUSED;
+	return is_success(status) && is_receipt(response) ? ATTEMPT_ACCEPTED : ATTEMPT_REFUSED;
 }
 
 static const char *advice_for(long status)
@@ -157,6 +176,13 @@ static void explain(const struct server *server, struct http_response *response,
 		error_set(why, "cannot push to %s: %s", server->url, text);
 		return;
 	}
+	if (is_success(response->status)) {
+		error_set(why,
+			  "%s answered HTTP %ld, but not as Pyroscope does (a login page? check "
+			  "--push and --push-auth)",
+			  server->url, response->status);
+		return;
+	}
 	if (credentials_appear_in(&server->credentials, text))
 		*text = '\0';
 	text[strcspn(text, "\r\n")] = '\0';
@@ -167,13 +193,15 @@ static void explain(const struct server *server, struct http_response *response,
 void server_send(void *context, const struct request_body *body,
 		 const _Atomic uint64_t *deadline_ns, struct attempt *attempt)
 {
+	WITH_CALLER_RIGHTS;
 	struct server *server = context;
 	struct http_request request = {body->data, body->size, &server->credentials, deadline_ns};
 	struct http_response response;
 
 	refresh_credentials(server);
 	http_post(server->http, &request, &response);
-	attempt->result = result_of(response.status);
+	attempt->result = result_of(&response);
+	attempt->is_throttled = response.status == HTTP_TOO_MANY_REQUESTS;
 	attempt->retry_after_ns = response.retry_after_ns;
 	if (attempt->result != ATTEMPT_ACCEPTED)
 		explain(server, &response, &attempt->why);

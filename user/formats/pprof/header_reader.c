@@ -45,7 +45,8 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 		struct profile_event event = {decoder_string(decoder, stored->name),
 					      decoder_string(decoder, stored->unit),
 					      decoder_string(decoder, stored->period_unit),
-					      stored->period};
+					      stored->period,
+					      decoder_string(decoder, stored->options)};
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 
@@ -79,9 +80,30 @@ static bool choose_sample_type(struct decoder *decoder, const char *wanted, size
 	return !wanted || refuse_event(decoder, wanted, listed);
 }
 
-static bool read_foreign_event(struct decoder *decoder, const event_names *wanted,
+/* Files with the same types can differ in their default, as Go's heap and allocs profiles do. */
+static void prefer_sample_type(struct decoder *decoder, const struct read_options *options,
+			       size_t *chosen)
+{
+	Pprof__ValueType *const *types = decoder->file->sample_type;
+	const char *own = decoder_text(decoder, types[*chosen]->type);
+
+	for (size_t i = 0;
+	     i < decoder->file->n_sample_type && !equals(own, options->preferred_type); i++) {
+		if (!equals(decoder_text(decoder, types[i]->type), options->preferred_type))
+			continue;
+		warnings_add(options->warnings,
+			     "%s defaults to %s, but %s is taken, as in the first profile; "
+			     "choose with --event",
+			     decoder->name, own, options->preferred_type);
+		*chosen = i;
+		return;
+	}
+}
+
+static bool read_foreign_event(struct decoder *decoder, const struct read_options *options,
 			       struct event_choice *choice)
 {
+	const event_names *wanted = &options->events;
 	const Pprof__Profile *file = decoder->file;
 
 	if (wanted->count > 1)
@@ -90,6 +112,8 @@ static bool read_foreign_event(struct decoder *decoder, const event_names *wante
 				      "up; give one --event");
 	if (!choose_sample_type(decoder, wanted->count ? wanted->items[0] : NULL, &choice->value))
 		return false;
+	if (!wanted->count && options->preferred_type)
+		prefer_sample_type(decoder, options, &choice->value);
 
 	const Pprof__ValueType *type = file->sample_type[choice->value];
 	struct profile_event event = {decoder_string(decoder, type->type),
@@ -121,6 +145,9 @@ static void read_recording(struct decoder *decoder, const Pprof__Recording *reco
 	profile->origin.target = decoder_string(decoder, recording->target);
 	profile->origin.anchor_name = decoder_string(decoder, recording->anchor_name);
 	profile->origin.anchor_address = recording->anchor_address;
+	profile->origin.stack_options = decoder_string(decoder, recording->stack_options);
+	for (size_t i = 0; i < MIN(recording->n_caution, PROFILE_MAX_CAUTIONS); i++)
+		profile_add_caution(profile, decoder_text(decoder, recording->caution[i]));
 #define LOAD(name, ...) profile->accounts.name = recording->name;
 	ACCOUNTS(LOAD, LOAD, LOAD);
 #undef LOAD
@@ -129,7 +156,7 @@ static void read_recording(struct decoder *decoder, const Pprof__Recording *reco
 				 recording->loss[i]->events);
 }
 
-bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
+bool pprof_read_header(struct decoder *decoder, const struct read_options *options,
 		       struct event_choice *choice)
 {
 	const Pprof__Profile *file = decoder->file;
@@ -146,6 +173,7 @@ bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
 	decoder->profile->origin.duration_ns = (uint64_t)MAX(file->duration_nanos, 0);
 	if (recording)
 		read_recording(decoder, recording);
-	return (recording ? read_our_events : read_foreign_event)(decoder, wanted, choice) &&
+	return (recording ? read_our_events(decoder, &options->events, choice)
+			  : read_foreign_event(decoder, options, choice)) &&
 	       !decoder->failed;
 }

@@ -12,5 +12,5 @@ struct event_choice {
 	VEC(uint32_t) events;
 };
 
-bool pprof_read_header(struct decoder *decoder, const event_names *wanted,
+bool pprof_read_header(struct decoder *decoder, const struct read_options *options,
 		       struct event_choice *choice);

@@ -95,6 +95,7 @@ static void describe_recording(const struct profile *profile, Pprof__Recording *
 	recording->target = profile->origin.target;
 	recording->anchor_name = profile->origin.anchor_name;
 	recording->anchor_address = profile->origin.anchor_address;
+	recording->stack_options = profile->origin.stack_options;
 #define STORE(name, ...) recording->name = profile->accounts.name;
 	ACCOUNTS(STORE, STORE, STORE);
 #undef STORE
@@ -108,6 +109,7 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 		messages->unit = event->unit;
 		messages->period_unit = event->period_unit;
 		messages->period = event->period;
+		messages->options = event->options;
 		*list++ = messages++;
 	}
 }
@@ -125,7 +127,12 @@ static void list_losses(const struct profile *profile, Pprof__Loss *messages, Pp
 bool pprof_put_header(struct encoder *encoder, const struct profile *profile)
 {
 	Pprof__Recording recording = PPROF__RECORDING__INIT;
+	int64_t cautions[PROFILE_MAX_CAUTIONS];
 
+	for (size_t i = 0; i < PROFILE_MAX_CAUTIONS; i++)
+		cautions[i] = profile->cautions[i];
+	recording.caution = cautions;
+	recording.n_caution = profile_caution_count(profile);
 	recording.n_event = profile->events.count;
 	recording.n_loss = profile->accounts.losses.count;
 

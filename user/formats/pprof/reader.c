@@ -99,7 +99,7 @@ bool pprof_read(struct input *input, const struct read_options *options, struct 
 {
 	struct reader reader = {.decoder = {.profile = profile, .err = err}};
 	bool read = decoder_start(&reader.decoder, input) &&
-		    pprof_read_header(&reader.decoder, &options->events, &reader.choice) &&
+		    pprof_read_header(&reader.decoder, options, &reader.choice) &&
 		    profile_check(profile, err) &&
 		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
 

@@ -3,6 +3,7 @@
 #ifndef KPROBE_PROF_STATIC
 
 #include "util/basics.h"
+#include "util/caller.h"
 #include "util/shared_library.h"
 
 #include <elfutils/debuginfod.h>
@@ -17,6 +18,7 @@ struct debuginfod {
 
 static bool connect_client(struct debuginfod *servers, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	const char *urls = getenv(DEBUGINFOD_URLS_ENV_VAR);
 	const struct library_function functions[] = {
 		LIBRARY_FUNCTION(servers, debuginfod_, begin),
@@ -53,6 +55,7 @@ void debuginfod_close(struct debuginfod *servers)
 
 int debuginfod_fetch(struct debuginfod *servers, const char *build_id)
 {
+	WITH_CALLER_RIGHTS;
 	/* A length of 0 says that the ID is in hex. */
 	int fd = servers && *build_id
 			 ? servers->find_debuginfo(servers->client, (const unsigned char *)build_id,

@@ -2,6 +2,7 @@
 
 #include "resolve/kernel/elf_input.h"
 #include "resolve/kernel/vmlinux.h"
+#include "util/caller.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -46,6 +47,7 @@ static bool check_build(const char *path, const char *build_id, struct error *er
 struct debug_info *kernel_files_open_named(const struct kernel_search *search, const char *build_id,
 					   struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	struct debug_wanted wanted = {DEBUG_FILE_KERNEL, build_id, search->servers};
 
 	if (!check_build(search->vmlinux, build_id, err))

@@ -5,6 +5,7 @@
 #include "resolve/kernel/kcore.h"
 #include "resolve/kernel/symbol_sources.h"
 #include "util/basics.h"
+#include "util/caller.h"
 #include "util/scope.h"
 
 #include <dirent.h>
@@ -24,13 +25,24 @@ struct snapshot {
 	module_listing modules;
 };
 
+static bool make_private_folder(const char *path)
+{
+	WITH_CALLER_RIGHTS;
+	struct file_owner caller = caller_behind_sudo();
+
+	if (mkdir(path, S_IRWXU) != 0)
+		return false;
+	(void)!lchown(path, caller.user, caller.group);
+	return true;
+}
+
 static bool make_parents(const struct snapshot *snapshot, struct path *path, struct error *err)
 {
 	char *slash = path->text + strnlen(path->text, strlen(snapshot->folder));
 
 	while (*slash && (slash = strchr(slash + 1, '/'))) {
 		*slash = '\0';
-		if (mkdir(path->text, ACCESSPERMS) && errno != EEXIST)
+		if (!make_private_folder(path->text) && errno != EEXIST)
 			return error_errno(err, "cannot create %s", path->text);
 		*slash = '/';
 	}
@@ -40,14 +52,21 @@ static bool make_parents(const struct snapshot *snapshot, struct path *path, str
 /* Not an atomic file: there are thousands, and each of those waits for the disk. */
 static FILE *create_file(const struct snapshot *snapshot, const char *file, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	struct path path = sysroot_path(snapshot->folder, file);
 
 	if (!make_parents(snapshot, &path, err))
 		return NULL;
 
-	FILE *output = fopen(path.text, "wxe");
+	/* The folder may have been there before, and be open to all. */
+	AUTO_CLOSE int fd =
+		open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	FILE *output = fd < 0 ? NULL : fdopen(fd, "w");
+	struct file_owner caller = caller_behind_sudo();
 
-	if (!output)
+	if (output)
+		(void)!fchown(take_fd(&fd), caller.user, caller.group);
+	else
 		error_errno(err, "cannot create %s", path.text);
 	return output;
 }
@@ -182,6 +201,7 @@ static int remove_below_top(const char *path, const struct stat *status __attrib
 /* It was empty before, so all that is in it is ours. The slash follows a link to it. */
 static void empty_folder(const char *folder)
 {
+	WITH_CALLER_RIGHTS;
 	nftw(sysroot_path(folder, "/.").text, remove_below_top, FOLDERS_HELD_OPEN,
 	     FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
@@ -189,6 +209,7 @@ static void empty_folder(const char *folder)
 /* kallsyms takes its name last, so that what an interrupted run leaves is no snapshot at all. */
 static bool publish(const char *folder, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	struct path unfinished = sysroot_path(folder, UNFINISHED_KALLSYMS);
 	AUTO_CLOSE int fd = open(unfinished.text, O_RDONLY | O_CLOEXEC);
 
@@ -211,12 +232,27 @@ static bool copy_steadily(struct snapshot *snapshot, struct error *err)
 	return copied && error_set(err, "modules keep coming and going; try again");
 }
 
+/* In a sticky folder such as /tmp, anyone could have made it, and could steer our writes with
+ * links. */
+static bool is_strangers(int folder)
+{
+	struct stat own, parent;
+
+	return fstat(folder, &own) == 0 && fstatat(folder, "..", &parent, 0) == 0 &&
+	       parent.st_mode & S_ISVTX && own.st_uid != geteuid() &&
+	       own.st_uid != caller_behind_sudo().user;
+}
+
 static bool check_empty(const char *path, struct error *err)
 {
+	WITH_CALLER_RIGHTS;
 	AUTO(closedir) DIR *folder = opendir(path);
 
 	if (!folder)
 		return error_errno(err, "cannot write a snapshot into %s", path);
+	if (is_strangers(dirfd(folder)))
+		return error_set(err, "%s is another user's; give a new folder for the snapshot",
+				 path);
 	for (const struct dirent *entry; (entry = readdir(folder));)
 		if (!equals(entry->d_name, ".") && !equals(entry->d_name, ".."))
 			return error_set(err, "%s is not empty; give a new folder for the snapshot",
@@ -243,7 +279,7 @@ bool snapshot_write(const struct kpr_options *options, const char *folder, struc
 	if (!symbol_sources_choose(options, &sources, err) || !check_sources(&sources, err))
 		return false;
 
-	bool is_new = mkdir(folder, S_IRWXU) == 0;
+	bool is_new = make_private_folder(folder);
 
 	if (!is_new && errno != EEXIST)
 		return error_errno(err, "cannot create %s", folder);
