@@ -17,11 +17,7 @@ struct {
  * A bit for each possible thread ID, so it cannot fill up. Each fork sets or clears the child's. In
  * a PID namespace, a second set follows for userspace, by the IDs that it knows.
  */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, __u64);
-} descendants SEC(".maps");
+PLAIN_ARRAY(descendants, __u64, SIZED_BY_USERSPACE);
 
 /* The command's PID in our namespace. Its exec marks it as a descendant, and clears this. */
 volatile __u32 command_pid = 0;
