@@ -1,6 +1,7 @@
 #include "cli/input_options.h"
 
 #include "cli/diagnostics.h"
+#include "util/caller.h"
 
 static bool option_pattern(void *field, const char *value, struct error *err)
 {
