@@ -77,7 +77,12 @@ struct task_struct {
 	struct uprobe_task *utask;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
 

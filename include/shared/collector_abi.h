@@ -107,6 +107,12 @@ struct sample {
 	__u64 frames[STACK_PARTS][MAX_FRAMES];
 };
 
+/* A part that a span holds, and that may be counted at any later time. */
+struct held_stack {
+	__u64 taken_ns;
+	__u32 pid, is_user;
+};
+
 struct raw_values {
 	__u64 hits, weight;
 };

@@ -72,3 +72,12 @@ def test_a_program_that_never_finishes_does_not_hold_up_the_profile(guest):
         result = running.stop()
     assert (result.total, result.lost) == (600, 0)
     assert result.stderr.count("has not finished") == 1
+
+
+@PREEMPTS
+def test_a_command_is_followed_among_other_forks_and_execs_or_the_run_says_otherwise(guest):
+    with guest.background("taskset 1 sh -c 'while :; do getppid 1 other; done'"):
+        result = guest.profile("-K", "-e", GETPPID, "--", "taskset", 1, "sh", "-c",
+                               "for i in $(seq 30); do getppid 2 loop & done; wait")
+    doubts = result.stats.get("cannot_know", {})
+    assert (result.under("loop"), result.under("other")) == (60, 0) or "threads" in doubts

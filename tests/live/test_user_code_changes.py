@@ -4,7 +4,7 @@ import subprocess
 import pytest
 
 from support.program import TIMEOUT, background, profile, recording, workload
-from support.user_programs import CODE_CHANGES, assert_runs_only
+from support.user_programs import CODE_CHANGES, assert_runs_only, build
 
 NOT_ALLOWED = 77
 
@@ -36,3 +36,13 @@ def test_a_moved_vdso():
     in_vdso = sum(count for stack, count in result.stacks.items()
                   if stack[-1] in ("time", "__vdso_time", "[vdso]"))
     assert in_vdso > 0.3 * result.total and not result.under("decoy"), result.stacks
+
+
+def test_a_wait_keeps_the_names_of_when_it_began(tmp_path):
+    source = "user/wait_in_plugin.c"
+    libraries = [build(tmp_path / f"{name}.so", "-shared", "-fPIC", f"-DCALLER={name}",
+                       source=source) for name in ("first", "other")]
+    # Long enough for the history of its first second to be dropped.
+    result = profile("-U", "-e", "off-cpu", "--", build(tmp_path / "main", source=source),
+                     *libraries, 6)
+    assert result.under("first") > 6_000_000 and not result.under("other"), result.stacks

@@ -174,6 +174,24 @@ TEST(a_parent_keeps_only_what_its_child_inherited)
 	address_space_clear(&parent);
 }
 
+TEST(a_held_stack_keeps_only_the_code_of_its_own_time)
+{
+	struct backing libraries[3] = {0};
+	struct address_space space = {0};
+
+	map(&space, 0, 30, &libraries[2], 0);
+	for (uint64_t time = 1; time < 1000; time++) {
+		map(&space, 10, 20, &libraries[time % 2], time);
+		assert_true(VEC_PUSH(&space.held_times, MIN(time, 500)));
+		address_space_forget_before(&space, time);
+	}
+	assert_int_equal(space.map.count, 3);
+	assert_ptr_equal(backing_at(&space, 15, 500, 500), &libraries[0]);
+	address_space_forget_before(&space, 1000);
+	assert_int_equal(space.map.count, 2);
+	address_space_clear(&space);
+}
+
 TEST(a_long_line_of_forks_lets_go_of_its_first_ancestors)
 {
 	struct backing library = {0};
@@ -195,4 +213,5 @@ RUN_TESTS(cmocka_unit_test(an_answer_holds_for_its_whole_span),
 	  cmocka_unit_test(mapping_the_same_code_again_changes_nothing),
 	  cmocka_unit_test(generated_code_is_one_however_it_is_reported_and_a_child_has_its_own),
 	  cmocka_unit_test(a_parent_keeps_only_what_its_child_inherited),
+	  cmocka_unit_test(a_held_stack_keeps_only_the_code_of_its_own_time),
 	  cmocka_unit_test(a_long_line_of_forks_lets_go_of_its_first_ancestors))

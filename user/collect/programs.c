@@ -18,6 +18,8 @@ _Static_assert(sizeof(struct profile_direct_bpf__rodata) == sizeof(struct profil
 #define DIRECT_OBJECT profile_bpf__elf_bytes
 #endif
 
+#define HELD_STACKS_PER_READ 256
+
 DEFINE_AUTO(struct profile_bpf *, profile_bpf__destroy)
 
 bool map_view_open(struct map_view *view, const struct bpf_map *map, size_t offset, size_t size,
@@ -106,20 +108,34 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 
 DEFINE_AUTO(struct bpf_link *, bpf_link__destroy)
 
-bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+/* Keeps what the program writes, unless `held` is NULL. */
+static bool visit_tasks(const struct bpf_program *iterator, held_stacks *held, struct error *err)
 {
 	AUTO(bpf_link__destroy) struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
 	AUTO_CLOSE int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
-	char nothing;
+	struct held_stack batch[HELD_STACKS_PER_READ];
 
-	/* The programs print nothing, so the kernel pauses with EAGAIN after very many tasks. */
+	/* The kernel pauses with EAGAIN after very many tasks for which nothing is written. */
 	while (fd >= 0) {
-		ssize_t got = read(fd, &nothing, sizeof(nothing));
+		ssize_t got = read(fd, batch, sizeof(batch));
 
 		if (!got)
 			return true;
 		if (got < 0 && errno != EAGAIN && errno != EINTR)
 			break;
+		for (ssize_t i = 0; held && i < got / (ssize_t)sizeof(*batch); i++)
+			if (!VEC_PUSH(held, batch[i]))
+				return error_no_memory(err);
 	}
 	return error_errno(err, "cannot walk the threads");
+}
+
+bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+{
+	return visit_tasks(iterator, NULL, err);
+}
+
+bool programs_list_held_stacks(const struct profile_bpf *bpf, held_stacks *held, struct error *err)
+{
+	return !programs_hold_stacks(bpf) || visit_tasks(bpf->progs.list_held_stacks, held, err);
 }

@@ -1,7 +1,7 @@
 /* The BPF object that takes and counts stacks. Options are set in it between open and load. */
 #pragma once
 
-#include "shared/collector_abi.h"
+#include "collect/raw_sample.h"
 #include "shared/unwinder_abi.h"
 #include "util/error.h"
 
@@ -27,3 +27,10 @@ bool programs_load(struct profile_bpf *bpf, struct error *err);
 
 /* Runs a task iterator: finds the spans that began before the run, or counts the open ones. */
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err);
+
+static inline bool programs_hold_stacks(const struct profile_bpf *bpf)
+{
+	return bpf_program__autoload(bpf->progs.list_held_stacks);
+}
+
+bool programs_list_held_stacks(const struct profile_bpf *bpf, held_stacks *held, struct error *err);

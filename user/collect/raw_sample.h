@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/collector_abi.h"
+#include "util/vec.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,6 +23,8 @@ struct raw_sample {
 	const struct copied_sample
 		*copy; /* if set, the user part has yet to be unwound from this */
 };
+
+typedef VEC(struct held_stack) held_stacks;
 
 /* Both point into what they are given. */
 struct raw_sample raw_sample_of_record(const struct stack_record *record);

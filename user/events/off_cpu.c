@@ -40,6 +40,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf_program__set_autoload(bpf->progs.on_switch, true);
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
+	bpf_program__set_autoload(bpf->progs.list_held_stacks, true);
 	return true;
 }
 

@@ -94,10 +94,23 @@ bool segment_map_add(struct segment_map *map, const struct claim *claim)
 
 struct dropping {
 	uint64_t time;
-	claim_filter_fn *filter;
-	const void *context;
+	const time_list *needed; /* sorted */
 	claim_release_fn *release;
 };
+
+static int against_lifetime(const void *key, const void *element)
+{
+	const struct claim *claim = key;
+	uint64_t time = *(const uint64_t *)element;
+
+	return time < claim->born ? 1 : -(time >= claim->died);
+}
+
+static bool is_needed(const struct claim *claim, const time_list *needed)
+{
+	return needed->count && bsearch(claim, needed->items, needed->count, sizeof(*needed->items),
+					against_lifetime);
+}
 
 static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *node,
 				    const struct dropping *drop)
@@ -106,8 +119,7 @@ static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *
 		return NULL;
 	node->left = drop_dead(map, node->left, drop);
 	node->right = drop_dead(map, node->right, drop);
-	if (node->claim.died > drop->time ||
-	    (drop->filter && !drop->filter(&node->claim, drop->context)))
+	if (node->claim.died > drop->time || is_needed(&node->claim, drop->needed))
 		return refresh(node);
 
 	struct claim_node *rest = join(node->left, node->right);
@@ -119,15 +131,21 @@ static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *
 	return rest;
 }
 
-void segment_map_forget_some(struct segment_map *map, uint64_t time, claim_filter_fn *filter,
-			     const void *context, claim_release_fn *release)
+static int by_time(const void *left, const void *right)
 {
-	map->root = drop_dead(map, map->root, &(struct dropping){time, filter, context, release});
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void segment_map_forget_except(struct segment_map *map, uint64_t time, time_list *needed,
+			       claim_release_fn *release)
+{
+	VEC_SORT(needed, by_time);
+	map->root = drop_dead(map, map->root, &(struct dropping){time, needed, release});
 }
 
 void segment_map_forget(struct segment_map *map, uint64_t time, claim_release_fn *release)
 {
-	segment_map_forget_some(map, time, NULL, NULL, release);
+	segment_map_forget_except(map, time, &(time_list){0}, release);
 }
 
 void segment_map_clear(struct segment_map *map, claim_release_fn *release)

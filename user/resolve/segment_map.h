@@ -46,9 +46,12 @@ void segment_map_cut(struct segment_map *map, uint64_t time, claim_filter_fn *fi
 
 /* Drops the claims that were dead by `time`. */
 void segment_map_forget(struct segment_map *map, uint64_t time, claim_release_fn *release);
-/* The same, for those of them that `filter` means. */
-void segment_map_forget_some(struct segment_map *map, uint64_t time, claim_filter_fn *filter,
-			     const void *context, claim_release_fn *release);
+
+typedef VEC(uint64_t) time_list;
+
+/* The same, but keeps those that were alive at one of the `needed` times, which it sorts. */
+void segment_map_forget_except(struct segment_map *map, uint64_t time, time_list *needed,
+			       claim_release_fn *release);
 
 struct claim_match {
 	const struct claim *claim; /* valid until it is dropped; NULL if none, or if ambiguous */

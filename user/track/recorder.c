@@ -9,6 +9,8 @@
 #include <inttypes.h>
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+/* Listing the stacks that spans hold takes a visit to every thread. */
+#define LISTING_INTERVAL_NS (4 * NS_PER_SECOND)
 
 struct recorder {
 	const struct collect_config *config;
@@ -16,7 +18,7 @@ struct recorder {
 	struct hotplug hotplug;
 	struct watchers watchers;
 	struct window window;
-	uint64_t window_start_ns, drained_ns;
+	uint64_t window_start_ns, drained_ns, listed_ns;
 	uint64_t copies_read;
 	struct kernel_unwinder unwinder;
 	bool has_stalled; /* a BPF program outlasted the wait for it */
@@ -200,10 +202,26 @@ static void settle_accounts(struct recorder *recorder, bool is_stalled)
 			     surplus);
 }
 
+/* Before the switch, so that a span which ends unlisted is in the tables that are read next. */
+static bool list_held_stacks(struct recorder *recorder, held_stacks *held)
+{
+	const struct profile_bpf *bpf = recorder->collector.bpf;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct error ignored;
+
+	if (!bpf->bss->running ||
+	    (programs_hold_stacks(bpf) && now < recorder->listed_ns + LISTING_INTERVAL_NS))
+		return false;
+	recorder->listed_ns = now;
+	return programs_list_held_stacks(bpf, held, &ignored);
+}
+
 static void drain(struct recorder *recorder)
 {
 	struct window *window = &recorder->window;
 	uint64_t previous_ns = recorder->drained_ns;
+	held_stacks held = {0};
+	bool may_forget = list_held_stacks(recorder, &held);
 
 	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
 
@@ -223,8 +241,9 @@ static void drain(struct recorder *recorder)
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
-	if (!recorder->has_failed)
-		watchers_forget_before(&recorder->watchers, previous_ns);
+	if (may_forget && !recorder->has_failed)
+		watchers_forget_before(&recorder->watchers, previous_ns, &held);
+	VEC_FREE(&held);
 }
 
 bool recorder_check(const struct recorder *recorder, struct error *err)
@@ -269,6 +288,8 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 			window, misses->event,
 			attachments_take_misses(&recorder->collector.attachments, misses));
 	drain(recorder);
+	if (recorder->watchers.user)
+		user_code_review(recorder->watchers.user);
 	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
 
 	AUTO(profile_free) struct profile *profile = TAKE(window->profile);

@@ -112,12 +112,12 @@ void watchers_use_profile(struct watchers *watchers, struct profile *profile)
 		user_code_use_profile(watchers->user, profile);
 }
 
-void watchers_forget_before(struct watchers *watchers, uint64_t time_ns)
+void watchers_forget_before(struct watchers *watchers, uint64_t time_ns, const held_stacks *held)
 {
 	if (watchers->kernel)
-		kernel_code_forget_before(watchers->kernel, time_ns);
+		kernel_code_forget_before(watchers->kernel, time_ns, held);
 	if (watchers->user)
-		user_code_forget_before(watchers->user, time_ns);
+		user_code_forget_before(watchers->user, time_ns, held);
 }
 
 void watchers_add_lines(struct watchers *watchers, struct profile *profile)

@@ -27,6 +27,6 @@ void watchers_close(struct watchers *watchers);
 bool watchers_add_cpu(struct watchers *watchers, int cpu, uint64_t online_ns, struct error *err);
 bool watchers_update(struct watchers *watchers, struct error *err);
 void watchers_use_profile(struct watchers *watchers, struct profile *profile);
-void watchers_forget_before(struct watchers *watchers, uint64_t time_ns);
+void watchers_forget_before(struct watchers *watchers, uint64_t time_ns, const held_stacks *held);
 /* With --lines: for the profile in use, once it is finished. */
 void watchers_add_lines(struct watchers *watchers, struct profile *profile);

@@ -115,9 +115,9 @@ void kernel_code_use_profile(struct kernel_code *code, struct profile *profile)
 	profile->origin.anchor_address = anchor.address;
 }
 
-void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns)
+void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns, const held_stacks *held)
 {
-	kernel_watch_forget_before(code->watch, time_ns);
+	kernel_watch_forget_before(code->watch, time_ns, held);
 }
 
 static enum next_address next_after(const char *function)

@@ -25,8 +25,8 @@ void kernel_code_keep_bpf_lines(struct kernel_code *code, struct bpf_lines *line
 
 /* Starts naming into another profile, and stores the kernel's anchor in it. */
 void kernel_code_use_profile(struct kernel_code *code, struct profile *profile);
-/* No stack from before `time_ns` will come any more. */
-void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns);
+/* No stack from before `time_ns` will come any more, except those that are held. */
+void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns, const held_stacks *held);
 
 /*
  * One location per address, in the same order. A frame is a return address unless it is an exact

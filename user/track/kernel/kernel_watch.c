@@ -279,7 +279,16 @@ int kernel_watch_fd(const struct kernel_watch *watch)
 	return watch->epoll_fd;
 }
 
-void kernel_watch_forget_before(struct kernel_watch *watch, uint64_t time_ns)
+void kernel_watch_forget_before(struct kernel_watch *watch, uint64_t time_ns,
+				const held_stacks *held)
 {
-	segment_map_forget(&watch->view.map, time_ns, code_segment_free);
+	time_list needed = {0};
+
+	if (!VEC_RESERVE(&needed, held->count + 1))
+		return;
+	VEC_FOR_EACH(stack, held)
+		if (!stack->is_user)
+			needed.items[needed.count++] = stack->taken_ns;
+	segment_map_forget_except(&watch->view.map, time_ns, &needed, code_segment_free);
+	VEC_FREE(&needed);
 }

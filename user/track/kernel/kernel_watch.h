@@ -23,4 +23,5 @@ const struct kernel_view *kernel_watch_view(const struct kernel_watch *watch);
 bool kernel_watch_add_cpu(struct kernel_watch *watch, int cpu, struct error *err);
 int kernel_watch_fd(const struct kernel_watch *watch);
 bool kernel_watch_update(struct kernel_watch *watch, struct error *err);
-void kernel_watch_forget_before(struct kernel_watch *watch, uint64_t time_ns);
+void kernel_watch_forget_before(struct kernel_watch *watch, uint64_t time_ns,
+				const held_stacks *held);

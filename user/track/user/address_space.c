@@ -43,6 +43,7 @@ void address_space_clear(struct address_space *space)
 		leave_parent(LIST_FIRST(&space->heirs));
 	segment_map_clear(&space->map, release_mapping);
 	VEC_FREE(&space->exec_times);
+	VEC_FREE(&space->held_times);
 }
 
 static bool is_generated(const struct user_mapping *mapping)
@@ -202,52 +203,45 @@ bool address_space_inherit(struct address_space *child, struct address_space *pa
 	return true;
 }
 
-typedef VEC(uint64_t) time_list;
-
-static int by_time(const void *left, const void *right)
+/* Such a stack may have been taken inside the exec, and so be the old program's. */
+static bool is_soon_before_held_stack(const struct address_space *space, uint64_t exec_ns)
 {
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+	VEC_FOR_EACH(taken_ns, &space->held_times)
+		if (*taken_ns >= exec_ns && *taken_ns <= exec_ns + EXEC_MAX_NS)
+			return true;
+	return false;
 }
 
-static int against_lifetime(const void *key, const void *element)
-{
-	const struct claim *claim = key;
-	uint64_t time_ns = *(const uint64_t *)element;
-
-	return time_ns < claim->born ? 1 : -(time_ns >= claim->died);
-}
-
-static bool has_no_heir(const struct claim *claim, const void *context)
-{
-	const time_list *forks = context;
-
-	return !forks->count ||
-	       !bsearch(claim, forks->items, forks->count, sizeof(*forks->items), against_lifetime);
-}
-
-static bool list_forks_before(const struct address_space *space, uint64_t time_ns, time_list *forks)
+static bool list_needed_times(const struct address_space *space, uint64_t time_ns,
+			      time_list *needed)
 {
 	const struct inheritance *heir;
 
 	LIST_FOREACH(heir, &space->heirs, link)
-		if (heir->forked_ns < time_ns && !VEC_PUSH(forks, heir->forked_ns))
+		if (heir->forked_ns < time_ns && !VEC_PUSH(needed, heir->forked_ns))
 			return false;
-	VEC_SORT(forks, by_time);
+	VEC_FOR_EACH(taken_ns, &space->held_times)
+		if (!VEC_PUSH(needed, *taken_ns))
+			return false;
+	VEC_FOR_EACH(exec_ns, &space->exec_times)
+		if (*exec_ns <= time_ns && !VEC_PUSH(needed, *exec_ns - 1))
+			return false;
 	return true;
 }
 
 void address_space_forget_before(struct address_space *space, uint64_t time_ns)
 {
-	time_list forks = {0};
+	time_list needed = {0};
 	size_t kept = 0;
 
-	if (list_forks_before(space, time_ns, &forks))
-		segment_map_forget_some(&space->map, time_ns, has_no_heir, &forks, release_mapping);
-	VEC_FREE(&forks);
 	VEC_FOR_EACH(exec_ns, &space->exec_times)
-		if (*exec_ns > time_ns)
+		if (*exec_ns > time_ns || is_soon_before_held_stack(space, *exec_ns))
 			space->exec_times.items[kept++] = *exec_ns;
 	space->exec_times.count = kept;
+	if (list_needed_times(space, time_ns, &needed))
+		segment_map_forget_except(&space->map, time_ns, &needed, release_mapping);
+	VEC_FREE(&needed);
+	VEC_FREE(&space->held_times);
 }
 
 static enum mapping_state find_exactly(const struct address_space *space, uint64_t address,

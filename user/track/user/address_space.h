@@ -8,6 +8,9 @@
 #include "resolve/segment_map.h"
 #include "track/user/backings.h"
 
+/* How long an exec can take, during which the thread still shows its old program's registers. */
+#define EXEC_MAX_NS NS_PER_SECOND
+
 struct user_mapping {
 	uint64_t start, end, file_offset;
 	struct backing *backing; /* NULL where we do not know what is there */
@@ -19,7 +22,8 @@ typedef VEC(struct user_mapping) mapping_list;
 
 struct address_space {
 	struct segment_map map;
-	VEC(uint64_t) exec_times;
+	time_list exec_times;
+	time_list held_times; /* of stacks that are yet to be named; forgetting empties it */
 	LIST_HEAD(, inheritance) heirs; /* the forks that refer to it */
 };
 
@@ -44,7 +48,7 @@ void address_space_unmap_all(struct address_space *space, uint64_t time_ns);
 /* Ends the mappings that lie wholly inside start..end. */
 void address_space_unmap_within(struct address_space *space, uint64_t start, uint64_t end,
 				uint64_t time_ns);
-/* Keeps what its heirs refer to. */
+/* Keeps what its heirs and its held stacks refer to. */
 void address_space_forget_before(struct address_space *space, uint64_t time_ns);
 
 enum mapping_state {

@@ -4,9 +4,6 @@
 #include "track/code_watch.h"
 #include "track/user/address_space.h"
 
-/* How long an exec can take, during which the thread still shows its old program's registers. */
-#define EXEC_MAX_NS NS_PER_SECOND
-
 /* A prime, since instructions are aligned. */
 #define RECENT_LOCATIONS 2039
 

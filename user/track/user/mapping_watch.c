@@ -6,6 +6,7 @@
 #include "track/user/mapping_watch.h"
 
 #include "collect/bpf_loading.h"
+#include "collect/preemption.h"
 #include "mapping_watch.skel.h"
 #include "util/basics.h"
 
@@ -168,4 +169,13 @@ bool mapping_watch_read(struct mapping_watch *watch, perf_record_fn *handle, voi
 	if (watch->wakeups)
 		take_wakeups(watch);
 	return perf_rings_read(watch->rings, handle, context, err);
+}
+
+/* Other kernels skip them only in interrupts, which change no process's mappings. */
+bool mapping_watch_was_skipped(const struct mapping_watch *watch)
+{
+	return watch->bpf &&
+	       (program_misses(watch->bpf->progs.on_tree_write) ||
+		program_misses(watch->bpf->progs.on_new_task)) &&
+	       kernel_preempts_tracepoints();
 }

@@ -18,3 +18,6 @@ int mapping_watch_fd(const struct mapping_watch *watch);
 /* As perf_rings_read(). */
 bool mapping_watch_read(struct mapping_watch *watch, perf_record_fn *handle, void *context,
 			struct error *err);
+
+/* Whether the kernel has ever skipped a program that reports moved or shared code. */
+bool mapping_watch_was_skipped(const struct mapping_watch *watch);

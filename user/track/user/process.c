@@ -280,7 +280,8 @@ bool process_forget_before(struct process *process, uint64_t time_ns)
 {
 	bool is_past = was_gone_by(process, time_ns);
 
-	if (process->gone_ns && LIST_EMPTY(&process->space.heirs))
+	if (process->gone_ns && LIST_EMPTY(&process->space.heirs) &&
+	    !process->space.held_times.count)
 		return !is_past;
 	if (is_past) {
 		stop_sharing(process);

@@ -260,8 +260,15 @@ bool processes_resync(struct processes *processes, uint64_t time_ns)
 	return read_running(processes, NULL, 0, false);
 }
 
-void processes_forget_before(struct processes *processes, uint64_t time_ns)
+void processes_forget_before(struct processes *processes, uint64_t time_ns, const held_stacks *held)
 {
+	VEC_FOR_EACH(stack, held) {
+		struct process *process =
+			stack->is_user ? find(processes, (pid_t)stack->pid) : NULL;
+
+		if (process && !VEC_PUSH(&process->space.held_times, stack->taken_ns))
+			return;
+	}
 	for (struct process *process = LIST_FIRST(&processes->all), *next; process;
 	     process = next) {
 		next = LIST_NEXT(process, link);

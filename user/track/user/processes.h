@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "collect/raw_sample.h"
 #include "track/user/address_space.h"
 
 struct processes;
@@ -32,7 +33,8 @@ void processes_leader_exit(struct processes *processes, pid_t pid);
 /* Reports after `time_ns` were lost. Nothing is known from then until /proc has been read again. */
 bool processes_resync(struct processes *processes, uint64_t time_ns);
 
-void processes_forget_before(struct processes *processes, uint64_t time_ns);
+void processes_forget_before(struct processes *processes, uint64_t time_ns,
+			     const held_stacks *held);
 
 /* NULL for a process that is not followed. Warns of one that could not be read. */
 const struct address_space *processes_find(struct processes *processes, pid_t pid);

@@ -22,7 +22,7 @@ struct user_code {
 	bool has_failed;
 	struct error failure;
 	uint64_t lost_since_ns; /* 0 unless records were lost during this update */
-	bool warned_of_loss;
+	bool warned_of_loss, warned_of_skips;
 };
 
 /*
@@ -212,6 +212,18 @@ bool user_code_update(struct user_code *code, struct error *err)
 	return !code->has_failed;
 }
 
+void user_code_review(struct user_code *code)
+{
+	if (code->warned_of_skips || !mapping_watch_was_skipped(code->watch))
+		return;
+	warnings_add(
+		code->warnings,
+		"this kernel skipped our watch on mappings while a thread was preempted in it; "
+		"if a process moved its code with mremap() just then, or began to share "
+		"memory, its user frames may be misnamed");
+	code->warned_of_skips = true;
+}
+
 bool user_code_add_cpu(struct user_code *code, int cpu, uint64_t online_ns, struct error *err)
 {
 	if (!mapping_watch_add_cpu(code->watch, cpu, err))
@@ -225,9 +237,9 @@ void user_code_use_profile(struct user_code *code, struct profile *profile)
 	frame_namer_use_profile(&code->namer, profile);
 }
 
-void user_code_forget_before(struct user_code *code, uint64_t time_ns)
+void user_code_forget_before(struct user_code *code, uint64_t time_ns, const held_stacks *held)
 {
-	processes_forget_before(code->processes, time_ns - MIN(time_ns, EXEC_MAX_NS));
+	processes_forget_before(code->processes, time_ns - MIN(time_ns, EXEC_MAX_NS), held);
 }
 
 size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,

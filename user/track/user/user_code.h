@@ -26,7 +26,7 @@ bool user_code_update(struct user_code *code, struct error *err);
 /* Starts naming into another profile. */
 void user_code_use_profile(struct user_code *code, struct profile *profile);
 /* No stack from before `time_ns` will come any more. */
-void user_code_forget_before(struct user_code *code, uint64_t time_ns);
+void user_code_forget_before(struct user_code *code, uint64_t time_ns, const held_stacks *held);
 
 /*
  * Locations for a stack, in the same order; gives how many. That is fewer where the frame pointer
@@ -57,3 +57,6 @@ size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *co
 void user_code_keep_files(struct user_code *code);
 /* The files behind the current profile's mappings. False means out of memory. */
 bool user_code_list_binaries(const struct user_code *code, mapped_binaries *binaries);
+
+/* At the end of each window: warns, once, if a change may have gone unreported. */
+void user_code_review(struct user_code *code);
