@@ -39,7 +39,7 @@
 		.note = "; {n} clock tick{s} missed on CPUs that came online") \
 	/* Each of these counts the windows in which events may have been lost uncounted. */ \
 	USERSPACE(hidden_nesting, .group = "cannot_know", .key = "nested", .is_doubt = true, \
-		.note = "; cannot know of nested hits, which this kernel does not count") \
+		.note = "; cannot know of nested hits, which this kernel may not count") \
 	USERSPACE(hidden_drops, .group = "cannot_know", .key = "dropped", .is_doubt = true, \
 		.note = "; cannot know of dropped samples of a counter without --period") \
 	USERSPACE(hidden_cpus, .group = "cannot_know", .key = "cpus", .is_doubt = true, \

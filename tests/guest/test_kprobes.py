@@ -57,6 +57,7 @@ def test_a_reloaded_module_is_probed_again(guest):
     assert result.under("brd_submit_bio") == 300
     assert result.stderr.count("module brd was loaded again") == 1
     assert "none lost" not in result.stderr
+    assert result.stats["cannot_know"]["probes"] == 1
 
 
 @pytest.mark.guests("x86_64-6.12")
@@ -77,6 +78,7 @@ def test_probes_that_are_switched_off_are_not_taken_for_silence(guest):
             guest.run("sysctl -w kernel.ftrace_enabled=1")
     assert "would never fire, because kernel.ftrace_enabled is 0" in refusal.stderr
     assert result.stderr.count("kernel.ftrace_enabled was set to 0") == 1
+    assert result.stats["cannot_know"] == {"probes": 1}
 
 
 @pytest.mark.guests("x86_64-6.12")
