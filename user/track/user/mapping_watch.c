@@ -6,7 +6,7 @@
 #include "track/user/mapping_watch.h"
 
 #include "collect/bpf_loading.h"
-#include "collect/preemption.h"
+#include "collect/questions.h"
 #include "mapping_watch.skel.h"
 #include "util/basics.h"
 
