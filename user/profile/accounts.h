@@ -29,9 +29,9 @@ struct account_kind {
 	const char *name;
 	const char *group, *key; /* in --stats; no key leaves it out */
 	const char *note; /* in headers, for a count that means that something is missing */
-	enum account whole;
 	const char *warning; /* once there are `warn_from`, and more than this share of `seen` */
 	unsigned warn_from, warn_above_percent;
+	enum account whole;
 	bool is_doubt; /* more may be lost than is counted; --stats has it only if it is not 0 */
 };
 
