@@ -42,6 +42,7 @@ struct css_set {
 };
 
 struct file {
+	struct inode *f_inode;
 	void *private_data;
 };
 
@@ -76,7 +77,12 @@ struct task_struct {
 	struct uprobe_task *utask;
 };
 
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
 	struct task_struct *task;
 };
 
@@ -89,6 +95,7 @@ struct bpf_iter__task {
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 
+#define PF_EXITING 0x00000004
 #define PF_KTHREAD 0x00200000
 /* PF_IO_WORKER and PF_USER_WORKER: threads of a process that never run its code. */
 #define PF_ANY_WORKER 0x00004010

@@ -48,6 +48,8 @@ class Profile:
 
     def __post_init__(self) -> None:
         assert self.stats["seen"] == self.stats["recorded"] + self.lost, self.stats
+        assert "unaccounted" not in self.stats["lost"], self.stats
+        assert "more events arrived" not in self.stderr, self.stderr
 
     @property
     def total(self) -> int:
@@ -79,6 +81,13 @@ class Recording:
             if line.startswith("kprobe-prof: profiling"):
                 return
         raise AssertionError(f"never attached: {self.said}")
+
+    def wait_for(self, text: str) -> None:
+        """Until a line on standard error has this text."""
+        while text not in self.said:
+            line = self.errors.readline()
+            assert line, f"never said '{text}': {self.said}"
+            self.said += line
 
     def finish(self, stop_with: int | None = None, status: int = 0) -> Profile:
         if stop_with:

@@ -3,7 +3,6 @@
 #include "cli/diagnostics.h"
 #include "cli/input_options.h"
 #include "cli/output_options.h"
-#include "profile/merge.h"
 #include "util/basics.h"
 
 static const char usage[] =
@@ -28,13 +27,10 @@ static bool diff(const struct saved_options *inputs, const struct output_options
 	if (!outputs_check_comparison(outputs, err))
 		return false;
 
-	AUTO(profile_free) struct profile *before = saved_profiles_read(inputs, &paths[0], 1, err);
+	AUTO(profile_free) struct profile *before = NULL;
 	AUTO(profile_free) struct profile *after = NULL;
 
-	after = before ? saved_profiles_read(inputs, &paths[1], 1, err) : NULL;
-	return after &&
-	       profile_units_agree(before, saved_profile_name(paths[0]), after,
-				   saved_profile_name(paths[1]), err) &&
+	return saved_profiles_read_pair(inputs, paths, &before, &after, err) &&
 	       outputs_write(outputs, (struct delivery){after, before}, &stderr_messages, err);
 }
 

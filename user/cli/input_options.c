@@ -1,6 +1,7 @@
 #include "cli/input_options.h"
 
 #include "cli/diagnostics.h"
+#include "util/caller.h"
 
 static bool option_pattern(void *field, const char *value, struct error *err)
 {
@@ -54,6 +55,7 @@ const struct option_spec line_option_specs[] = {
 
 int saved_command_main(const struct saved_command *command, int argc, char **argv)
 {
+	WITH_CALLER_RIGHTS;
 	struct saved_options inputs = {.reading.warnings = &stderr_warnings};
 	struct output_options outputs = {0};
 	const struct option_group groups[] = {

@@ -126,10 +126,18 @@ static void run_or_warn(struct collector *collector, event_step *step, const str
 		warnings_add(collector->config->warnings, "%s", err.message);
 }
 
-void collector_flush(struct collector *collector, bool is_last)
+void collector_watch(struct collector *collector)
 {
 	VEC_FOR_EACH(event, &collector->config->events)
+		run_or_warn(collector, event->kind->watch, event);
+}
+
+void collector_flush(struct collector *collector, bool is_last)
+{
+	collector_watch(collector);
+	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
+	targets_review(&collector->attachments);
 	if (!is_last)
 		return;
 	__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);

@@ -5,14 +5,17 @@
 
 #include <sys/types.h>
 
+/* For --state, in the order of enum sleep_state's bits. */
+#define SLEEP_STATE_LETTERS "SDRIT"
+
 typedef VEC(int) id_list;
 
 struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
 	pid_t command; /* a child that has yet to exec, or 0 */
-	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
-	uint32_t fork_tracepoint_id, child_pid_offset;
+	/* Where raw tracepoints are not enough to follow the command; else 0. */
+	uint32_t fork_tracepoint_id, child_pid_offset, exec_tracepoint_id;
 };
 
 enum kernel_unwinder_mode {
@@ -35,6 +38,7 @@ struct collect_config {
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
+	const char *where; /* as it was given, for titles; or NULL */
 	const struct warnings *warnings;
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };

@@ -40,6 +40,25 @@ static void list_event(const struct profile *profile, const struct profile_event
 	name_list_add(list, text);
 }
 
+static void add_options(char *options, const char *more)
+{
+	if (*more && !strstr(options, more))
+		APPEND(options,
+		       *more == '-' && !ends_with(options, PROFILE_MIXED_OPTIONS) ? " " : ", ",
+		       "%s", more);
+}
+
+static void describe_options(const struct profile *profile, char *line)
+{
+	char options[DESCRIPTION_SIZE] = "";
+
+	VEC_FOR_EACH(event, &profile->events)
+		add_options(options, profile_string(profile, event->options));
+	add_options(options, profile_string(profile, profile->origin.stack_options));
+	if (*options)
+		APPEND(line, ", ", "with %s", options);
+}
+
 static void describe_subject(const struct profile *profile, char *line)
 {
 	const struct profile_origin *origin = &profile->origin;
@@ -54,6 +73,7 @@ static void describe_subject(const struct profile *profile, char *line)
 		APPEND(line, " on ", "%.*s", TARGET_SHOWN, profile_string(profile, origin->target));
 	if (origin->duration_ns)
 		APPEND(line, " for ", "%.2f s", (double)origin->duration_ns / NS_PER_SECOND);
+	describe_options(profile, line);
 }
 
 static void describe_origin(const struct profile *profile, char *line)
@@ -71,12 +91,21 @@ static void describe_origin(const struct profile *profile, char *line)
 		APPEND(line, ", ", "%s", date);
 }
 
+static bool has_doubts(const struct profile_accounts *accounts)
+{
+	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
+		if (account_kinds[account].is_doubt && accounts->counts[account])
+			return true;
+	return false;
+}
+
 static void describe_losses(const struct profile *profile, char *line)
 {
 	const char *separator = " (";
 
 	if (!profile_lost_events(profile)) {
-		APPEND(line, ", ", "none lost");
+		APPEND(line, ", ", "%s",
+		       has_doubts(&profile->accounts) ? "no loss counted" : "none lost");
 		return;
 	}
 	APPEND(line, ", ", "%s lost", grouped(profile_lost_events(profile)).text);
@@ -120,7 +149,7 @@ static void describe_accounts(const struct profile *profile, char *line)
 {
 	const struct profile_accounts *accounts = &profile->accounts;
 
-	if (!accounts->seen)
+	if (!accounts->seen && !has_doubts(accounts))
 		return;
 	APPEND(line, "", "%s event%s", grouped(accounts->seen).text,
 	       accounts->seen == 1 ? "" : "s");
@@ -152,6 +181,11 @@ struct description profile_describe(const struct profile *profile)
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
 	describe_filtering(profile, description.accounts);
+	for (size_t i = 0; i < profile_caution_count(profile); i++) {
+		APPEND(description.accounts, "; ", "warning: %s",
+		       profile_string(profile, profile->cautions[i]));
+		description.has_gaps = true;
+	}
 	text_make_printable(description.subject);
 	text_make_printable(description.origin);
 	text_make_printable(description.accounts);
@@ -200,5 +234,5 @@ void profile_summarise(const struct profile *profile, const string_list *paths,
 			APPEND(written, ", ", "%s%s", *written ? "" : "; wrote ", *path);
 	warnings_add(notes, "%.1f s: %s%s",
 		     (double)profile->origin.duration_ns / (double)NS_PER_SECOND,
-		     profile->accounts.seen ? description.accounts : "no events", written);
+		     *description.accounts ? description.accounts : "no events", written);
 }

@@ -92,28 +92,60 @@ bool segment_map_add(struct segment_map *map, const struct claim *claim)
 	return true;
 }
 
-static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *node, uint64_t time,
-				    claim_release_fn *release)
+struct dropping {
+	uint64_t time;
+	const time_list *needed; /* sorted */
+	claim_release_fn *release;
+};
+
+static int against_lifetime(const void *key, const void *element)
+{
+	const struct claim *claim = key;
+	uint64_t time = *(const uint64_t *)element;
+
+	return time < claim->born ? 1 : -(time >= claim->died);
+}
+
+static bool is_needed(const struct claim *claim, const time_list *needed)
+{
+	return needed->count && bsearch(claim, needed->items, needed->count, sizeof(*needed->items),
+					against_lifetime);
+}
+
+static struct claim_node *drop_dead(struct segment_map *map, struct claim_node *node,
+				    const struct dropping *drop)
 {
 	if (!node)
 		return NULL;
-	node->left = drop_dead(map, node->left, time, release);
-	node->right = drop_dead(map, node->right, time, release);
-	if (node->claim.died > time)
+	node->left = drop_dead(map, node->left, drop);
+	node->right = drop_dead(map, node->right, drop);
+	if (node->claim.died > drop->time || is_needed(&node->claim, drop->needed))
 		return refresh(node);
 
 	struct claim_node *rest = join(node->left, node->right);
 
-	if (release)
-		release(node->claim.payload);
+	if (drop->release)
+		drop->release(node->claim.payload);
 	free(node);
 	map->count--;
 	return rest;
 }
 
+static int by_time(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+void segment_map_forget_except(struct segment_map *map, uint64_t time, time_list *needed,
+			       claim_release_fn *release)
+{
+	VEC_SORT(needed, by_time);
+	map->root = drop_dead(map, map->root, &(struct dropping){time, needed, release});
+}
+
 void segment_map_forget(struct segment_map *map, uint64_t time, claim_release_fn *release)
 {
-	map->root = drop_dead(map, map->root, time, release);
+	segment_map_forget_except(map, time, &(time_list){0}, release);
 }
 
 void segment_map_clear(struct segment_map *map, claim_release_fn *release)

@@ -2,9 +2,13 @@
 #pragma once
 
 #include "resolve/dwarf/bpf_lines.h"
+#include "shared/unwinder_abi.h"
 #include "track/code_watch.h"
 
 struct kernel_code;
+
+/* What kretprobes and the graph tracer put on a stack in place of a return address. */
+extern const char *const return_trampoline_names[RETURN_TRAMPOLINES];
 
 /* Fails, with the way out, where the kernel hides its addresses. */
 struct kernel_code *kernel_code_open(const struct code_watch_setup *setup, struct error *err);
@@ -21,16 +25,18 @@ void kernel_code_keep_bpf_lines(struct kernel_code *code, struct bpf_lines *line
 
 /* Starts naming into another profile, and stores the kernel's anchor in it. */
 void kernel_code_use_profile(struct kernel_code *code, struct profile *profile);
-/* No stack from before `time_ns` will come any more. */
-void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns);
+/* No stack from before `time_ns` will come any more, except those that are held. */
+void kernel_code_forget_before(struct kernel_code *code, uint64_t time_ns, const held_stacks *held);
 
 /*
  * One location per address, in the same order. A frame is a return address unless it is an exact
  * leaf, the instruction that an interrupt or exception entry above it stopped, or the target of a
- * retpoline.
+ * retpoline. A return trampoline hides the real caller, and becomes [unknown].
  */
 void kernel_code_name(struct kernel_code *code, const struct raw_stack *stack,
 		      location_id *locations);
+/* True for a return trampoline, if the kernel's unwinder gives the caller that it stands for. */
+bool kernel_code_sees_through(const struct kernel_code *code, uint64_t return_address);
 
 /* `_stext.._etext`. */
 void kernel_code_core_text(const struct kernel_code *code, uint64_t *start, uint64_t *end);

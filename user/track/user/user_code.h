@@ -8,12 +8,17 @@
 
 struct user_code;
 
-/* With `pids`, follows only the processes of those threads, and their later descendants. */
-struct user_code *user_code_open(const struct code_watch_setup *setup, const pid_t *pids,
-				 size_t pid_count, struct error *err);
+struct user_code *user_code_open(const struct code_watch_setup *setup, struct error *err);
+/*
+ * Reads the running processes. Call it once the probes are attached, since mapped files take the
+ * descriptors that are left. With `pids`, follows only those threads' processes and their kin.
+ */
+bool user_code_start(struct user_code *code, const pid_t *pids, size_t pid_count,
+		     struct error *err);
 void user_code_close(struct user_code *code);
 
-bool user_code_add_cpu(struct user_code *code, int cpu, struct error *err);
+/* `online_ns` is when the CPU came online, or any earlier time. */
+bool user_code_add_cpu(struct user_code *code, int cpu, uint64_t online_ns, struct error *err);
 /* Readable when user_code_update() has work. That also runs before each batch of stacks. */
 int user_code_fd(const struct user_code *code);
 bool user_code_update(struct user_code *code, struct error *err);
@@ -21,7 +26,7 @@ bool user_code_update(struct user_code *code, struct error *err);
 /* Starts naming into another profile. */
 void user_code_use_profile(struct user_code *code, struct profile *profile);
 /* No stack from before `time_ns` will come any more. */
-void user_code_forget_before(struct user_code *code, uint64_t time_ns);
+void user_code_forget_before(struct user_code *code, uint64_t time_ns, const held_stacks *held);
 
 /*
  * Locations for a stack, in the same order; gives how many. That is fewer where the frame pointer
@@ -52,3 +57,6 @@ size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *co
 void user_code_keep_files(struct user_code *code);
 /* The files behind the current profile's mappings. False means out of memory. */
 bool user_code_list_binaries(const struct user_code *code, mapped_binaries *binaries);
+
+/* At the end of each window: warns, once, if a change may have gone unreported. */
+void user_code_review(struct user_code *code);
