@@ -42,16 +42,12 @@ static __always_inline void begin_span(void *ctx, struct hit hit, struct task_st
 
 /*
  * For a span that began before the run, in a thread that is off its CPU. It needs a sleepable
- * program. The caller then opens the span at time 0, which no minimum length leaves out.
+ * program. The caller then opens the span at time 0, which no minimum length leaves out. False if
+ * the program has been abandoned.
  */
 static __always_inline bool take_early_span(struct task_struct *task, __u32 event,
 					    struct span *span)
 {
-	if (!span) {
-		lose(event, LOSS_NO_MEMORY, 1, 0);
-		return false;
-	}
-
 	struct sample *sample = &span->sample;
 	struct registers registers;
 
@@ -62,7 +58,8 @@ static __always_inline bool take_early_span(struct task_struct *task, __u32 even
 					      sizeof(sample->frames[PART_KERNEL]), 0));
 	if (settings.user_stacks && has_user_side(task)) {
 		read_user_registers(task, &registers);
-		walk_user_frames(task, &registers, sample);
+		if (!walk_user_frames(task, &registers, sample))
+			return false;
 	}
 	finish_sample(task, sample, bpf_ktime_get_ns());
 	return true;

@@ -90,8 +90,15 @@ int find_sleepers(struct bpf_iter__task *ctx)
 
 	struct span *sleep = make_span(EARLY_SLEEPS, task);
 
+	if (!sleep)
+		lose(off_cpu_event, LOSS_NO_MEMORY, 1, 0);
+	/* The walk starts again after a thread whose memory hangs. */
+	if (!sleep || sleep->sample.id)
+		return 0;
+	if (!take_early_span(task, off_cpu_event, sleep))
+		return STOP_VISITING;
 	/* A thread that woke meanwhile gave a torn stack, and is not asleep. */
-	if (take_early_span(task, off_cpu_event, sleep) && !is_on_cpu(task))
+	if (!is_on_cpu(task))
 		open_span(sleep, 0);
 	return 0;
 }

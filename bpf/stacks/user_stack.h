@@ -3,6 +3,7 @@
 
 #include "arch/registers.h"
 #include "stacks/kernel_stack.h"
+#include "stacks/remote_memory.h"
 #include "task.h"
 
 /* The usual limit of a stack. A frame pointer further away than that is some other number. */
@@ -16,40 +17,48 @@ static __always_inline void note_unreadable_frame(const struct registers *user, 
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 }
 
-static __always_inline bool read_user_word(struct task_struct *task, __u64 address, __u64 *word)
+static __always_inline enum read_result read_user_word(struct task_struct *task, __u64 address,
+						       __u64 *word)
 {
 	if (task)
-		return !bpf_copy_from_user_task(word, sizeof(*word), (void *)address, task, 0);
-	return !bpf_probe_read_user(word, sizeof(*word), (void *)address);
+		return read_remote(task, word, sizeof(*word), address);
+	return bpf_probe_read_user(word, sizeof(*word), (void *)address) ? READ_FAILED : READ_DONE;
 }
 
-/* For where the kernel's walker cannot serve. Only a sleepable program may name a `task`. */
-static __always_inline void walk_user_frames(struct task_struct *task, const struct registers *user,
+/*
+ * For where the kernel's walker cannot serve. Only a sleepable program may name a `task`, and it
+ * gets false if its read was abandoned.
+ */
+static __always_inline bool walk_user_frames(struct task_struct *task, const struct registers *user,
 					     struct sample *sample)
 {
-	__u64 frame = user->word[REG_FRAME];
+	__u64 frame = user->word[REG_FRAME], word;
+	enum read_result result = READ_DONE;
 
 	sample->frames[PART_USER][0] = user->word[REG_IP];
 	sample->key.parts[PART_USER].depth = 1;
+	if (task && is_stuck(task->tgid, task->pid)) {
+		sample->key.parts[PART_USER].flags |= PART_CUT;
+		return true;
+	}
 #ifdef ARCH_HAS_BACK_CHAIN
 	/* A function saves its return address in its caller's frame. */
-	if (!read_user_word(task, frame, &frame))
-		return;
+	result = read_user_word(task, frame, &frame);
 #endif
-	for (__u32 depth = 1; depth < MAX_FRAMES; depth++) {
-		__u64 outer;
-
-		if (!read_user_word(task, frame + FRAME_RETURN_OFFSET,
-				    &sample->frames[PART_USER][depth])) {
+	for (__u32 depth = 1; depth < MAX_FRAMES && result == READ_DONE; depth++) {
+		result = read_user_word(task, frame + FRAME_RETURN_OFFSET, &word);
+		if (result == READ_FAILED)
 			note_unreadable_frame(user, frame, sample);
-			return;
-		}
-		sample->frames[PART_USER][depth] &= settings.user_address_mask;
+		if (result != READ_DONE)
+			break;
+		sample->frames[PART_USER][depth] = word & settings.user_address_mask;
 		sample->key.parts[PART_USER].depth = depth + 1;
-		if (!read_user_word(task, frame, &outer) || outer <= frame)
-			return;
-		frame = outer;
+		result = read_user_word(task, frame, &word);
+		if (word <= frame)
+			break;
+		frame = word;
 	}
+	return result != READ_ABANDONED;
 }
 
 /* The user registers of the thread that a perf event interrupted, as far as that takes no BTF. */

@@ -34,6 +34,29 @@ def test_a_stack_that_cannot_be_read_to_its_end_is_marked(guest):
     assert stack[1] == "[truncated]" and "descend" in stack and "main" not in stack, stack
 
 
+@contextlib.contextmanager
+def hung(guest, how):
+    with guest.modules("fuse"), guest.background(f"exec hung_memory {how}") as job:
+        job.wait_for("hung")
+        try:
+            yield job.pid
+        finally:
+            job.kill()
+            guest.run("while grep -q hung_memory /proc/[0-9]*/comm; do sleep 0.1; done; sleep 0.2")
+
+
+@pytest.mark.guests("x86_64-6.1")
+@pytest.mark.parametrize("how, truncated", [
+    ("page", {"on_stuck_page"}),
+    ("lock", {"hung_memory", "on_stuck_page", "bystander", "reader", "mapper"})])
+def test_memory_that_hangs_costs_only_its_own_stacks(guest, how, truncated):
+    with hung(guest, how) as pid, sleeping(guest, LEVELS) as healthy:
+        result = guest.profile("-e", "off-cpu", "-p", f"{pid},{healthy}", "-d", 2)
+    assert {stack[0] for stack in result.stacks if "[truncated]" in stack} == truncated
+    assert result.under("sleep_deep", "main", "descend") >= 1_900_000
+    assert all(result.under(name) >= 1_900_000 for name in {"bystander", *truncated})
+
+
 @REAL_TIME
 def test_waits_for_a_spinlock_are_uninterruptible(guest):
     def lock_waits(state):

@@ -105,20 +105,28 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 
 DEFINE_AUTO(struct bpf_link *, bpf_link__destroy)
 
-bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+int task_walk_open(const struct bpf_program *iterator)
 {
 	AUTO(bpf_link__destroy) struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
-	AUTO_CLOSE int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+
+	return link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+}
+
+bool task_walk_run(int walk)
+{
 	char nothing;
+	ssize_t got;
 
 	/* The programs print nothing, so the kernel pauses with EAGAIN after very many tasks. */
-	while (fd >= 0) {
-		ssize_t got = read(fd, &nothing, sizeof(nothing));
+	do
+		got = read(walk, &nothing, sizeof(nothing));
+	while (got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR)));
+	return !got;
+}
 
-		if (!got)
-			return true;
-		if (got < 0 && errno != EAGAIN && errno != EINTR)
-			break;
-	}
-	return error_errno(err, "cannot walk the threads");
+bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+{
+	AUTO_CLOSE int walk = task_walk_open(iterator);
+
+	return (walk >= 0 && task_walk_run(walk)) || error_errno(err, "cannot walk the threads");
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/collector_abi.h"
+#include "shared/remote_reads.h"
 #include "shared/unwinder_abi.h"
 #include "util/error.h"
 
@@ -27,3 +28,6 @@ bool programs_load(struct profile_bpf *bpf, struct error *err);
 
 /* Runs a task iterator: finds the spans that began before the run, or counts the open ones. */
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err);
+/* The same in two steps, which set errno. */
+int task_walk_open(const struct bpf_program *iterator);
+bool task_walk_run(int walk);

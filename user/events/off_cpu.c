@@ -1,5 +1,6 @@
 /* -e off-cpu: a span from when a thread leaves its CPU until it runs again. */
 #include "collect/bpf_loading.h"
+#include "collect/remote_reads.h"
 #include "events/kind.h"
 
 #include <sys/sysinfo.h>
@@ -52,7 +53,8 @@ static bool find_sleepers(struct attachments *attachments, const struct event *e
 			  struct error *err)
 {
 	(void)event;
-	return programs_visit_tasks(attachments->bpf->progs.find_sleepers, err);
+	return remote_reads_visit_tasks(attachments->bpf, attachments->bpf->progs.find_sleepers,
+					err);
 }
 
 static bool count_sleepers(struct attachments *attachments, const struct event *event,

@@ -3,6 +3,7 @@
 #include "resolve/elf/untrusted_file.h"
 #include "track/user/procfs.h"
 #include "util/basics.h"
+#include "util/patient_open.h"
 #include "util/scope.h"
 
 #include <fcntl.h>
@@ -47,18 +48,19 @@ static bool was_written_since(const struct stat *status, uint64_t unix_ns, bool 
 }
 
 /* The link is relative to our root, and the path may be to the process's. */
-static bool link_has_path(const char *link, const char *path)
+static bool link_has_path(int located, const char *path)
 {
-	char target[PATH_MAX] = "";
+	char link[sizeof("/proc/self/fd/2147483647")], target[PATH_MAX] = "";
 
+	snprintf(link, sizeof(link), "/proc/self/fd/%d", located);
 	return readlink(link, target, sizeof(target) - 1) > 0 && ends_with(target, path);
 }
 
-/* These links lead to the file even when it has been deleted. */
-static int open_by_link(const char *link, const struct reported_mapping *mapping,
+/* These links lead to the file even when it has been deleted. Closes `link`. */
+static int open_by_link(int link, const struct reported_mapping *mapping,
 			const struct mapper *mapper)
 {
-	AUTO_CLOSE int located = open(link, O_PATH | O_CLOEXEC);
+	AUTO_CLOSE int located = link;
 	struct stat status;
 
 	if (located < 0 || fstat(located, &status))
@@ -67,7 +69,7 @@ static int open_by_link(const char *link, const struct reported_mapping *mapping
 	bool is_same = is_same_inode(located, &status, mapping);
 
 	/* A file that an overlay has copied up has two numbers, and we may be told one of each. */
-	if (!is_same && !(reports_other_devices(located) && link_has_path(link, mapping->path)))
+	if (!is_same && !(reports_other_devices(located) && link_has_path(located, mapping->path)))
 		return -1;
 	if (was_written_since(&status, mapper->unix_ns, is_same))
 		return -1;
@@ -81,13 +83,12 @@ static int open_through_process(const struct reported_mapping *mapping, const st
 	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapper->tid,
 		 mapping->start, mapping->end);
 
-	int fd = open_by_link(link, mapping, mapper);
+	int fd = open_by_link(patient_locate(mapper->tid, link), mapping, mapper);
 
 	if (fd >= 0)
 		return fd;
 	/* Unlike map_files, this one does not take CAP_SYS_ADMIN. */
-	snprintf(link, sizeof(link), "/proc/%d/exe", mapper->tid);
-	return open_by_link(link, mapping, mapper);
+	return open_by_link(procfs_locate(mapper->tid, "exe"), mapping, mapper);
 }
 
 /* Closes `root`. The kernel's path has no symbolic link in it, unless one was put there since. */

@@ -3,6 +3,7 @@
 #include "util/basics.h"
 #include "util/files.h"
 #include "util/line_reader.h"
+#include "util/patient_open.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -123,13 +124,18 @@ static enum maps_result read_maps_of_thread(pid_t tid, procfs_mapping_fn *handle
 {
 	struct error err;
 	struct proc_path path = path_of(tid, "maps");
+	AUTO_CLOSE int copy = patient_copy(tid, path.text);
+
+	if (copy < 0)
+		return errno == ETIMEDOUT ? MAPS_HUNG : errno == EACCES ? MAPS_DENIED : MAPS_NONE;
+
 	AUTO(line_reader_close)
-	struct line_reader *lines = line_reader_open(path.text, MAPS_LIMITS, &err);
+	struct line_reader *lines = line_reader_from_fd(copy, path.text, MAPS_LIMITS, &err);
 	enum maps_result result = MAPS_NONE;
 	struct reported_mapping mapping;
 
 	if (!lines)
-		return err.errno_value == EACCES ? MAPS_DENIED : MAPS_NONE;
+		return MAPS_NONE;
 	for (struct line line; line_reader_next(lines, &line); result = MAPS_READ)
 		if (proc_maps_parse_line(line.text, &mapping) && !handle(context, tid, &mapping))
 			return MAPS_STOPPED;

@@ -35,6 +35,7 @@ enum maps_result {
 	MAPS_READ,
 	MAPS_NONE, /* a kernel thread, or a process that has ended */
 	MAPS_DENIED,
+	MAPS_HUNG, /* its mmap_lock was not released in time */
 	MAPS_STOPPED, /* by `handle` */
 };
 
