@@ -18,8 +18,61 @@ struct {
 struct tally {
 	const struct sample *sample;
 	__u64 weight;
-	__u32 table, half;
+	__u64 length_ns; /* of a timed hit; else 0 */
+	__u32 table;
+	__u16 half;
+	bool is_unfinished;
 };
+
+/* The time of unfinished spans has no durations, and so must not find a record that has. */
+static __always_inline __u64 record_id(const struct tally *tally)
+{
+	return tally->sample->id + tally->is_unfinished;
+}
+
+static __always_inline struct raw_durations *durations_of(struct stack_record *record)
+{
+	return (struct raw_durations *)(record + 1);
+}
+
+static __always_inline __u32 *bucket_for(struct stack_record *record, __u64 length_ns)
+{
+	__u64 bucket = duration_bucket(length_ns);
+
+	barrier_var(bucket);
+	return &durations_of(record)->buckets[bucket % DURATION_BUCKETS];
+}
+
+/* False if the hit needs another record: this one has no histogram, or two programs raced. */
+static __always_inline bool add_duration(struct stack_record *record, const struct tally *tally)
+{
+	struct raw_durations *durations = durations_of(record);
+	__u64 length = tally->length_ns, longest = durations->longest_ns;
+
+	if (!(record->key.flags & SAMPLE_HISTOGRAM) ||
+	    (length > longest &&
+	     __sync_val_compare_and_swap(&durations->longest_ns, longest, length) != longest))
+		return false;
+	if (length < durations->shortest_ns)
+		durations->shortest_ns = length;
+	if (length != tally->weight)
+		__sync_fetch_and_add(&durations->earlier_ns, length - tally->weight);
+	__sync_fetch_and_add(bucket_for(record, length), 1);
+	return true;
+}
+
+/* The space is zeroed. */
+static __always_inline void start_durations(struct stack_record *record, const struct tally *tally,
+					    __u32 form)
+{
+	struct raw_durations *durations = durations_of(record);
+
+	record->key.flags |= form;
+	durations->earlier_ns = tally->length_ns - tally->weight;
+	durations->shortest_ns = durations->longest_ns = tally->length_ns;
+	if (form == SAMPLE_HISTOGRAM)
+		*bucket_for(record, tally->length_ns) = 1;
+}
 
 static __always_inline __u32 *index_slot(char *table, __u64 id, __u32 probe)
 {
@@ -53,14 +106,17 @@ static __always_inline void widen_times(struct stack_record *record, const struc
 	}
 }
 
-static __always_inline void fill_record(struct stack_record *record, const struct tally *tally)
+static __always_inline void fill_record(struct stack_record *record, const struct tally *tally,
+					__u32 form)
 {
 	const struct sample *sample = tally->sample;
-	char *frames = (char *)(record + 1);
+	char *frames = (char *)(record + 1) + DURATIONS_SIZE(form);
 
-	record->id = sample->id;
+	record->id = record_id(tally);
 	record->values.weight = tally->weight;
 	record->key = sample->key;
+	if (form)
+		start_durations(record, tally, form);
 	FOR_EACH_PART(part) {
 		__u64 taken = sample->taken_ns[part], bytes = frame_bytes(sample, part);
 
@@ -74,10 +130,11 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 	__sync_lock_test_and_set(&record->values.hits, 1);
 }
 
-static __noinline bool add_record(char *table, __u32 *slot, const struct tally *tally)
+/* `form` is SAMPLE_ONE_DURATION, SAMPLE_HISTOGRAM or 0. */
+static __noinline bool add_record(char *table, __u32 *slot, const struct tally *tally, __u32 form)
 {
 	struct cpu_state *owner = state_of_cpu(tally->table);
-	__u64 size = sizeof(struct stack_record);
+	__u64 size = sizeof(struct stack_record) + DURATIONS_SIZE(form);
 
 	if (!owner)
 		return false;
@@ -90,18 +147,20 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 
 	if (!record)
 		return false;
-	fill_record(record, tally);
+	fill_record(record, tally, form);
 	__sync_lock_test_and_set(slot, offset);
 	if (offset < settings.table_size / 4 && offset + size >= settings.table_size / 4)
 		wake_userspace();
 	return true;
 }
 
+/* Most stacks occur once, so only a timed stack's second hit makes a record with a histogram. */
 static __always_inline bool add_to_table(const struct tally *tally)
 {
 	__u32 key = tally->half * settings.table_count + tally->table;
 	char *table = bpf_map_lookup_elem(&tables, &key);
-	__u64 id = tally->sample->id;
+	__u64 id = record_id(tally);
+	__u32 form = tally->length_ns ? SAMPLE_ONE_DURATION : 0;
 	__u32 *slot = NULL;
 
 	if (!table)
@@ -118,23 +177,45 @@ static __always_inline bool add_to_table(const struct tally *tally)
 
 		if (!record || record->id != id)
 			continue;
+		if (form && !add_duration(record, tally)) {
+			form = SAMPLE_HISTOGRAM;
+			break;
+		}
 		__sync_fetch_and_add(&record->values.hits, 1);
 		__sync_fetch_and_add(&record->values.weight, tally->weight);
 		widen_times(record, tally->sample);
 		return true;
 	}
-	return add_record(table, slot, tally);
+	return add_record(table, slot, tally, form);
+}
+
+static __always_inline void count_tally(const struct context *context, struct tally *tally)
+{
+	__u32 count = settings.table_count;
+
+	/* A CPU that came online later shares a table, which the atomics make safe. */
+	tally->table = context->cpu < count || !count ? context->cpu : context->cpu % count;
+	tally->half = context->half;
+	context->counters->seen++;
+	if (!add_to_table(tally))
+		lose_in_half(context->half, tally->sample->key.event, LOSS_TABLE_FULL, 1,
+			     tally->weight);
 }
 
 static __always_inline void count_sample(const struct context *context, const struct sample *sample,
 					 __u64 weight)
 {
-	__u32 count = settings.table_count;
-	/* A CPU that came online later shares a table, which the atomics make safe. */
-	__u32 table = context->cpu < count || !count ? context->cpu : context->cpu % count;
-	struct tally tally = {sample, weight, table, context->half};
+	count_tally(context, &(struct tally){sample, weight});
+}
 
-	context->counters->seen++;
-	if (!add_to_table(&tally))
-		lose_in_half(context->half, sample->key.event, LOSS_TABLE_FULL, 1, weight);
+/*
+ * One hit of a timed event, `length_ns` long, of which `weight_ns` has not been counted yet. With a
+ * length of 0 it is the time so far of a span that goes on, and no hit.
+ */
+static __always_inline void count_duration(const struct context *context,
+					   const struct sample *sample, __u64 weight_ns,
+					   __u64 length_ns)
+{
+	count_tally(context,
+		    &(struct tally){sample, weight_ns, length_ns, .is_unfinished = !length_ns});
 }

@@ -9,6 +9,16 @@
 #include "core/span_storage.h"
 
 volatile __u64 run_start_ns = 0;
+/* Set before the last visit to the open spans. */
+volatile __u32 run_is_ending = 0;
+
+/* As far as the run has seen it, and never 0. */
+static __always_inline __u64 span_length(const struct span *span, __u64 now)
+{
+	__u64 began_ns = span->began_ns ? span->began_ns : run_start_ns;
+
+	return now > began_ns ? now - began_ns : 1;
+}
 
 static __always_inline void open_span(struct span *span, __u64 began_ns)
 {
@@ -73,17 +83,23 @@ static __always_inline void end_span(struct span *span, __u64 now, __u64 shortes
 	__u64 since = __sync_lock_test_and_set(&span->counted_until_ns, 0);
 	struct context context;
 
-	if (!since || since >= now || now - span->began_ns < shortest_ns)
+	if (!since || now - span->began_ns < shortest_ns)
 		return;
+	/* Another CPU has just counted the span so far. It is still a hit. */
+	if (since > now)
+		now = since;
 	if (!claim_context(&context)) {
 		lose(span->sample.key.event, LOSS_NESTING, 1, now - since);
 		return;
 	}
-	count_sample(&context, &span->sample, now - since);
+	count_duration(&context, &span->sample, now - since, span_length(span, now));
 	release_context(&context);
 }
 
-/* Counts an open span up to now, from any CPU, so that it shows in each window that it fills. */
+/*
+ * Counts an open span up to now, from any CPU, so that it shows in each window that it fills. It is
+ * a hit only in the window in which it ends, or in which the run does.
+ */
 static __always_inline void count_span_so_far(struct span *span, __u64 shortest_ns)
 {
 	struct context context;
@@ -93,11 +109,13 @@ static __always_inline void count_span_so_far(struct span *span, __u64 shortest_
 
 	__u64 since = __sync_fetch_and_add(&span->counted_until_ns, 0);
 	__u64 now = bpf_ktime_get_ns();
+	__u64 length_ns = run_is_ending ? span_length(span, now) : 0;
 
 	/* The copy is whole if the swap shows that the span has not ended since. */
 	bpf_probe_read_kernel(context.sample, sizeof(*context.sample), &span->sample);
 	if (since && since < now && now - span->began_ns >= shortest_ns &&
-	    __sync_val_compare_and_swap(&span->counted_until_ns, since, now) == since)
-		count_sample(&context, context.sample, now - since);
+	    __sync_val_compare_and_swap(&span->counted_until_ns, since, length_ns ? 0 : now) ==
+		    since)
+		count_duration(&context, context.sample, now - since, length_ns);
 	release_context(&context);
 }

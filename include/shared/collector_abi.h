@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/account_list.h"
+#include "shared/duration_buckets.h"
 #include "shared/label_list.h"
 #include "shared/stack_parts.h"
 
@@ -76,6 +77,9 @@ struct settings {
 enum sample_flags {
 	SAMPLE_IDLE = 1, /* a clock tick in the idle task */
 	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
+	/* In a record: a struct raw_durations follows, without or with its buckets. */
+	SAMPLE_ONE_DURATION = 0x4000,
+	SAMPLE_HISTOGRAM = 0x8000,
 };
 
 enum part_flags {
@@ -111,9 +115,21 @@ struct raw_values {
 	__u64 hits, weight;
 };
 
+/* The whole lengths of a record's hits. */
+struct raw_durations {
+	__u64 earlier_ns; /* how much of them is not in its weight, but in an earlier window's */
+	__u64 shortest_ns, longest_ns;
+	__u32 buckets[DURATION_BUCKETS];
+};
+
+#define DURATIONS_SIZE(flags) \
+	((flags)&SAMPLE_HISTOGRAM      ? sizeof(struct raw_durations) \
+	 : (flags)&SAMPLE_ONE_DURATION ? __builtin_offsetof(struct raw_durations, buckets) \
+				       : 0)
+
 /*
- * A table is an index of settings.index_slots record offsets, then the records. The frames of each
- * part follow their record.
+ * A table is an index of settings.index_slots record offsets, then the records. A record is
+ * followed by its durations, if it has any, and then by the frames of each part.
  */
 struct stack_record {
 	__u64 id;
@@ -124,7 +140,9 @@ struct stack_record {
 	struct sample_key key;
 };
 
-#define LARGEST_RECORD_SIZE (sizeof(struct stack_record) + sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
+#define LARGEST_RECORD_SIZE \
+	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \
+	 sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
 
 /* A sample whose user stack is unwound in userspace. */
 struct copied_sample {

@@ -56,6 +56,7 @@ bool input_options_finish(struct saved_options *options, const struct naming *na
 			  struct error *err)
 {
 	options->reading.warnings = &stderr_warnings;
+	options->needs_hits = naming->by_hits;
 	options->lines.lines |= naming->show_lines;
 	return line_finder_open(&options->lines, &stderr_warnings, &options->line_finder, err);
 }

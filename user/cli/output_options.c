@@ -12,6 +12,14 @@ static bool option_format(void *field, const char *value, struct error *err)
 	return option_choice(value, names, err) >= 0 && option_text(field, value, err);
 }
 
+static bool option_value(void *field, const char *value, struct error *err)
+{
+	int choice = option_choice(value, (const char *[]){"weight", "hits", NULL}, err);
+
+	*(bool *)field = choice > 0;
+	return choice >= 0;
+}
+
 #define FIELD(name) offsetof(struct output_options, name)
 
 const struct option_spec output_option_specs[] = {
@@ -35,6 +43,8 @@ const struct option_spec comparison_option_specs[] = {
 };
 
 const struct option_spec naming_option_specs[] = {
+	{"value", 0, "weight|hits", option_value, FIELD(naming.by_hits),
+	 "hits weighs each stack by how many events it had, not by their time or field"},
 	{"annotate", 'a', NULL, option_flag, FIELD(naming.annotate),
 	 "mark kernel frames _[k], JIT frames _[j] and inlined ones _[i]"},
 	{"show-module", 0, NULL, option_flag, FIELD(naming.show_module),

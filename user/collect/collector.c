@@ -128,6 +128,7 @@ static void run_or_warn(struct collector *collector, event_step *step, const str
 
 void collector_flush(struct collector *collector, bool is_last)
 {
+	collector->bpf->bss->run_is_ending = is_last;
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	if (!is_last)

@@ -12,8 +12,11 @@ static struct raw_stack stack_of(const struct sample_key *key, enum stack_part p
 struct raw_sample raw_sample_of_record(const struct stack_record *record)
 {
 	struct raw_sample sample = {&record->key, record->values};
-	const uint64_t *frames = (const uint64_t *)(record + 1);
+	size_t durations_size = DURATIONS_SIZE(record->key.flags);
+	const uint64_t *frames = (const uint64_t *)(record + 1) + durations_size / sizeof(*frames);
 
+	if (durations_size)
+		sample.durations = (const struct raw_durations *)(record + 1);
 	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
 		sample.stacks[part] =
 			stack_of(sample.key, part, frames, record->taken[part].first_ns,
@@ -36,7 +39,7 @@ struct raw_sample raw_sample_of_copy(const struct copied_sample *copy)
 
 size_t stack_record_size(const struct stack_record *record)
 {
-	size_t size = sizeof(*record);
+	size_t size = sizeof(*record) + DURATIONS_SIZE(record->key.flags);
 
 	for (enum stack_part part = 0; part < STACK_PARTS; part++)
 		size += record->key.parts[part].depth * sizeof(uint64_t);

@@ -21,11 +21,13 @@ struct raw_sample {
 	struct raw_stack stacks[STACK_PARTS];
 	const struct copied_sample
 		*copy; /* if set, the user part has yet to be unwound from this */
+	/* Of a timed event's hits, as key->flags says. NULL for the time of unfinished spans. */
+	const struct raw_durations *durations;
 };
 
 /* Both point into what they are given. */
 struct raw_sample raw_sample_of_record(const struct stack_record *record);
 struct raw_sample raw_sample_of_copy(const struct copied_sample *copy);
 
-/* With the frames that follow it. */
+/* With the durations and frames that follow it. */
 size_t stack_record_size(const struct stack_record *record);

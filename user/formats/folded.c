@@ -129,7 +129,8 @@ static bool write_sorted(FILE *out, struct folder *folder)
 	if (!ranks)
 		return false;
 	stacks = stacks_sorted(named->stacks.items, &count,
-			       (struct frame_ranks){.as_leaf = ranks, .as_caller = ranks + frames});
+			       (struct frame_ranks){.as_leaf = ranks, .as_caller = ranks + frames},
+			       NULL);
 	if (!stacks)
 		return false;
 	for (size_t i = 0; i < count && !ferror(out); i++) {

@@ -9,7 +9,8 @@
 
 /* Of the profiles read so far, the last that says too little about itself; or NULL. */
 struct omissions {
-	const char *without_accounts, *without_origin;
+	const char *without_accounts, *without_origin, *without_hits;
+	bool any_has_durations;
 };
 
 const char *saved_profile_name(const char *path)
@@ -35,6 +36,16 @@ static struct profile *read_path(const struct saved_options *options, const char
 	if (!profile ||
 	    !line_finder_add_to_saved(options->line_finder, profile, saved_profile_name(path), err))
 		return NULL;
+	if (!profile_has_hits(profile))
+		omissions->without_hits = saved_profile_name(path);
+	if (omissions->without_hits && options->needs_hits) {
+		error_set(err,
+			  "%s has weights but no hits, which only this kprobe-prof's own pprof "
+			  "files store; record it again as .pb.gz, or leave out --value hits",
+			  saved_profile_name(path));
+		return NULL;
+	}
+	omissions->any_has_durations |= profile->durations.count > 0;
 	if (profile_lacks_accounts(profile))
 		omissions->without_accounts = saved_profile_name(path);
 	if (profile_lacks_origin(profile))
@@ -69,6 +80,11 @@ static void forget_what_covers_a_part(struct profile *merged, const struct omiss
 			"%s has no accounts of events seen and lost, so the merged profile has "
 			"none; report the others alone to see theirs",
 			omissions->without_accounts);
+	if (omissions->without_hits && omissions->any_has_durations)
+		warnings_add(warnings,
+			     "%s has no hits or durations, so its events have none in the merged "
+			     "profile",
+			     omissions->without_hits);
 	if (omissions->without_origin && profile_forget_origin(merged))
 		warnings_add(warnings,
 			     "%s does not say where or when it was recorded, so the merged profile "

@@ -7,6 +7,7 @@
 
 struct saved_options {
 	struct read_options reading;
+	bool needs_hits;
 	struct filter filter;
 	struct line_options lines;
 	struct line_finder *line_finder; /* opened from `lines` */

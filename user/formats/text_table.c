@@ -1,6 +1,7 @@
 /* The hottest functions as plain text; for a comparison, those that grew and shrank the most. */
 #include "formats/format.h"
 
+#include "formats/duration_table.h"
 #include "profile/description.h"
 #include "profile/functions.h"
 #include "util/basics.h"
@@ -152,5 +153,5 @@ bool text_table_write(FILE *out, const struct rendering *rendering, struct error
 		write_hottest(out, named, &rows, row_limit);
 	}
 	VEC_FREE(&rows);
-	return true;
+	return duration_table_write(out, rendering, err);
 }

@@ -12,6 +12,7 @@ struct naming {
 	bool show_module; /* module`function */
 	bool show_offset; /* function+0x1f */
 	bool show_lines; /* function (file.c:12), where the profile has lines */
+	bool by_hits; /* a stack's value is its hits, not its weight */
 };
 
 enum named_role {

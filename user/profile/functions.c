@@ -104,3 +104,43 @@ bool functions_callees(const struct named_profile *named, uint32_t frame, functi
 {
 	return collect(named, count_callees, frame, rows, err);
 }
+
+static uint32_t first_timed_frame(const struct named_profile *named,
+				  const struct named_stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct named_frame *frame = &named->frames.items[stack->frames[i]];
+
+		if (frame->kind == CODE_NONE && frame->role == ROLE_CODE &&
+		    (equals(frame->name, PROFILE_RUN_QUEUE) ||
+		     equals(frame->name, PROFILE_THROTTLED)))
+			return i;
+	}
+	return 0;
+}
+
+struct durations *functions_durations(const struct named_profile *named)
+{
+	size_t frames = named->frames.count;
+	AUTO_FREE const struct named_stack **counted_for = calloc(frames + 1, sizeof(void *));
+	struct durations *by_frame = calloc(frames + 1, sizeof(*by_frame));
+	bool added = counted_for && by_frame;
+
+	for (size_t index = 0; added && named->durations && index < named->stacks.count; index++) {
+		const struct named_stack *stack = &named->stacks.items[index];
+
+		for (uint32_t i = first_timed_frame(named, stack); added && i < stack->depth; i++) {
+			uint32_t frame = stack->frames[i];
+
+			if (counted_for[frame] == stack ||
+			    (named->frames.items[frame].role == ROLE_LABEL && i + 1 < stack->depth))
+				continue;
+			counted_for[frame] = stack;
+			added = durations_add(&by_frame[frame], &named->durations[index]);
+		}
+	}
+	if (added)
+		return by_frame;
+	durations_free(by_frame, frames);
+	return NULL;
+}

@@ -25,3 +25,9 @@ bool functions_callers(const struct named_profile *named, uint32_t frame, functi
 		       struct error *err);
 bool functions_callees(const struct named_profile *named, uint32_t frame, function_totals *rows,
 		       struct error *err);
+
+/*
+ * By frame, the durations of the stacks that have it, for durations_free(); or NULL if memory ran
+ * out. A wait for a CPU counts only from its marker on, so that a function's hits are its sleeps.
+ */
+struct durations *functions_durations(const struct named_profile *named);

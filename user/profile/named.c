@@ -3,10 +3,13 @@
 #include "util/basics.h"
 
 #define MIXED_UNIT "events"
+#define HITS_UNIT "hits"
 
 struct named_storage {
 	struct frame_set set;
 	frame_list stack_frames; /* every stack's, end to end */
+	/* The profile's own, for each stack before the sort; empty where none are kept. */
+	VEC(const struct durations *) sample_durations;
 };
 
 /* A run of `expansion.frames`. */
@@ -96,13 +99,18 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 {
 	const frame_list *frames = &named->storage->stack_frames;
 	uint64_t *total = is_baseline ? &named->baseline_total : &named->total;
+	bool is_timed = !named->is_comparison && expansion->profile->durations.count;
 
 	for (uint32_t i = 0; i < profile_sample_count(expansion->profile); i++) {
-		uint64_t value = profile_values(expansion->profile, i).weight;
+		struct sample_values values = profile_values(expansion->profile, i);
+		uint64_t value = named->storage->set.naming.by_hits ? values.hits : values.weight;
 		size_t first = frames->count;
 
-		if (!value)
+		/* Hits too short to weigh anything still count in a stack that others share. */
+		if (!value && !(is_timed && values.durations))
 			continue;
+		if (is_timed && !VEC_PUSH(&named->storage->sample_durations, values.durations))
+			return false;
 		if (!append_sample(expansion, profile_sample(expansion->profile, i)))
 			return false;
 
@@ -143,13 +151,39 @@ static int order_frames(uint32_t left, uint32_t right, const void *frames)
 	return order ? order : COMPARE(a->role, b->role);
 }
 
+/* `places` has each sample's stack. Then drops the stacks that have no value. */
+static bool gather_durations(struct named_profile *named, const size_t *places)
+{
+	const struct named_storage *storage = named->storage;
+	size_t kept = 0;
+
+	named->durations = calloc(named->stacks.count + 1, sizeof(*named->durations));
+	if (!named->durations)
+		return false;
+	for (size_t i = 0; i < storage->sample_durations.count; i++)
+		if (named->stacks.items[places[i]].value &&
+		    !durations_add(&named->durations[places[i]],
+				   storage->sample_durations.items[i]))
+			return false;
+	for (size_t i = 0; i < named->stacks.count; i++) {
+		if (!named->stacks.items[i].value)
+			continue;
+		named->durations[kept] = named->durations[i];
+		named->stacks.items[kept++] = named->stacks.items[i];
+	}
+	named->stacks.count = kept;
+	return true;
+}
+
 static bool sort_stacks(struct named_profile *named)
 {
+	size_t timed = named->storage->sample_durations.count;
+	AUTO_FREE size_t *places = timed ? calloc(timed, sizeof(*places)) : NULL;
 	AUTO_FREE uint32_t *ranks =
 		ranks_new(named->frames.count, order_frames, named->frames.items);
 	const uint32_t *frames = named->storage->stack_frames.items;
 
-	if (!ranks)
+	if (!ranks || (timed && !places))
 		return false;
 	/* The array of frames has stopped growing, so pointers into it now stay valid. */
 	VEC_FOR_EACH(stack, &named->stacks) {
@@ -159,10 +193,10 @@ static bool sort_stacks(struct named_profile *named)
 
 	AUTO_FREE struct named_stack *unsorted = named->stacks.items;
 
-	named->stacks.items =
-		stacks_sorted(unsorted, &named->stacks.count, (struct frame_ranks){ranks, ranks});
+	named->stacks.items = stacks_sorted(unsorted, &named->stacks.count,
+					    (struct frame_ranks){ranks, ranks}, places);
 	named->stacks.capacity = named->stacks.count;
-	return named->stacks.items != NULL;
+	return named->stacks.items && (!places || gather_durations(named, places));
 }
 
 static size_t named_events(const struct profile *profile)
@@ -213,7 +247,8 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	named->storage->set =
 		(struct frame_set){&named->frames, *naming, identity_for(profile, baseline)};
 	named->is_comparison = baseline != NULL;
-	named->unit = frame_set_keep(&named->storage->set, "%s", unit_of(profile));
+	named->unit = frame_set_keep(&named->storage->set, "%s",
+				     naming->by_hits ? HITS_UNIT : unit_of(profile));
 	return named->unit && add_profile(named, profile, with_event, false) &&
 	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
 }
@@ -237,7 +272,9 @@ void named_profile_free(struct named_profile *named)
 	if (named->storage) {
 		frame_set_clear(&named->storage->set);
 		VEC_FREE(&named->storage->stack_frames);
+		VEC_FREE(&named->storage->sample_durations);
 	}
+	durations_free(named->durations, named->stacks.count);
 	free(named->storage);
 	VEC_FREE(&named->frames);
 	VEC_FREE(&named->stacks);

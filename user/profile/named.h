@@ -18,6 +18,7 @@ struct named_profile {
 	named_frames frames;
 	/* Sorted name by name, so stacks that share a prefix are neighbours, the shortest first. */
 	VEC(struct named_stack) stacks;
+	struct durations *durations; /* by stack; NULL in a comparison, or if no stack has any */
 	uint64_t total;
 	const char *unit; /* "events" where the events' units differ */
 	bool is_comparison;

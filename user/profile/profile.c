@@ -44,6 +44,7 @@ void profile_free(struct profile *profile)
 	intern_clear(&profile->samples);
 	intern_clear(&profile->line_lists);
 	VEC_FREE(&profile->values);
+	durations_free(profile->durations.items, profile->durations.count);
 	VEC_FREE(&profile->line_list_of_location);
 	VEC_FREE(&profile->events);
 	VEC_FREE(&profile->accounts.losses);
@@ -101,13 +102,24 @@ void profile_split_stack(struct profile *profile, const location_id *frames, siz
 
 uint32_t profile_add_event(struct profile *profile, const struct profile_event *event)
 {
-	VEC_FOR_EACH(known, &profile->events)
-		if (known->name == event->name && known->unit == event->unit)
+	VEC_FOR_EACH(known, &profile->events) {
+		if (known->name == event->name && known->unit == event->unit) {
+			known->has_hits &= event->has_hits;
 			return (uint32_t)(known - profile->events.items);
+		}
+	}
 	if (VEC_PUSH(&profile->events, *event))
 		return (uint32_t)profile->events.count - 1;
 	profile->out_of_memory = true;
 	return 0;
+}
+
+static bool add_durations(struct profile *profile, uint32_t index, const struct durations *more)
+{
+	while (profile->durations.count <= index)
+		if (!VEC_PUSH(&profile->durations, (struct durations){0}))
+			return false;
+	return durations_add(&profile->durations.items[index], more);
 }
 
 void profile_add_sample(struct profile *profile, const struct profile_sample *sample,
@@ -121,12 +133,14 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
 	if (profile->out_of_memory)
 		return;
 	if (index == profile->values.count)
-		profile->values.items[profile->values.count++] = (struct sample_values){0};
+		profile->values.items[profile->values.count++] = (struct sample_counts){0};
 
-	struct sample_values *total = &profile->values.items[index];
+	struct sample_counts *total = &profile->values.items[index];
 
 	total->weight = add_saturating(total->weight, values.weight);
 	total->hits = add_saturating(total->hits, values.hits);
+	if (values.durations && !add_durations(profile, index, values.durations))
+		profile->out_of_memory = true;
 }
 
 void profile_add_loss(struct profile *profile, const char *reason, uint64_t events)
@@ -194,7 +208,15 @@ const struct profile_sample *profile_sample(const struct profile *profile, uint3
 
 struct sample_values profile_values(const struct profile *profile, uint32_t index)
 {
-	return profile->values.items[index];
+	struct sample_counts counts = profile->values.items[index];
+	uint32_t event = profile_sample(profile, index)->event;
+	bool is_timed = index < profile->durations.count && profile->durations.items[index].count;
+
+	/* After a merge with a profile that has none, the hits would be those of a part. */
+	if (event < profile->events.count && !profile->events.items[event].has_hits)
+		return (struct sample_values){counts.weight};
+	return (struct sample_values){counts.weight, counts.hits,
+				      is_timed ? &profile->durations.items[index] : NULL};
 }
 
 uint32_t profile_mapping_count(const struct profile *profile)
@@ -210,6 +232,14 @@ uint32_t profile_location_count(const struct profile *profile)
 uint32_t profile_sample_count(const struct profile *profile)
 {
 	return (uint32_t)profile->values.count;
+}
+
+bool profile_has_hits(const struct profile *profile)
+{
+	VEC_FOR_EACH(event, &profile->events)
+		if (!event->has_hits)
+			return false;
+	return true;
 }
 
 uint64_t profile_lost_events(const struct profile *profile)

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profile/accounts.h"
+#include "profile/durations.h"
 #include "profile/labels.h"
 #include "shared/stack_parts.h"
 #include "util/error.h"
@@ -19,6 +20,9 @@
 #define PROFILE_AMBIGUOUS "[unknown: code replaced]"
 /* The root of a stack that was deeper than the limit. */
 #define PROFILE_TRUNCATED "[truncated]"
+/* What follows one of these is a wait for a CPU, and a hit apart from the sleep before it. */
+#define PROFILE_RUN_QUEUE "[run queue]"
+#define PROFILE_THROTTLED "[throttled]"
 /* Followed by the reason and "]". */
 #define PROFILE_LOST_PREFIX "[lost: "
 
@@ -74,6 +78,7 @@ struct profile_event {
 	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
+	bool has_hits; /* all its samples have their hits, and their durations if it is timed */
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */
@@ -86,7 +91,12 @@ struct profile_sample {
 /* What adds up when equal samples meet. */
 struct sample_values {
 	uint64_t weight; /* in the event's unit */
-	uint64_t hits; /* 0 where it is not known: no file stores it */
+	uint64_t hits;
+	const struct durations *durations; /* or NULL; the profile keeps a copy */
+};
+
+struct sample_counts {
+	uint64_t weight, hits;
 };
 
 struct profile_origin {
@@ -104,7 +114,8 @@ struct profile {
 
 	/* The rest is reached through the functions below. */
 	struct intern strings, mappings, locations, stacks, samples, line_lists;
-	VEC(struct sample_values) values;
+	VEC(struct sample_counts) values;
+	VEC(struct durations) durations; /* by sample, up to the last that has any */
 	VEC(uint32_t) line_list_of_location;
 	bool out_of_memory;
 };
@@ -143,12 +154,15 @@ const struct profile_line *profile_lines(const struct profile *profile, location
 					 size_t *count);
 const location_id *profile_stack(const struct profile *profile, stack_id id, size_t *depth);
 const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index);
+/* `hits` is 0 unless the event has them. `durations` is valid until the next sample is added. */
 struct sample_values profile_values(const struct profile *profile, uint32_t index);
 
 /* Each of these counts includes number 0. */
 uint32_t profile_mapping_count(const struct profile *profile);
 uint32_t profile_location_count(const struct profile *profile);
 uint32_t profile_sample_count(const struct profile *profile);
+/* Folded stacks, other programs' files and those of the first release have only weights. */
+bool profile_has_hits(const struct profile *profile);
 uint64_t profile_lost_events(const struct profile *profile);
 /* The sum of the samples' weights, stopping at UINT64_MAX. */
 uint64_t profile_weight(const struct profile *profile);

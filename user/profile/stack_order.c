@@ -98,7 +98,7 @@ static void sort_entries(struct entry *from, struct entry *to, size_t count,
 }
 
 struct named_stack *stacks_sorted(const struct named_stack *stacks, size_t *count,
-				  struct frame_ranks ranks)
+				  struct frame_ranks ranks, size_t *places)
 {
 	AUTO_FREE struct entry *entries = calloc(2 * *count + 1, sizeof(*entries));
 	AUTO_FREE struct named_stack *sorted = calloc(*count + 1, sizeof(*sorted));
@@ -116,10 +116,12 @@ struct named_stack *stacks_sorted(const struct named_stack *stacks, size_t *coun
 		 */
 		if (!i || entries[i].shared < next->depth) {
 			*end++ = *next;
-			continue;
+		} else {
+			end[-1].value = add_saturating(end[-1].value, next->value);
+			end[-1].baseline = add_saturating(end[-1].baseline, next->baseline);
 		}
-		end[-1].value = add_saturating(end[-1].value, next->value);
-		end[-1].baseline = add_saturating(end[-1].baseline, next->baseline);
+		if (places)
+			places[next - stacks] = (size_t)(end - sorted) - 1;
 	}
 	*count = (size_t)(end - sorted);
 	return TAKE(sorted);

@@ -22,6 +22,9 @@ typedef int item_order(uint32_t a, uint32_t b, const void *context);
 /* The place of each of the items 0 to `count` - 1 in that order, for the caller to free. */
 uint32_t *ranks_new(size_t count, item_order *order, const void *context);
 
-/* A new array for the caller to free, or NULL if memory ran out. `count` becomes its length. */
+/*
+ * A new array for the caller to free, or NULL if memory ran out. `count` becomes its length. Unless
+ * `places` is NULL, it gets each stack's index in the new array.
+ */
 struct named_stack *stacks_sorted(const struct named_stack *stacks, size_t *count,
-				  struct frame_ranks ranks);
+				  struct frame_ranks ranks, size_t *places);

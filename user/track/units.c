@@ -13,7 +13,8 @@ static uint64_t ns_per_weight(const struct collect_config *config, const struct 
 void units_add_event(const struct collect_config *config, const struct event *event,
 		     struct profile *profile)
 {
-	struct profile_event described = {profile_add_string(profile, event->name)};
+	struct profile_event described = {profile_add_string(profile, event->name),
+					  .has_hits = true};
 	const char *unit = ns_per_weight(config, event) ? "microseconds" : event->kind->unit;
 	char sum[128];
 

@@ -2,6 +2,7 @@
 
 #include "collect/attachments.h"
 #include "track/units.h"
+#include "util/basics.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -74,7 +75,7 @@ static void add_lost_sample(struct window *window, struct profile_sample sample,
 	char name[64];
 
 	profile_add_loss(profile, loss_kinds[reason].name, loss.hits);
-	if (!values.weight)
+	if (!values.weight && sample.event == SEVERAL_EVENTS)
 		return;
 	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
 	sample.parts[PART_USER] =
@@ -95,9 +96,9 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 		profile->accounts.seen += loss.hits;
 	if (event == SEVERAL_EVENTS && loss.weight)
 		sample.event = profile_add_event(
-			profile,
-			&(struct profile_event){profile_add_string(profile, PROFILE_UNKNOWN),
-						profile_add_string(profile, "count")});
+			profile, &(struct profile_event){
+					 profile_add_string(profile, PROFILE_UNKNOWN),
+					 profile_add_string(profile, "count"), .has_hits = true});
 	add_lost_sample(window, sample, reason, loss);
 }
 
@@ -133,10 +134,51 @@ static void count_frames(struct profile *profile, const struct named_part *named
 	}
 }
 
+/* `buckets` has room for all of them. */
+static struct durations durations_of(const struct raw_sample *raw, uint64_t *buckets)
+{
+	const struct raw_durations *of_hits = raw->durations;
+	uint32_t first = duration_bucket(of_hits->shortest_ns);
+	uint32_t last = duration_bucket(of_hits->longest_ns);
+
+	buckets[first] = 1;
+	for (uint32_t i = 0; raw->key->flags & SAMPLE_HISTOGRAM && i <= last; i++) {
+		buckets[i] = of_hits->buckets[i];
+		/* Programs that race can leave `shortest_ns` too high. */
+		if (buckets[i])
+			first = MIN(first, i);
+	}
+	return (struct durations){raw->values.weight + of_hits->earlier_ns,
+				  of_hits->shortest_ns,
+				  of_hits->longest_ns,
+				  buckets + first,
+				  first,
+				  last + 1 - first};
+}
+
+static void add_values(struct window *window, const struct profile_sample *sample,
+		       const struct raw_sample *raw)
+{
+	const event_list *events = &window->config->events;
+	struct sample_values values = values_of(window, sample->event, raw->values);
+	uint64_t buckets[DURATION_BUCKETS];
+	struct durations durations;
+
+	if (raw->durations) {
+		durations = durations_of(raw, buckets);
+		values.durations = &durations;
+	} else if (sample->event < events->count &&
+		   events->items[sample->event].traits & EVENT_TIMED) {
+		values.hits = 0;
+	}
+	profile_add_sample(window->profile, sample, values);
+}
+
 static void add_named(struct window *window, struct profile_sample sample,
-		      const struct named_part *named, struct raw_values values)
+		      const struct named_part *named, const struct raw_sample *raw)
 {
 	struct profile *profile = window->profile;
+	struct raw_values values = raw->values;
 	bool is_truncated = false;
 
 	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
@@ -149,7 +191,7 @@ static void add_named(struct window *window, struct profile_sample sample,
 	window->user_stacks.cut_short += named[PART_USER].is_cut_short ? values.hits : 0;
 	profile->accounts.recorded += values.hits;
 	profile->accounts.truncated += is_truncated ? values.hits : 0;
-	profile_add_sample(profile, &sample, values_of(window, sample.event, values));
+	add_values(window, &sample, raw);
 }
 
 void window_add_sample(struct window *window, const struct raw_sample *raw)
@@ -168,7 +210,7 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	else if (key->flags & SAMPLE_UNREADABLE)
 		add_lost_sample(window, labels_of(window, key), LOSS_UNREADABLE, raw->values);
 	else
-		add_named(window, labels_of(window, key), named, raw->values);
+		add_named(window, labels_of(window, key), named, raw);
 }
 
 void window_add_counters(struct window *window, const struct bpf_counters *counters)

@@ -2,8 +2,15 @@
 
 #include "util/basics.h"
 
+static void forget_durations(struct listing *listing)
+{
+	if (listing->durations)
+		durations_free(TAKE(listing->durations), listing->named->frames.count);
+}
+
 void listing_clear(struct listing *listing)
 {
+	forget_durations(listing);
 	for (size_t i = 0; i < PANE_COUNT; i++)
 		VEC_FREE(&listing->panes[i].rows);
 	named_profile_free(listing->named);
@@ -92,10 +99,14 @@ bool listing_show(struct listing *listing, struct profile *profile, const struct
 	AUTO(profile_free) struct profile *earlier = listing->profile;
 	AUTO(named_profile_free) struct named_profile *earlier_named = listing->named;
 
+	forget_durations(listing);
 	listing->profile = profile;
 	listing->named = named_profile_new(profile, NULL, naming, err);
 	if (!listing->named || !list_functions(listing, function, err) || !list_calls(listing, err))
 		return false;
+	if (listing->named->durations &&
+	    !(listing->durations = functions_durations(listing->named)))
+		return error_no_memory(err);
 	if (listing->active != PANE_FUNCTIONS)
 		listing->panes[listing->active].cursor = find_row(listing, listing->active, active);
 	return true;

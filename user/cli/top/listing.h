@@ -22,6 +22,7 @@ struct pane {
 struct listing {
 	struct profile *profile;
 	struct named_profile *named;
+	struct durations *durations; /* by frame; NULL unless an event is timed */
 	struct pane panes[PANE_COUNT];
 	enum pane_id active;
 	/* Until a function is chosen, the cursor stays on the first row, whichever that is. */

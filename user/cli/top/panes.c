@@ -2,15 +2,20 @@
 
 #include "cli/top/terminal.h"
 #include "formats/flame/palette.h"
+#include "profile/description.h"
 #include "util/basics.h"
 
 #define SHARE_COLUMNS 9
 #define BAR_COLUMNS 10
 #define GAP 2
 #define OWNER_COLUMNS 22
+#define FIGURE_COLUMNS 8
+#define HITS_COLUMNS 10
+#define DURATION_COLUMNS (HITS_COLUMNS + DURATION_FIGURES * FIGURE_COLUMNS + 1)
 /* The least room in which each optional part is drawn. */
 #define COLUMNS_FOR_OWNER 60
 #define COLUMNS_FOR_BAR 80
+#define COLUMNS_FOR_DURATIONS 80
 #define ROWS_FOR_CALLS 10
 #define MOST_CALL_ROWS 12
 
@@ -47,14 +52,47 @@ static void write_share(uint64_t part, uint64_t whole, attr_t style)
 	terminal_write(text, SHARE_COLUMNS, style | (part ? 0 : A_DIM));
 }
 
-static int name_column(int width)
+/* Where each part of a function's row starts. One that has no room starts where the next does. */
+struct columns {
+	int bar, durations, name, owner;
+};
+
+static struct columns columns_for(const struct listing *listing, int width)
 {
-	return 2 * SHARE_COLUMNS + 1 + (width >= COLUMNS_FOR_BAR ? BAR_COLUMNS + 1 : 0);
+	int durations = listing->durations && width >= COLUMNS_FOR_DURATIONS ? DURATION_COLUMNS : 0;
+	int rest = width - durations;
+	struct columns at = {.bar = 2 * SHARE_COLUMNS + 1};
+
+	at.durations = at.bar + (rest >= COLUMNS_FOR_BAR ? BAR_COLUMNS + 1 : 0);
+	at.name = at.durations + durations;
+	at.owner = width - (rest >= COLUMNS_FOR_OWNER ? MIN(OWNER_COLUMNS, rest / 5) : 0);
+	return at;
 }
 
-static int owner_column(int width)
+static void write_cell(const char *text, int width, attr_t style)
 {
-	return width >= COLUMNS_FOR_OWNER ? width - MIN(OWNER_COLUMNS, width / 5) : width;
+	char cell[sizeof(struct grouped_number) + 1];
+
+	snprintf(cell, sizeof(cell), "%*s ", width - 1, text);
+	terminal_write(cell, (int)sizeof(cell), style);
+}
+
+static void write_durations(const struct durations *durations, attr_t style)
+{
+	struct duration_summary summary = durations_summarise(durations);
+
+	write_cell(grouped(summary.hits).text, HITS_COLUMNS, style | (summary.hits ? 0 : A_DIM));
+	for (enum duration_figure figure = 0; summary.hits && figure < DURATION_FIGURES; figure++)
+		write_cell(duration_scaled(summary.ns[figure]).text, FIGURE_COLUMNS, style);
+}
+
+static void write_duration_headings(void)
+{
+	static const char *const headings[DURATION_FIGURES] = {"Mean", "p50", "p99", "Max"};
+
+	write_cell("Hits", HITS_COLUMNS, A_BOLD);
+	for (enum duration_figure figure = 0; figure < DURATION_FIGURES; figure++)
+		write_cell(headings[figure], FIGURE_COLUMNS, A_BOLD);
 }
 
 static void draw_function(const struct listing *listing, const struct function_total *row,
@@ -62,18 +100,20 @@ static void draw_function(const struct listing *listing, const struct function_t
 {
 	const struct named_frame *frame = &listing->named->frames.items[row->frame];
 	const struct function_total *first = listing->panes[PANE_FUNCTIONS].rows.items;
-	int name = name_column(line.width), owner = owner_column(line.width);
+	struct columns at = columns_for(listing, line.width);
 	double of_first = listing->by_total ? percent_of(row->total, first->total)
 					    : percent_of(row->self, first->self);
 
 	write_share(row->self, listing->named->total, highlight);
 	if (move(line.top, SHARE_COLUMNS) == OK)
 		write_share(row->total, listing->named->total, highlight);
-	if (line.width >= COLUMNS_FOR_BAR && move(line.top, 2 * SHARE_COLUMNS + 1) == OK)
+	if (at.bar < at.durations && move(line.top, at.bar) == OK)
 		terminal_write_bar(of_first, BAR_COLUMNS, accent_of(frame, highlight));
-	if (move(line.top, name) == OK)
-		terminal_write(frame->name, owner - name - 1, highlight);
-	if (move(line.top, owner) == OK)
+	if (at.durations < at.name && move(line.top, at.durations) == OK)
+		write_durations(&listing->durations[row->frame], highlight);
+	if (move(line.top, at.name) == OK)
+		terminal_write(frame->name, at.owner - at.name - 1, highlight);
+	if (move(line.top, at.owner) == OK)
 		terminal_write(owner_of(frame), line.width, accent_of(frame, highlight));
 }
 
@@ -124,20 +164,23 @@ static void write_heading(int row, int column, const char *text, bool is_sort_ke
 static void draw_functions(struct listing *listing, struct area area)
 {
 	const int share_end = SHARE_COLUMNS - 1;
+	struct columns at = columns_for(listing, area.width);
 
 	write_heading(area.top, share_end - (int)strlen("Self"), "Self", !listing->by_total);
 	write_heading(area.top, SHARE_COLUMNS + share_end - (int)strlen("Total"), "Total",
 		      listing->by_total);
-	write_heading(area.top, name_column(area.width), "Function", false);
+	if (at.durations < at.name && move(area.top, at.durations) == OK)
+		write_duration_headings();
+	write_heading(area.top, at.name, "Function", false);
 	if (listing->filter[0]) {
 		terminal_write(" matching ", COLS, A_NORMAL);
 		terminal_write(listing->filter, COLS, A_BOLD | COLOR_PAIR(INK_WARNING));
 	}
-	write_heading(area.top, owner_column(area.width), "Owner", false);
+	write_heading(area.top, at.owner, "Owner", false);
 	area.top++;
 	area.height--;
 	if (!listing->panes[PANE_FUNCTIONS].rows.count && area.height > 0 &&
-	    move(area.top, name_column(area.width)) == OK)
+	    move(area.top, at.name) == OK)
 		terminal_write(listing->named->total ? "No function matches" : "No events yet",
 			       COLS, A_DIM);
 	draw_rows(listing, PANE_FUNCTIONS, area, draw_function);

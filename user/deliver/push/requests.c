@@ -228,8 +228,13 @@ static bool encode_events(struct encoder *encoder, struct error *err)
 bool requests_encode(const struct profile *profile, const struct naming *naming,
 		     const label_list *labels, request_bodies *bodies, struct error *err)
 {
+	/* A series has its event's unit, whatever --value says. */
+	struct naming by_weight = *naming;
+
+	by_weight.by_hits = false;
+
 	AUTO(named_profile_free)
-	struct named_profile *named = named_profile_new(profile, NULL, naming, err);
+	struct named_profile *named = named_profile_new(profile, NULL, &by_weight, err);
 	struct encoder encoder = {
 		.window = profile,
 		.named = named,

@@ -4,7 +4,10 @@
 #include "formats/flame/caption.h"
 #include "formats/flame/palette.h"
 #include "formats/json.h"
+#include "profile/functions.h"
 #include "util/basics.h"
+
+#include <inttypes.h>
 
 /* Numbers are written five bits a letter, lowest first, in the letters '?' to '~': never markup. */
 #define DIGIT_BITS 5
@@ -55,8 +58,23 @@ static void write_frames(FILE *out, const struct named_profile *named)
 	fputs("]", out);
 }
 
+/* By frame: its hits, then each figure in nanoseconds. */
+static void write_durations(FILE *out, const struct durations *by_frame, size_t count)
+{
+	fputs("\"durations\":[", out);
+	for (size_t i = 0; by_frame && i < count; i++) {
+		struct duration_summary summary = durations_summarise(&by_frame[i]);
+
+		fprintf(out, "%s[%" PRIu64, i ? "," : "", summary.hits);
+		for (enum duration_figure figure = 0; figure < DURATION_FIGURES; figure++)
+			fprintf(out, ",%" PRIu64, summary.ns[figure]);
+		fputc(']', out);
+	}
+	fputs("],\n", out);
+}
+
 static void write_description(FILE *out, const struct profile *profile,
-			      const struct named_profile *named)
+			      const struct named_profile *named, const struct durations *by_frame)
 {
 	struct caption caption = caption_of(profile, named);
 	size_t stack_frames = 0;
@@ -73,6 +91,7 @@ static void write_description(FILE *out, const struct profile *profile,
 		FLAME_LABEL);
 	write_swatches(out, "classes", flame_classes, FLAME_CLASS_COUNT);
 	write_swatches(out, "changes", flame_changes, FLAME_CHANGE_STEPS);
+	write_durations(out, by_frame, named->frames.count);
 	write_frames(out, named);
 	fputs("}</script>\n", out);
 }
@@ -113,10 +132,15 @@ static void write_stacks(FILE *out, const struct named_profile *named)
 
 bool flame_html_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
-	(void)err;
+	const struct named_profile *named = rendering->named;
+	struct durations *by_frame = named->durations ? functions_durations(named) : NULL;
+
+	if (named->durations && !by_frame)
+		return error_no_memory(err);
 	fwrite(page, 1, sizeof(page), out);
-	write_description(out, rendering->profile, rendering->named);
-	write_stacks(out, rendering->named);
+	write_description(out, rendering->profile, named, by_frame);
+	durations_free(by_frame, named->frames.count);
+	write_stacks(out, named);
 	fputs("</body>\n</html>\n", out);
 	return true;
 }

@@ -45,7 +45,7 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 		struct profile_event event = {decoder_string(decoder, stored->name),
 					      decoder_string(decoder, stored->unit),
 					      decoder_string(decoder, stored->period_unit),
-					      stored->period};
+					      stored->period, stored->has_hits};
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 

@@ -108,6 +108,7 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 		messages->unit = event->unit;
 		messages->period_unit = event->period_unit;
 		messages->period = event->period;
+		messages->has_hits = event->has_hits;
 		*list++ = messages++;
 	}
 }

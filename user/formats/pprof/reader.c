@@ -48,11 +48,25 @@ static bool read_stack(struct reader *reader, const Pprof__Sample *stored)
 	return true;
 }
 
+static bool read_durations(struct decoder *decoder, const Pprof__Durations *stored,
+			   struct durations *durations)
+{
+	if (!stored || !decoder->is_ours)
+		return true;
+	if ((uint64_t)stored->first_bucket + stored->n_bucket > DURATION_BUCKETS)
+		return decoder_damaged(decoder, "a histogram has too many buckets");
+	*durations = (struct durations){stored->total_ns,     stored->shortest_ns,
+					stored->longest_ns,   stored->bucket,
+					stored->first_bucket, (uint32_t)stored->n_bucket};
+	return decoder_spend(decoder, stored->n_bucket * sizeof(*stored->bucket));
+}
+
 static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 {
 	struct decoder *decoder = &reader->decoder;
 	struct profile *profile = decoder->profile;
 	struct profile_sample sample = {0};
+	struct durations durations = {0};
 	uint32_t event = decoder->is_ours ? stored->event : 0;
 
 	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
@@ -70,12 +84,15 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	for (size_t i = 0; decoder->is_ours && i < stored->n_label; i++)
 		read_label(decoder, stored->label[i], &sample);
 	if (!read_stack(reader, stored) ||
+	    !read_durations(decoder, stored->durations, &durations) ||
 	    !decoder_spend(decoder, intern_size(&profile->strings,
 						profile->events.items[sample.event].name)))
 		return false;
 	profile_split_stack(profile, reader->stack.items, reader->stack.count, &sample);
 	profile_add_sample(profile, &sample,
-			   (struct sample_values){(uint64_t)stored->value[reader->choice.value]});
+			   (struct sample_values){(uint64_t)stored->value[reader->choice.value],
+						  stored->hits,
+						  durations.count ? &durations : NULL});
 	return true;
 }
 

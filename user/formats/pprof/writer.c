@@ -175,17 +175,30 @@ static bool list_locations(struct writer *writer, const struct profile_sample *s
 	return true;
 }
 
+static Pprof__Durations *describe_durations(const struct durations *durations,
+					    Pprof__Durations *message)
+{
+	if (!durations)
+		return NULL;
+	pprof__durations__init(message);
+	message->total_ns = durations->total_ns;
+	message->shortest_ns = durations->shortest_ns;
+	message->longest_ns = durations->longest_ns;
+	message->first_bucket = durations->first;
+	message->n_bucket = durations->count;
+	message->bucket = durations->buckets;
+	return message;
+}
+
 static bool put_sample(struct writer *writer, uint32_t index)
 {
 	const struct profile_sample *sample = profile_sample(writer->profile, index);
 	struct sample_values counted = profile_values(writer->profile, index);
 	Pprof__Sample message = PPROF__SAMPLE__INIT;
+	Pprof__Durations durations;
 	int64_t values[PPROF_TYPED_EVENTS + 1] = {0};
 	size_t last = pprof_type_count(writer->profile) - 1;
 
-	/* The file has no place for hits that weigh nothing. */
-	if (counted.hits && !counted.weight)
-		return true;
 	if (!prepare_labels(writer, *sample) || !list_locations(writer, sample))
 		return false;
 	values[last] = (int64_t)MIN(counted.weight, (uint64_t)INT64_MAX);
@@ -198,6 +211,8 @@ static bool put_sample(struct writer *writer, uint32_t index)
 	message.n_label = writer->labels.count;
 	message.label = writer->labels.pointers;
 	message.event = sample->event;
+	message.hits = counted.hits;
+	message.durations = describe_durations(counted.durations, &durations);
 	encoder_put_sample(writer->encoder, &message);
 	return true;
 }

@@ -33,3 +33,15 @@ export function points(difference) {
   if (Number(text) === 0) return text;
   return `${difference < 0 ? "−" : "+"}${text}`;
 }
+
+/**
+ * The twin of duration_scaled() in durations.c.
+ * @param {number} nanoseconds
+ */
+export function duration(nanoseconds) {
+  const units = ["ns", "µs", "ms", "s"];
+  let value = nanoseconds;
+  let unit = 0;
+  for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
+  return `${value.toFixed(unit ? Number(value < 99.95) + Number(value < 9.995) : 0)} ${units[unit]}`;
+}

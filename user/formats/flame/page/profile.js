@@ -20,6 +20,7 @@ import { share } from "./numbers.js";
  * @property {number} labelClass the class of frames that are not code
  * @property {Swatch[]} classes
  * @property {Swatch[]} changes
+ * @property {number[][]} durations by frame, if timed: hits, then mean, p50, p99 and maximum in ns
  * @property {[string, string, number, string][]} frames
  */
 

@@ -1,7 +1,7 @@
 // The sortable table of functions.
 
 import { byId, make, swatch } from "./dom.js";
-import { grouped, percent, points } from "./numbers.js";
+import { duration, grouped, percent, points } from "./numbers.js";
 
 /** @import { Frame, Profile, Weight } from "./profile.js" */
 /** @import { Search } from "./search.js" */
@@ -10,7 +10,7 @@ import { grouped, percent, points } from "./numbers.js";
  *
  * @typedef {object} Column
  * @property {string} title
- * @property {"name" | "owner" | "number" | "share" | "change"} kind
+ * @property {"name" | "owner" | "number" | "share" | "change" | "duration"} kind
  * @property {(row: FunctionRow) => string | number} of
  */
 
@@ -64,6 +64,16 @@ function weightColumns(profile, part, title) {
 }
 
 /**
+ * @param {Profile} profile
+ * @returns {Column[]}
+ */
+function durationColumns({ about: { durations } }) {
+  return (durations.length ? ["Hits", "Mean", "p50", "p99", "Max"] : []).map((title, place) => ({
+    title, kind: place ? "duration" : "number", of: ({ index }) => durations[index][place],
+  }));
+}
+
+/**
  * @param {Column} column
  * @param {FunctionRow} row
  */
@@ -75,6 +85,7 @@ function cellOf({ kind, of }, row) {
       : make("td", kind, value);
   }
   if (kind === "number") return make("td", kind, grouped(value));
+  if (kind === "duration") return make("td", kind, value ? duration(value) : "");
   if (kind === "change") {
     const text = points(value);
     return make("td", `${kind} ${Number(text) === 0 ? "" : value > 0 ? "grew" : "shrank"}`, text);
@@ -105,6 +116,7 @@ export class FunctionTable {
     this.columns = [
       ...weightColumns(profile, "self", "Self"),
       ...weightColumns(profile, "total", "Total"),
+      ...durationColumns(profile),
       { title: "Owner", kind: "owner", of: ({ frame }) => frame.owner },
       { title: "Function", kind: "name", of: ({ frame }) => frame.name },
     ];
