@@ -59,11 +59,18 @@ struct thread_info {
 	__u32 cpu;
 };
 
+struct sched_entity {
+	unsigned char on_rq;
+	struct cfs_rq *cfs_rq;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
 	int on_cpu;
+	struct sched_entity se;
+	_Bool throttled;
 	unsigned short migration_disabled;
 	int pid, tgid;
 	unsigned long nvcsw, nivcsw;
@@ -85,7 +92,9 @@ struct bpf_iter__task {
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
+#define TASK_NEW 0x800
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 

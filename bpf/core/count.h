@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "core/state.h"
+#include "core/sample.h"
 
 #define INDEX_PROBES 8
 
@@ -22,12 +22,16 @@ struct tally {
 	__u32 table;
 	__u16 half;
 	bool is_unfinished;
+	__u8 flags; /* enum sample_flags, beyond the sample's own */
+	const struct sample *other; /* or NULL; it is stored as a second record, after the first */
 };
 
 /* The time of unfinished spans has no durations, and so must not find a record that has. */
 static __always_inline __u64 record_id(const struct tally *tally)
 {
-	return tally->sample->id + tally->is_unfinished;
+	__u64 id = tally->sample->id + 2 * tally->flags + tally->is_unfinished;
+
+	return tally->other ? mix(mix(settings.hash_seed, id), tally->other->id) : id;
 }
 
 static __always_inline struct raw_durations *durations_of(struct stack_record *record)
@@ -106,17 +110,21 @@ static __always_inline void widen_times(struct stack_record *record, const struc
 	}
 }
 
-static __always_inline void fill_record(struct stack_record *record, const struct tally *tally,
+static __always_inline __u64 record_size(const struct sample *sample, __u32 form)
+{
+	__u64 size = sizeof(struct stack_record) + DURATIONS_SIZE(form);
+
+	FOR_EACH_PART(part)
+		size += frame_bytes(sample, part);
+	return size;
+}
+
+static __always_inline void store_stack(struct stack_record *record, const struct sample *sample,
 					__u32 form)
 {
-	const struct sample *sample = tally->sample;
 	char *frames = (char *)(record + 1) + DURATIONS_SIZE(form);
 
-	record->id = record_id(tally);
-	record->values.weight = tally->weight;
 	record->key = sample->key;
-	if (form)
-		start_durations(record, tally, form);
 	FOR_EACH_PART(part) {
 		__u64 taken = sample->taken_ns[part], bytes = frame_bytes(sample, part);
 
@@ -127,6 +135,17 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 		bpf_probe_read_kernel(frames, bytes, sample->frames[part]);
 		frames += bytes;
 	}
+}
+
+static __always_inline void fill_record(struct stack_record *record, const struct tally *tally,
+					__u32 form)
+{
+	store_stack(record, tally->sample, form);
+	record->id = record_id(tally);
+	record->key.flags |= tally->flags | (tally->other ? SAMPLE_HAS_OTHER : 0);
+	record->values.weight = tally->weight;
+	if (form)
+		start_durations(record, tally, form);
 	__sync_lock_test_and_set(&record->values.hits, 1);
 }
 
@@ -134,12 +153,11 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 static __noinline bool add_record(char *table, __u32 *slot, const struct tally *tally, __u32 form)
 {
 	struct cpu_state *owner = state_of_cpu(tally->table);
-	__u64 size = sizeof(struct stack_record) + DURATIONS_SIZE(form);
+	__u64 own_size = record_size(tally->sample, form);
+	__u64 size = own_size + (tally->other ? record_size(tally->other, 0) : 0);
 
 	if (!owner)
 		return false;
-	FOR_EACH_PART(part)
-		size += frame_bytes(tally->sample, part);
 
 	__u64 offset = settings.index_slots * sizeof(*slot) +
 		       __sync_fetch_and_add(&owner->record_bytes[tally->half & 1], size);
@@ -147,6 +165,13 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 
 	if (!record)
 		return false;
+	if (tally->other) {
+		struct stack_record *second = record_at(table, offset + own_size);
+
+		if (!second)
+			return false;
+		store_stack(second, tally->other, 0);
+	}
 	fill_record(record, tally, form);
 	__sync_lock_test_and_set(slot, offset);
 	if (offset < settings.table_size / 4 && offset + size >= settings.table_size / 4)
@@ -184,6 +209,10 @@ static __always_inline bool add_to_table(const struct tally *tally)
 		__sync_fetch_and_add(&record->values.hits, 1);
 		__sync_fetch_and_add(&record->values.weight, tally->weight);
 		widen_times(record, tally->sample);
+		if (tally->other &&
+		    (record = record_at(table,
+					offset + record_size(tally->sample, record->key.flags))))
+			widen_times(record, tally->other);
 		return true;
 	}
 	return add_record(table, slot, tally, form);

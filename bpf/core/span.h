@@ -26,6 +26,17 @@ static __always_inline void open_span(struct span *span, __u64 began_ns)
 	__sync_lock_test_and_set(&span->counted_until_ns, began_ns ? began_ns : run_start_ns);
 }
 
+static __always_inline void take_span_stack(void *ctx, struct hit hit, struct task_struct *current,
+					    const struct context *context, struct sample *sample)
+{
+	start_sample(NULL, hit.event, sample);
+	describe_trigger(ctx, hit.trigger, &sample->key);
+	if (settings.kernel_stacks)
+		take_kernel_stack(ctx, hit.trigger, context, sample);
+	if (settings.user_stacks && has_user_side(current))
+		take_user_stack(ctx, hit.trigger, sample);
+}
+
 /* With the stack of `current`, the thread that is running. A NULL span found no room. */
 static __always_inline void begin_span(void *ctx, struct hit hit, struct task_struct *current,
 				       struct span *span, __u64 now)
@@ -36,16 +47,8 @@ static __always_inline void begin_span(void *ctx, struct hit hit, struct task_st
 		lose(hit.event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
 		return;
 	}
-
-	struct sample *sample = &span->sample;
-
-	start_sample(NULL, hit.event, sample);
-	describe_trigger(ctx, hit.trigger, &sample->key);
-	if (settings.kernel_stacks)
-		take_kernel_stack(ctx, hit.trigger, &context, sample);
-	if (settings.user_stacks && has_user_side(current))
-		take_user_stack(ctx, hit.trigger, sample);
-	finish_sample(NULL, sample, now);
+	take_span_stack(ctx, hit, current, &context, &span->sample);
+	finish_sample(NULL, &span->sample, now);
 	open_span(span, now);
 	release_context(&context);
 }

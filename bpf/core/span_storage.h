@@ -7,6 +7,7 @@
 struct span {
 	__u64 began_ns; /* 0 if that was before the run */
 	__u64 counted_until_ns; /* 0 while closed. Whoever swaps it counts the time since. */
+	__u64 details[4]; /* the event kind's own */
 	struct sample sample;
 };
 

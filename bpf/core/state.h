@@ -69,7 +69,7 @@ static __always_inline __u32 unknown_to_verifier(__u32 value)
 	return value ^ always_zero;
 }
 
-#define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < STACK_PARTS; (part)++)
+#define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < THREAD_PARTS; (part)++)
 
 static __always_inline bool takes_part(enum stack_part part)
 {

@@ -75,8 +75,13 @@ struct settings {
 };
 
 enum sample_flags {
-	SAMPLE_IDLE = 1, /* a clock tick in the idle task */
+	SAMPLE_IDLE = 1, /* a clock tick or a wake-up in the idle task */
 	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
+	/* The parts of a wait. The blocked part has no flag without --wakers. */
+	SAMPLE_WOKEN = 4,
+	SAMPLE_THROTTLED = 8,
+	SAMPLE_QUEUED = 16,
+	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
 	/* In a record: a struct raw_durations follows, without or with its buckets. */
 	SAMPLE_ONE_DURATION = 0x4000,
 	SAMPLE_HISTOGRAM = 0x8000,
@@ -100,15 +105,15 @@ struct sample_key {
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));
 	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
-	struct part_key parts[STACK_PARTS];
+	struct part_key parts[THREAD_PARTS];
 };
 
 /* A sample while it is being taken, or held by a span. Frames are leaf first. */
 struct sample {
 	__u64 id;
 	struct sample_key key;
-	__u64 taken_ns[STACK_PARTS]; /* 0 where no name depends on the time */
-	__u64 frames[STACK_PARTS][MAX_FRAMES];
+	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
+	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
 
 struct raw_values {
@@ -136,13 +141,13 @@ struct stack_record {
 	struct raw_values values; /* `hits` is 0 until the rest is written */
 	struct {
 		__u64 first_ns, last_ns;
-	} taken[STACK_PARTS];
+	} taken[THREAD_PARTS];
 	struct sample_key key;
 };
 
 #define LARGEST_RECORD_SIZE \
 	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \
-	 sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
+	 sizeof(__u64) * THREAD_PARTS * MAX_FRAMES)
 
 /* A sample whose user stack is unwound in userspace. */
 struct copied_sample {

@@ -35,7 +35,7 @@ static const struct event_kind counted = {.unit = "count"}, sampled = {.unit = "
 static struct event events[3];
 static struct collect_config config;
 static struct window window;
-static struct raw_stack asked[STACK_PARTS];
+static struct raw_stack asked[THREAD_PARTS];
 static pid_t asked_pid;
 
 /* These stand in for the watchers of code. */
@@ -117,7 +117,7 @@ static void begin(size_t event_count)
 
 struct hit {
 	struct stack_record record; /* one hit that weighs one, unless it says otherwise */
-	uint64_t frames[STACK_PARTS][MAX_TEST_FRAMES + 1]; /* leaf first, up to a 0 */
+	uint64_t frames[THREAD_PARTS][MAX_TEST_FRAMES + 1]; /* leaf first, up to a 0 */
 };
 
 #define KERNEL(...) .frames[PART_KERNEL] = {__VA_ARGS__}
@@ -129,13 +129,13 @@ static void add(const struct hit *hit)
 {
 	struct {
 		struct stack_record record;
-		uint64_t frames[STACK_PARTS * MAX_TEST_FRAMES];
+		uint64_t frames[THREAD_PARTS * MAX_TEST_FRAMES];
 	} table = {hit->record};
 	size_t count = 0;
 
 	if (!table.record.values.hits)
 		table.record.values = (struct raw_values){1, 1};
-	for (size_t part = 0; part < STACK_PARTS; part++)
+	for (size_t part = 0; part < THREAD_PARTS; part++)
 		for (__u8 *depth = &table.record.key.parts[part].depth; hit->frames[part][*depth];)
 			table.frames[count++] = hit->frames[part][(*depth)++];
 	assert_int_equal(stack_record_size(&table.record),

@@ -37,6 +37,10 @@ static const struct special_function special_functions[] = {
 	{"el1h_64_irq", ROLE_INTERRUPT_ENTRY},
 	{"el1h_64_fiq", ROLE_INTERRUPT_ENTRY},
 	{"el1h_64_", ROLE_SAVES_PC},
+	/* From user mode. Not the entry code, which also does the thread's own work on its way
+	   back. */
+	{"do_interrupt_handler", ROLE_SERVES_INTERRUPT},
+	{"gic_handle_irq", ROLE_SERVES_INTERRUPT},
 	{0},
 };
 

@@ -47,7 +47,11 @@ static const struct special_function special_functions[] = {
 	{"asm_exc_", ROLE_SAVES_PC},
 	{"asm_spurious_interrupt", ROLE_SAVES_PC},
 	{"end_repeat_nmi", ROLE_SAVES_PC},
-	{"asm_fred_entrypoint", ROLE_SERVES_INTERRUPT},
+	/* FRED has one entry point for everything, system calls too. These are below it. */
+	{"fred_extint", ROLE_SERVES_INTERRUPT},
+	{"fred_sysvec_", ROLE_SERVES_INTERRUPT},
+	{"__sysvec_", ROLE_SERVES_INTERRUPT},
+	{"common_interrupt", ROLE_SERVES_INTERRUPT},
 	{"xen_do_hypervisor_callback", ROLE_SERVES_INTERRUPT},
 	{"__x86_indirect_", ROLE_THUNK},
 	/* A retpoline's last instruction is a return, which may go through a thunk of its own. */

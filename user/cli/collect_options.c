@@ -153,8 +153,10 @@ const struct option_spec event_option_specs[] = {
 	{"min-block", 0, "TIME", option_duration, FIELD(config.min_sleep_ns),
 	 "off-cpu: leave out shorter waits"},
 	{"state", 0, "LIST", parse_states, FIELD(config.sleep_states),
-	 "off-cpu: keep only sleeping (S), uninterruptible (D), runnable (R), idle (I) or stopped "
-	 "(T) threads"},
+	 "off-cpu: keep only the time spent sleeping (S), uninterruptible (D), runnable (R), idle "
+	 "(I) or stopped (T)"},
+	{"wakers", 0, NULL, option_flag, FIELD(config.wakers),
+	 "off-cpu: follow each wait with the stack that ended it"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };
@@ -228,7 +230,8 @@ static bool finish_stacks(struct collect_options *options, struct error *err)
 				   LARGEST_USER_STACK / KIB);
 	if (config->map_bytes > LARGEST_MAP)
 		return error_usage(err, "--map-size is over the limit of %zuM", LARGEST_MAP / MIB);
-	config->kernel_stacks = !options->user_only;
+	config->kernel_stacks = !options->user_only || config->wakers;
+	config->hides_kernel_stacks = options->user_only;
 	config->user_stacks = !options->kernel_only;
 	if (!options->dwarf)
 		return true;
@@ -250,6 +253,8 @@ static bool finish_sleeps(struct collect_config *config, struct error *err)
 {
 	if ((config->min_sleep_ns || config->sleep_states) && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--min-block and --state need -e off-cpu");
+	if (config->wakers && !any_event_has(config, EVENT_SLEEPS))
+		return error_usage(err, "--wakers needs -e off-cpu");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;

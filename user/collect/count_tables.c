@@ -149,10 +149,16 @@ static void read_table(const struct settings *settings, char *table, size_t from
 		if (!__atomic_load_n(&record->values.hits, __ATOMIC_ACQUIRE))
 			break;
 
-		struct raw_sample sample = raw_sample_of_record(record);
+		struct raw_sample sample = raw_sample_of_record(record), other;
 
-		handle(context, &sample);
 		at += stack_record_size(record);
+		if (record->key.flags & SAMPLE_HAS_OTHER) {
+			record = (const void *)(table + at);
+			other = raw_sample_of_record(record);
+			sample.other = &other;
+			at += stack_record_size(record);
+		}
+		handle(context, &sample);
 	}
 	memset(table, 0, MIN(index_size + (is_reused ? claimed : 0), settings->table_size));
 }

@@ -19,7 +19,7 @@ enum event_traits {
 	EVENT_FREQUENT = 8, /* too frequent to take every occurrence by default */
 	EVENT_TIMED = 16, /* BPF weighs it in nanoseconds */
 	EVENT_HAS_FIELDS = 32, /* for --where and --weight */
-	EVENT_SLEEPS = 64, /* for --state and --min-block */
+	EVENT_SLEEPS = 64, /* for --state, --min-block and --wakers */
 };
 
 struct event {

@@ -17,7 +17,7 @@ struct raw_sample raw_sample_of_record(const struct stack_record *record)
 
 	if (durations_size)
 		sample.durations = (const struct raw_durations *)(record + 1);
-	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+	for (enum stack_part part = 0; part < THREAD_PARTS; part++) {
 		sample.stacks[part] =
 			stack_of(sample.key, part, frames, record->taken[part].first_ns,
 				 record->taken[part].last_ns);
@@ -30,7 +30,7 @@ struct raw_sample raw_sample_of_copy(const struct copied_sample *copy)
 {
 	struct raw_sample sample = {&copy->key, {1, copy->weight}, .copy = copy};
 
-	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		sample.stacks[part] =
 			stack_of(sample.key, part, part == PART_KERNEL ? copy->kernel : NULL,
 				 copy->time_ns, copy->time_ns);
@@ -41,7 +41,7 @@ size_t stack_record_size(const struct stack_record *record)
 {
 	size_t size = sizeof(*record) + DURATIONS_SIZE(record->key.flags);
 
-	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		size += record->key.parts[part].depth * sizeof(uint64_t);
 	return size;
 }

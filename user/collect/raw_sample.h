@@ -18,11 +18,12 @@ struct raw_stack {
 struct raw_sample {
 	const struct sample_key *key;
 	struct raw_values values;
-	struct raw_stack stacks[STACK_PARTS];
+	struct raw_stack stacks[THREAD_PARTS];
 	const struct copied_sample
 		*copy; /* if set, the user part has yet to be unwound from this */
 	/* Of a timed event's hits, as key->flags says. NULL for the time of unfinished spans. */
 	const struct raw_durations *durations;
+	const struct raw_sample *other; /* see SAMPLE_HAS_OTHER; or NULL */
 };
 
 /* Both point into what they are given. */

@@ -26,18 +26,34 @@ static bool is_available(struct error *err)
 			      "-e sched:sched_switch counts the same stacks, without their times");
 }
 
+static bool keeps_runnable_time(const struct collect_config *config)
+{
+	return config->sleep_states & SLEEP_RUNNABLE;
+}
+
+static bool takes_wakers(const struct collect_config *config)
+{
+	return config->wakers && config->sleep_states != SLEEP_RUNNABLE;
+}
+
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	struct profile_bpf *bpf = attachments->bpf;
+	const struct collect_config *config = attachments->config;
 
 	(void)err;
 	bpf->rodata->off_cpu_event = event->index;
-	bpf->rodata->sleep_states = attachments->config->sleep_states;
-	bpf->rodata->min_sleep_ns = attachments->config->min_sleep_ns;
+	bpf->rodata->sleep_states = config->sleep_states;
+	bpf->rodata->min_sleep_ns = config->min_sleep_ns;
+	bpf->rodata->with_wakers = config->wakers;
 	bpf_map__set_autocreate(bpf->maps.sleeps, true);
 	bpf_map__set_autocreate(bpf->maps.early_sleeps, true);
-	bpf_map__set_max_entries(bpf->maps.spare_spans, spare_count());
+	bpf_map__set_autocreate(bpf->maps.wakings, config->wakers);
+	bpf_map__set_max_entries(bpf->maps.spare_spans, spare_count() * (1 + config->wakers));
 	bpf_program__set_autoload(bpf->progs.on_switch, true);
+	bpf_program__set_autoload(bpf->progs.on_wakeup, true);
+	bpf_program__set_autoload(bpf->progs.on_new_thread, keeps_runnable_time(config));
+	bpf_program__set_autoload(bpf->progs.on_waking, takes_wakers(config));
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
 	return true;
@@ -45,7 +61,16 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 
 static bool attach(struct attachments *attachments, const struct event *event, struct error *err)
 {
-	return attachments_attach(attachments, attachments->bpf->progs.on_switch, event, err);
+	const struct profile_bpf *bpf = attachments->bpf;
+
+	/* A waker that is missed shows as [unknown], and is no lost event. */
+	return attachments_attach(attachments, bpf->progs.on_switch, event, err) &&
+	       attachments_attach(attachments, bpf->progs.on_wakeup, event, err) &&
+	       (!keeps_runnable_time(attachments->config) ||
+		attachments_attach(attachments, bpf->progs.on_new_thread, event, err)) &&
+	       (!takes_wakers(attachments->config) ||
+		attachments_keep(attachments, bpf_program__attach(bpf->progs.on_waking),
+				 "sched_waking", err));
 }
 
 static bool find_sleepers(struct attachments *attachments, const struct event *event,
@@ -65,7 +90,7 @@ static bool count_sleepers(struct attachments *attachments, const struct event *
 
 const struct event_kind off_cpu_kind = {
 	.syntax = "off-cpu",
-	.help = "time blocked, in microseconds",
+	.help = "time blocked or waiting for a CPU, in microseconds",
 	.unit = "microseconds",
 	.traits = EVENT_TIMED | EVENT_SLEEPS,
 	.is_available = is_available,

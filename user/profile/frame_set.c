@@ -6,8 +6,6 @@
 #include <inttypes.h>
 #include <stdarg.h>
 
-#define UNNAMED_THREAD "[unnamed]"
-
 struct frame_key {
 	const char *name, *owner; /* interned, so that the pointers tell them apart */
 	uint32_t kind, role;
@@ -168,7 +166,7 @@ static const char *thread_name(struct frame_set *set, const struct profile *prof
 {
 	const label_value *labels = sample->labels;
 	const char *comm =
-		labels[LABEL_COMM] ? profile_string(profile, labels[LABEL_COMM]) : UNNAMED_THREAD;
+		labels[LABEL_COMM] ? profile_string(profile, labels[LABEL_COMM]) : PROFILE_UNNAMED;
 	label_value pid = labels[LABEL_PID], tid = labels[LABEL_TID];
 
 	if (pid && tid)

@@ -83,8 +83,9 @@ stack_id profile_add_stack(struct profile *profile, const location_id *frames, s
 	return add(profile, &profile->stacks, frames, depth * sizeof(*frames));
 }
 
-void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,
-			 struct profile_sample *sample)
+/* Sets a user part and the kernel part after it. The kernel's frames come last. */
+static void split_thread(struct profile *profile, const location_id *frames, size_t depth,
+			 stack_id *parts)
 {
 	size_t user = 0;
 
@@ -95,9 +96,37 @@ void profile_split_stack(struct profile *profile, const location_id *frames, siz
 	    equals(profile_string(profile, profile_location(profile, frames[user - 1])->function),
 		   PROFILE_TRUNCATED))
 		user--;
-	sample->parts[PART_USER] = profile_add_stack(profile, frames, user);
-	sample->parts[PART_KERNEL] =
+	parts[PART_USER] = profile_add_stack(profile, frames, user);
+	parts[PART_KERNEL] =
 		user < depth ? profile_add_stack(profile, frames + user, depth - user) : 0;
+}
+
+static bool starts_cause(const struct profile *profile, location_id id)
+{
+	const struct profile_location *location = profile_location(profile, id);
+	const char *name =
+		location->kind == CODE_NONE ? profile_string(profile, location->function) : "";
+
+	return *name == '[' && (equals(name, PROFILE_RUN_QUEUE) ||
+				equals(name, PROFILE_THROTTLED) || equals(name, PROFILE_WOKEN_BY));
+}
+
+void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,
+			 struct profile_sample *sample)
+{
+	size_t own = 0;
+
+	while (own < depth && !starts_cause(profile, frames[own]))
+		own++;
+	split_thread(profile, frames, own, &sample->parts[PART_USER]);
+	if (own == depth)
+		return;
+
+	/* The marker, and the name of the waker or of the thread that had the CPU. */
+	size_t waker = MIN(own + 2, depth);
+
+	sample->parts[PART_CAUSE] = profile_add_stack(profile, frames + own, waker - own);
+	split_thread(profile, frames + waker, depth - waker, &sample->parts[PART_WAKER_USER]);
 }
 
 uint32_t profile_add_event(struct profile *profile, const struct profile_event *event)

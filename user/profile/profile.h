@@ -20,9 +20,11 @@
 #define PROFILE_AMBIGUOUS "[unknown: code replaced]"
 /* The root of a stack that was deeper than the limit. */
 #define PROFILE_TRUNCATED "[truncated]"
-/* What follows one of these is a wait for a CPU, and a hit apart from the sleep before it. */
+#define PROFILE_UNNAMED "[unnamed]"
+/* One of these starts PART_CAUSE. The last is followed by the waker's name. */
 #define PROFILE_RUN_QUEUE "[run queue]"
 #define PROFILE_THROTTLED "[throttled]"
+#define PROFILE_WOKEN_BY "[woken by]"
 /* Followed by the reason and "]". */
 #define PROFILE_LOST_PREFIX "[lost: "
 
@@ -133,7 +135,7 @@ location_id profile_add_location(struct profile *profile, const struct profile_l
 location_id profile_add_marker(struct profile *profile, const char *name);
 /* One part of a stack, root first. The thread is not a frame. */
 stack_id profile_add_stack(struct profile *profile, const location_id *frames, size_t depth);
-/* Sets a sample's parts from a whole stack, as files hold it: the kernel's frames come last. */
+/* Sets a sample's parts from a whole stack, as files hold it. */
 void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,
 			 struct profile_sample *sample);
 /* An event with the same name and unit is the same event. */

@@ -121,8 +121,7 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,
 	       struct named_part *named)
 {
-	named->depth = 0;
-	named->is_truncated = named->is_cut_short = false;
+	named_part_clear(named);
 	(PART_IS_USER(part) ? name_user_part : name_kernel_part)(namer, sample, part, named);
 	if (named->is_truncated)
 		named->frames[named->depth++] =

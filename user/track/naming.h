@@ -18,6 +18,12 @@ struct named_part {
 	bool is_cut_short; /* it seems to lack outer frames, as code without frame pointers does */
 };
 
+static inline void named_part_clear(struct named_part *named)
+{
+	named->depth = 0;
+	named->is_truncated = named->is_cut_short = false;
+}
+
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,
 	       struct named_part *named);
 

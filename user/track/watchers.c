@@ -70,7 +70,10 @@ bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		set_core_text(&bpf->rodata->settings, watchers->kernel);
 	}
 	if (config->user_stacks) {
-		watchers->user = watch_user_code(&setup, &config->targets, err);
+		/* A waker can be any process. */
+		watchers->user = watch_user_code(
+			&setup, config->wakers ? &(struct target_config){0} : &config->targets,
+			err);
 		if (!watchers->user)
 			return false;
 	}

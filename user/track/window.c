@@ -1,6 +1,7 @@
 #include "track/window.h"
 
 #include "collect/attachments.h"
+#include "track/causes.h"
 #include "track/units.h"
 #include "util/basics.h"
 
@@ -58,7 +59,8 @@ static struct profile_sample labels_of(struct window *window, const struct sampl
 	char comm[COMM_SIZE + 1] = "";
 
 	memcpy(comm, key->comm, COMM_SIZE);
-	sample.labels[LABEL_COMM] = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
+	sample.labels[LABEL_COMM] =
+		profile_add_string(window->profile, *comm ? comm : PROFILE_UNNAMED);
 	for (enum label label = 0; label < LABEL_KINDS; label++)
 		if (window->config->split & 1U << label)
 			sample.labels[label] = label == LABEL_CGROUP
@@ -182,9 +184,13 @@ static void add_named(struct window *window, struct profile_sample sample,
 	bool is_truncated = false;
 
 	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		if (!named[part].depth || (window->config->hides_kernel_stacks &&
+					   (part == PART_KERNEL || part == PART_WAKER_KERNEL)))
+			continue;
 		sample.parts[part] =
 			profile_add_stack(profile, named[part].frames, named[part].depth);
-		count_frames(profile, &named[part], values.hits);
+		if (part != PART_CAUSE)
+			count_frames(profile, &named[part], values.hits);
 		is_truncated |= named[part].is_truncated;
 	}
 	window->user_stacks.taken += named[PART_USER].depth ? values.hits : 0;
@@ -202,8 +208,9 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	/* BPF counts as seen only the samples that it stores in a table. */
 	if (raw->copy)
 		window->profile->accounts.seen++;
-	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		name_part(&window->namer, raw, part, &named[part]);
+	name_cause(&window->namer, raw, named);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;
