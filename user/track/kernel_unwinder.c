@@ -1,5 +1,6 @@
 #include "track/kernel_unwinder.h"
 
+#include "arch/arch.h"
 #include "collect/bpf_loading.h"
 #include "resolve/kernel/symbol_names.h"
 #include "resolve/kernel/sysroot.h"
@@ -16,12 +17,6 @@
 /* The first stacks of any run are new to the cache. */
 #define STACKS_TO_WARM_UP 5000
 
-#ifdef __x86_64__
-#define IS_X86_64 true
-#else
-#define IS_X86_64 false
-#endif
-
 /* Newest first. None is trusted for its version: each has to reproduce the kernel's own stack. */
 static const struct orc_encoding encodings[] = {
 	{{.sp = 3, .bp = 4, .previous_sp = 8, .at_sp = 9, .at_bp = 10}, /* Linux 7 */
@@ -31,9 +26,6 @@ static const struct orc_encoding encodings[] = {
 	{{.sp = 5, .bp = 4, .previous_sp = 1, .at_sp = 9, .at_bp = 8}, /* up to Linux 6.2 */
 	 {.call = 0, .entry = 1, .end = 4}},
 };
-
-static const char *const return_trampoline_names[RETURN_TRAMPOLINES] = {
-	"return_to_handler", "arch_rethook_trampoline", "__kretprobe_trampoline"};
 
 static const struct {
 	const char *start, *call;
@@ -57,7 +49,7 @@ static const char *const why_left_to_kernel[WALK_OUTCOMES] = {
 /* Why there is nothing for the cache to do here, which calls for no warning; or NULL. */
 static const char *why_unneeded(const struct collect_config *config)
 {
-	if (!IS_X86_64)
+	if (!arch_native()->has_orc)
 		return "it is for x86-64 only";
 	if (!config->kernel_stacks)
 		return "no kernel stacks are taken";
