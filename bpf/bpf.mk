@@ -24,7 +24,7 @@ $(GEN)/event_kinds.inc: bpf/events
 # The names of the kernel's structs that the programs read, as C strings.
 GENERATED += $(GEN)/kernel_types.inc
 $(GEN)/kernel_types.inc: $(wildcard vmlinux-h/*.h)
-	$(call step,GEN)sed -n 's/^struct \([a-z0-9_]*\) {$$/"\1",/p' $^ > $@
+	$(call step,GEN)sed -n 's/___[a-z_]* {$$/ {/; s/^struct \([a-z0-9_]*\) {$$/"\1",/p' $^ > $@
 
 ifeq ($(BPF_TARGET),bpfel)
 $(GEN)/%.skel.h: $(BUILD)/bpf/%.bpf.o

@@ -174,7 +174,8 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 	}
 	fill_record(record, tally, form);
 	__sync_lock_test_and_set(slot, offset);
-	if (offset < settings.table_size / 4 && offset + size >= settings.table_size / 4)
+	if (!settings.tables_are_polled && offset < settings.table_size / 4 &&
+	    offset + size >= settings.table_size / 4)
 		wake_userspace();
 	return true;
 }

@@ -12,6 +12,7 @@ struct hit {
 	__u64 weight;
 	bool rate_is_bounded;
 	__u64 entry_frame; /* frame_of_entry_point(), for a trigger that gives no registers */
+	__u64 leaf; /* of a span; or 0 */
 };
 
 static __always_inline void take_and_count(void *ctx, struct hit hit, const struct context *context)

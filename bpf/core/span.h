@@ -48,6 +48,10 @@ static __always_inline void begin_span(void *ctx, struct hit hit, struct task_st
 		return;
 	}
 	take_span_stack(ctx, hit, current, &context, &span->sample);
+	if (hit.leaf) {
+		span->sample.key.leaf = hit.leaf;
+		span->sample.key.flags |= SAMPLE_HAS_LEAF;
+	}
 	finish_sample(NULL, &span->sample, now);
 	open_span(span, now);
 	release_context(&context);

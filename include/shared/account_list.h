@@ -46,6 +46,8 @@
 		"it throttles; lower --frequency, or stop other tracers") \
 	ROW(NO_MEMORY, "no memory", \
 		"the kernel had no memory for a sleeping thread's stack; name a target") \
+	ROW(TOO_MANY_WAITS, "too many waits", "more threads waited for locks at once than " \
+		"there was room for; name a target, or start once its threads exist") \
 	ROW(STACK_COPIES_FULL, "stack copies full", "DWARF unwinding fell behind; lower " \
 		"--frequency or --user-stack-size, or name a target") \
 	ROW(STALLED, "stalled", \

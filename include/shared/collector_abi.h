@@ -72,6 +72,7 @@ struct settings {
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in sched_process_fork's record, where there is no BTF */
 	__u32 idle;
+	__u32 tables_are_polled; /* waking userspace takes a lock, which not every program may */
 };
 
 enum sample_flags {
@@ -82,6 +83,7 @@ enum sample_flags {
 	SAMPLE_THROTTLED = 8,
 	SAMPLE_QUEUED = 16,
 	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
+	SAMPLE_HAS_LEAF = 0x2000,
 	/* In a record: a struct raw_durations follows, without or with its buckets. */
 	SAMPLE_ONE_DURATION = 0x4000,
 	SAMPLE_HISTOGRAM = 0x8000,
@@ -104,7 +106,10 @@ struct sample_key {
 	SPLIT_LABELS(LABEL_FIELD)
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));
-	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
+	union {
+		__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
+		__u64 leaf; /* with SAMPLE_HAS_LEAF: a last frame, which the event's kind spells */
+	};
 	struct part_key parts[THREAD_PARTS];
 };
 

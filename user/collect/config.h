@@ -30,7 +30,7 @@ struct collect_config {
 	bool kernel_stacks, user_stacks, idle;
 	uint32_t split; /* enum split */
 	uint32_t sleep_states; /* enum sleep_state */
-	uint64_t min_sleep_ns;
+	uint64_t min_sleep_ns, slower_ns;
 	bool wakers;
 	bool hides_kernel_stacks; /* they are taken only to tell a waker from an interrupt */
 	enum kernel_unwinder_mode kernel_unwinder;

@@ -120,6 +120,20 @@ bool tables_switch(struct tables *tables)
 	return all_released;
 }
 
+bool tables_are_filling(const struct tables *tables)
+{
+	const struct settings *settings = &tables->bpf->rodata->settings;
+	uint32_t half = tables->bpf->bss->active_half & 1;
+
+	for (size_t i = 0; i < settings->table_count; i++)
+		if (__atomic_load_n(&state_of(tables, i)->record_bytes[half], __ATOMIC_RELAXED) -
+			    tables->progress[i].bytes_read[half] +
+			    settings->index_slots * sizeof(__u32) >=
+		    settings->table_size / 4)
+			return true;
+	return false;
+}
+
 static bool has_stall(const struct tables *tables, size_t table)
 {
 	size_t table_count = tables->bpf->rodata->settings.table_count;

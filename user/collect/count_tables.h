@@ -33,6 +33,9 @@ void tables_close(struct tables *tables);
  */
 bool tables_switch(struct tables *tables);
 
+/* For settings.tables_are_polled: whether one that is in use is a quarter full. */
+bool tables_are_filling(const struct tables *tables);
+
 typedef void raw_sample_fn(void *context, const struct raw_sample *sample);
 
 /* These three empty the half that is not in use. */

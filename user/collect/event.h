@@ -20,6 +20,7 @@ enum event_traits {
 	EVENT_TIMED = 16, /* BPF weighs it in nanoseconds */
 	EVENT_HAS_FIELDS = 32, /* for --where and --weight */
 	EVENT_SLEEPS = 64, /* for --state, --min-block and --wakers */
+	EVENT_TAKES_SLOWER = 128,
 };
 
 struct event {
@@ -63,4 +64,7 @@ struct event_kind {
 	event_step *watch; /* whenever the run wakes, at least each second; an error is a warning */
 	event_step *flush; /* before each profile is taken; an error is only a warning */
 	event_step *finish; /* after the last; an error is only a warning */
+
+	/* The last frame of a sample to which its BPF program gave a leaf. */
+	void (*name_leaf)(const struct event *event, uint64_t leaf, char *text, size_t size);
 };

@@ -11,6 +11,7 @@
 #define EVENT_KINDS(KIND) \
 	KIND(cpu) \
 	KIND(off_cpu) \
+	KIND(lock_wait) \
 	KIND(kprobe) \
 	KIND(counter) \
 	KIND(tracepoint)

@@ -77,7 +77,8 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 			     enum stack_part part, struct named_part *named)
 {
 	struct raw_stack stack = sample->stacks[part];
-	uint64_t addresses[MAX_FRAMES + 1], caller = sample->key->caller;
+	uint64_t addresses[MAX_FRAMES + 1],
+		caller = sample->key->flags & SAMPLE_HAS_LEAF ? 0 : sample->key->caller;
 	size_t tracer = 0;
 
 	if (!stack.depth)

@@ -6,6 +6,7 @@
 #include "util/basics.h"
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define POLL_INTERVAL_NS (20 * NS_PER_MS)
 #define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 
 struct recorder {
@@ -138,9 +139,17 @@ void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
 	fds[3] = watchers->user ? user_code_fd(watchers->user) : -1;
 }
 
+static bool is_polled(const struct recorder *recorder)
+{
+	return recorder->collector.bpf->rodata->settings.tables_are_polled;
+}
+
 uint64_t recorder_due_ns(const struct recorder *recorder)
 {
-	return recorder->drained_ns + DRAIN_INTERVAL_NS;
+	uint64_t due_ns = recorder->drained_ns + DRAIN_INTERVAL_NS;
+
+	return is_polled(recorder) ? MIN(due_ns, clock_ns(CLOCK_MONOTONIC) + POLL_INTERVAL_NS)
+				   : due_ns;
 }
 
 static void follow_hotplug(struct recorder *recorder)
@@ -240,7 +249,8 @@ bool recorder_service(struct recorder *recorder, struct error *err)
 	collector_watch(&recorder->collector);
 	if (was_woken)
 		follow_hotplug(recorder);
-	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
+	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder->drained_ns + DRAIN_INTERVAL_NS ||
+	    (is_polled(recorder) && tables_are_filling(&recorder->collector.tables)))
 		drain(recorder);
 	else
 		catch_up(recorder);

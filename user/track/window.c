@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Room for a kernel symbol, and some words. */
+#define LONGEST_LEAF 600
+
 bool window_begin(struct window *window, struct error *err)
 {
 	const struct collect_config *config = window->config;
@@ -128,8 +131,8 @@ void window_lose_unread(struct window *window, enum loss_reason reason)
 
 static void count_frames(struct profile *profile, const struct named_part *named, uint64_t hits)
 {
-	/* The marker of a truncated part is not a frame. */
-	for (size_t i = named->is_truncated; i < named->depth; i++) {
+	/* The marker of a truncated part is not a frame, and neither is a leaf. */
+	for (size_t i = named->is_truncated; i < named->depth - named->has_leaf; i++) {
 		profile->accounts.frames += hits;
 		if (!(profile_location(profile, named->frames[i])->flags & LOCATION_NAMED))
 			profile->accounts.unknown_frames += hits;
@@ -200,6 +203,16 @@ static void add_named(struct window *window, struct profile_sample sample,
 	add_values(window, &sample, raw);
 }
 
+static void add_leaf(struct window *window, const struct sample_key *key, struct named_part *part)
+{
+	const struct event *event = &window->config->events.items[key->event];
+	char name[LONGEST_LEAF];
+
+	event->kind->name_leaf(event, key->leaf, name, sizeof(name));
+	part->frames[part->depth++] = profile_add_marker(window->profile, name);
+	part->has_leaf = true;
+}
+
 void window_add_sample(struct window *window, const struct raw_sample *raw)
 {
 	const struct sample_key *key = raw->key;
@@ -211,6 +224,8 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		name_part(&window->namer, raw, part, &named[part]);
 	name_cause(&window->namer, raw, named);
+	if (key->flags & SAMPLE_HAS_LEAF)
+		add_leaf(window, key, &named[PART_KERNEL]);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;

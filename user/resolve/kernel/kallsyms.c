@@ -89,6 +89,9 @@ static struct symbol_list *list_of_owner(struct reader *reader, const char *owne
 
 static bool visit(const struct kallsyms_request *request, const struct kallsyms_line *line)
 {
+	if (request->on_variable && line->address.value && strchr("BbDd", line->type))
+		return request->on_variable(request->context, line->address.value, line->name,
+					    line->owner);
 	return !request->on_code ||
 	       !symbol_names_code(symbol_role_of(line->name, role_of_type(line->type))) ||
 	       request->on_code(request->context, line->address.value, line->name, line->owner);
