@@ -11,6 +11,10 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define ARCH_SYSCALL_FIELD orig_ax
+#define ARCH_MREMAP 25
+#define ARCH_MREMAP_32_BIT 163
+
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.status & 0x2) /* TS_COMPAT */
 
 static __always_inline bool in_user_mode(const __u64 *registers)
@@ -29,3 +33,4 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 /* The code segment of 64-bit processes. */
 #define ARCH_PLAIN_USER_MODE 0x33
 #define ARCH_ORDERS_STORES
+#define ARCH_HAS_ORC

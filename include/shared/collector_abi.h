@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/account_list.h"
+#include "shared/duration_buckets.h"
 #include "shared/label_list.h"
 #include "shared/stack_parts.h"
 
@@ -71,11 +72,21 @@ struct settings {
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in sched_process_fork's record, where there is no BTF */
 	__u32 idle;
+	__u32 tables_are_polled; /* waking userspace takes a lock, which not every program may */
 };
 
 enum sample_flags {
-	SAMPLE_IDLE = 1, /* a clock tick in the idle task */
+	SAMPLE_IDLE = 1, /* a clock tick or a wake-up in the idle task */
 	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
+	/* The parts of a wait. The blocked part has no flag without --wakers. */
+	SAMPLE_WOKEN = 4,
+	SAMPLE_THROTTLED = 8,
+	SAMPLE_QUEUED = 16,
+	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
+	SAMPLE_HAS_LEAF = 0x2000,
+	/* In a record: a struct raw_durations follows, without or with its buckets. */
+	SAMPLE_ONE_DURATION = 0x4000,
+	SAMPLE_HISTOGRAM = 0x8000,
 };
 
 enum part_flags {
@@ -95,36 +106,53 @@ struct sample_key {
 	SPLIT_LABELS(LABEL_FIELD)
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));
-	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
-	struct part_key parts[STACK_PARTS];
+	union {
+		__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
+		__u64 leaf; /* with SAMPLE_HAS_LEAF: a last frame, which the event's kind spells */
+	};
+	struct part_key parts[THREAD_PARTS];
 };
 
 /* A sample while it is being taken, or held by a span. Frames are leaf first. */
 struct sample {
 	__u64 id;
 	struct sample_key key;
-	__u64 taken_ns[STACK_PARTS]; /* 0 where no name depends on the time */
-	__u64 frames[STACK_PARTS][MAX_FRAMES];
+	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
+	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
 
 struct raw_values {
 	__u64 hits, weight;
 };
 
+/* The whole lengths of a record's hits. */
+struct raw_durations {
+	__u64 earlier_ns; /* how much of them is not in its weight, but in an earlier window's */
+	__u64 shortest_ns, longest_ns;
+	__u32 buckets[DURATION_BUCKETS];
+};
+
+#define DURATIONS_SIZE(flags) \
+	((flags)&SAMPLE_HISTOGRAM      ? sizeof(struct raw_durations) \
+	 : (flags)&SAMPLE_ONE_DURATION ? __builtin_offsetof(struct raw_durations, buckets) \
+				       : 0)
+
 /*
- * A table is an index of settings.index_slots record offsets, then the records. The frames of each
- * part follow their record.
+ * A table is an index of settings.index_slots record offsets, then the records. A record is
+ * followed by its durations, if it has any, and then by the frames of each part.
  */
 struct stack_record {
 	__u64 id;
 	struct raw_values values; /* `hits` is 0 until the rest is written */
 	struct {
 		__u64 first_ns, last_ns;
-	} taken[STACK_PARTS];
+	} taken[THREAD_PARTS];
 	struct sample_key key;
 };
 
-#define LARGEST_RECORD_SIZE (sizeof(struct stack_record) + sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
+#define LARGEST_RECORD_SIZE \
+	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \
+	 sizeof(__u64) * THREAD_PARTS * MAX_FRAMES)
 
 /* A sample whose user stack is unwound in userspace. */
 struct copied_sample {

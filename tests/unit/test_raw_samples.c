@@ -18,7 +18,8 @@ enum {
 	TRACER,
 	IDLE,
 	SOFTIRQ,
-	TIMER
+	TIMER,
+	RETURN_TRAMPOLINE
 };
 static const char *const functions[] = {
 	[MAIN] = "main",
@@ -35,12 +36,13 @@ static const struct event_kind counted = {.unit = "count"}, sampled = {.unit = "
 static struct event events[3];
 static struct collect_config config;
 static struct window window;
-static struct raw_stack asked[STACK_PARTS];
+static struct raw_stack asked[THREAD_PARTS];
 static pid_t asked_pid;
 
 /* These stand in for the watchers of code. */
 __typeof__(watchers_use_profile) __wrap_watchers_use_profile;
 __typeof__(kernel_code_name) __wrap_kernel_code_name;
+__typeof__(kernel_code_sees_through) __wrap_kernel_code_sees_through;
 __typeof__(user_code_name) __wrap_user_code_name;
 __typeof__(user_code_unwind) __wrap_user_code_unwind;
 
@@ -71,6 +73,12 @@ void __wrap_kernel_code_name(struct kernel_code *code, const struct raw_stack *s
 {
 	(void)code;
 	name_all(stack, CODE_CORE, locations);
+}
+
+bool __wrap_kernel_code_sees_through(const struct kernel_code *code, uint64_t return_address)
+{
+	(void)code;
+	return return_address == RETURN_TRAMPOLINE;
 }
 
 size_t __wrap_user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,
@@ -117,7 +125,7 @@ static void begin(size_t event_count)
 
 struct hit {
 	struct stack_record record; /* one hit that weighs one, unless it says otherwise */
-	uint64_t frames[STACK_PARTS][MAX_TEST_FRAMES + 1]; /* leaf first, up to a 0 */
+	uint64_t frames[THREAD_PARTS][MAX_TEST_FRAMES + 1]; /* leaf first, up to a 0 */
 };
 
 #define KERNEL(...) .frames[PART_KERNEL] = {__VA_ARGS__}
@@ -129,13 +137,13 @@ static void add(const struct hit *hit)
 {
 	struct {
 		struct stack_record record;
-		uint64_t frames[STACK_PARTS * MAX_TEST_FRAMES];
+		uint64_t frames[THREAD_PARTS * MAX_TEST_FRAMES];
 	} table = {hit->record};
 	size_t count = 0;
 
 	if (!table.record.values.hits)
 		table.record.values = (struct raw_values){1, 1};
-	for (size_t part = 0; part < STACK_PARTS; part++)
+	for (size_t part = 0; part < THREAD_PARTS; part++)
 		for (__u8 *depth = &table.record.key.parts[part].depth; hit->frames[part][*depth];)
 			table.frames[count++] = hit->frames[part][(*depth)++];
 	assert_int_equal(stack_record_size(&table.record),
@@ -212,6 +220,8 @@ TEST(a_probed_function_appears_once_and_so_does_its_caller)
 	assert_stack("entry;work;vfs_read");
 	ADD(.record.key.caller = ENTRY, KERNEL(READ, ENTRY));
 	assert_stack("entry;vfs_read");
+	ADD(.record.key.caller = RETURN_TRAMPOLINE, KERNEL(READ, WORK));
+	assert_stack("work;vfs_read");
 }
 
 TEST(a_part_that_is_full_or_cut_is_marked_at_its_own_root)

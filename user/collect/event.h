@@ -19,7 +19,8 @@ enum event_traits {
 	EVENT_FREQUENT = 8, /* too frequent to take every occurrence by default */
 	EVENT_TIMED = 16, /* BPF weighs it in nanoseconds */
 	EVENT_HAS_FIELDS = 32, /* for --where and --weight */
-	EVENT_SLEEPS = 64, /* for --state and --min-block */
+	EVENT_SLEEPS = 64, /* for --state, --min-block and --wakers */
+	EVENT_TAKES_SLOWER = 128,
 };
 
 struct event {
@@ -60,6 +61,10 @@ struct event_kind {
 	bool (*attach_cpu)(struct attachments *attachments, const struct event *event, int cpu,
 			   struct error *err);
 	event_step *start; /* just after counting begins */
+	event_step *watch; /* whenever the run wakes, at least each second; an error is a warning */
 	event_step *flush; /* before each profile is taken; an error is only a warning */
 	event_step *finish; /* after the last; an error is only a warning */
+
+	/* The last frame of a sample to which its BPF program gave a leaf. */
+	void (*name_leaf)(const struct event *event, uint64_t leaf, char *text, size_t size);
 };

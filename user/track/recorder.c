@@ -6,6 +6,7 @@
 #include "util/basics.h"
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define POLL_INTERVAL_NS (20 * NS_PER_MS)
 #define NOTABLE_DELAY_NS (100 * NS_PER_MS)
 
 struct recorder {
@@ -48,11 +49,11 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }
 
-static bool add_cpu(struct recorder *recorder, int cpu, struct error *err)
+static bool add_cpu(struct recorder *recorder, int cpu, uint64_t online_ns, struct error *err)
 {
 	/* The samplers first: the watchers may take a while to catch up with what they missed. */
 	return collector_add_cpu(&recorder->collector, cpu, err) &&
-	       watchers_add_cpu(&recorder->watchers, cpu, err);
+	       watchers_add_cpu(&recorder->watchers, cpu, online_ns, err);
 }
 
 /* Read again, now that we hear of hot-plug: a CPU may have come or gone while we were loading. */
@@ -64,7 +65,7 @@ static bool add_online_cpus(struct recorder *recorder, struct error *err)
 	VEC_FOR_EACH(cpu, &online)
 		added = added && (id_list_has(&recorder->collector.online, *cpu)
 					  ? collector_add_cpu(&recorder->collector, *cpu, err)
-					  : add_cpu(recorder, *cpu, err));
+					  : add_cpu(recorder, *cpu, 0, err));
 	VEC_FREE(&online);
 	return added;
 }
@@ -90,6 +91,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 	}
 	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&
 	    collector_attach(&recorder->collector, err) && add_online_cpus(recorder, err) &&
+	    watchers_start(&recorder->watchers, recorder->config, err) &&
 	    window_begin(&recorder->window, err))
 		return TAKE(recorder);
 	return NULL;
@@ -137,9 +139,17 @@ void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
 	fds[3] = watchers->user ? user_code_fd(watchers->user) : -1;
 }
 
+static bool is_polled(const struct recorder *recorder)
+{
+	return recorder->collector.bpf->rodata->settings.tables_are_polled;
+}
+
 uint64_t recorder_due_ns(const struct recorder *recorder)
 {
-	return recorder->drained_ns + DRAIN_INTERVAL_NS;
+	uint64_t due_ns = recorder->drained_ns + DRAIN_INTERVAL_NS;
+
+	return is_polled(recorder) ? MIN(due_ns, clock_ns(CLOCK_MONOTONIC) + POLL_INTERVAL_NS)
+				   : due_ns;
 }
 
 static void follow_hotplug(struct recorder *recorder)
@@ -153,7 +163,7 @@ static void follow_hotplug(struct recorder *recorder)
 
 		if (!came_up_ns)
 			continue;
-		if (add_cpu(recorder, cpu, &err)) {
+		if (add_cpu(recorder, cpu, came_up_ns, &err)) {
 			if (unseen_ns > NOTABLE_DELAY_NS)
 				warnings_add(
 					warnings,
@@ -236,9 +246,11 @@ bool recorder_service(struct recorder *recorder, struct error *err)
 {
 	bool was_woken = ring_buffer__consume(recorder->collector.wakeups) > 0;
 
+	collector_watch(&recorder->collector);
 	if (was_woken)
 		follow_hotplug(recorder);
-	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
+	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder->drained_ns + DRAIN_INTERVAL_NS ||
+	    (is_polled(recorder) && tables_are_filling(&recorder->collector.tables)))
 		drain(recorder);
 	else
 		catch_up(recorder);

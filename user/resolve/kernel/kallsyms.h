@@ -26,7 +26,8 @@ typedef bool kallsyms_visitor(void *context, uint64_t address, const char *name,
 
 struct kallsyms_request {
 	const char *path;
-	bool is_live; /* changes only the advice for hidden addresses */
+	bool is_live; /* the kernel's own file, which nobody can have cut, filtered or appended to
+		       */
 	bool skip_core;
 	const struct warnings *warnings;
 
@@ -34,6 +35,7 @@ struct kallsyms_request {
 	bool (*before_modules)(void *context, struct error *err);
 	/* If set, called for each name of code, with the aliases that the lists leave out. */
 	kallsyms_visitor *on_code;
+	kallsyms_visitor *on_variable; /* the same, for each name of writable data */
 	void *context;
 	size_t core_lines;
 };
