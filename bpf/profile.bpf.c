@@ -45,6 +45,17 @@ int on_fork_record(const char *record)
 	return KEEP_FOR_OTHERS;
 }
 
+/* Marks the threads of --pid and of its present descendants. Each fork then hands that on. */
+SEC("iter/task")
+int find_descendants(struct bpf_iter__task *ctx)
+{
+	struct task_struct *task = ctx->task;
+
+	if (task && descends_from_target(task))
+		set_descendant(task->pid, true);
+	return 0;
+}
+
 SEC("raw_tp/sched_process_exec")
 int on_exec(void *ctx)
 {

@@ -65,6 +65,16 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct cpu_context {
+	unsigned long fp;
+};
+
+/* Each architecture has one of these. */
+struct thread_struct {
+	unsigned long sp, ksp;
+	struct cpu_context cpu_context;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -76,7 +86,8 @@ struct task_struct {
 	int pid, tgid;
 	unsigned long nvcsw, nivcsw;
 	struct mm_struct *mm;
-	struct task_struct *group_leader;
+	struct task_struct *group_leader, *real_parent;
+	struct thread_struct thread;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 	struct files_struct *files;

@@ -16,6 +16,11 @@ enum {
 #define ARCH_MREMAP 216
 #define ARCH_MREMAP_32_BIT 163
 
+#define ARCH_SAVED_FRAME_RECORD(task) ((task)->thread.cpu_context.fp)
+#define KERNEL_FRAME_LINK_OFFSET 0
+#define KERNEL_FRAME_RETURN_OFFSET 8
+#define KERNEL_ADDRESS_BITS 0xffff000000000000
+
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.flags & 1UL << 22) /* TIF_32BIT */
 
 static __always_inline bool in_user_mode(const __u64 *registers)

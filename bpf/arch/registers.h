@@ -6,6 +6,9 @@
  * - ARCH_SYSCALL_FIELD, where vmlinux-h/memory.h's pt_regs has the system call's number, and the
  *   numbers ARCH_MREMAP and ARCH_MREMAP_32_BIT;
  * - ARCH_IN_32_BIT_SYSCALL(task), if user/arch/ says that it tells_32_bit_syscalls;
+ * - ARCH_SAVED_FRAME_RECORD(task), where a thread that is off its CPU returns to the scheduler
+ *   from; KERNEL_FRAME_*_OFFSET, the places in such a record; and KERNEL_ADDRESS_BITS, which
+ *   replace the signature in a return address;
  * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
  * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers();
  * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;

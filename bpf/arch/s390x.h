@@ -29,7 +29,10 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 }
 
 #define ARCH_HAS_BACK_CHAIN
-#define KERNEL_BACK_CHAIN_OFFSET 152
+#define ARCH_SAVED_FRAME_RECORD(task) ((task)->thread.ksp)
+#define KERNEL_FRAME_LINK_OFFSET 152
+#define KERNEL_FRAME_RETURN_OFFSET 136
+#define KERNEL_ADDRESS_BITS 0
 #define KERNEL_FRAME_SIZE 160
 
 /* Each stretch of the kernel's back chain ends below the registers that were saved on entry. */
@@ -39,7 +42,7 @@ static __noinline bool find_entry_registers(__u64 frame, __u64 *into)
 		__u64 outer;
 
 		if (bpf_probe_read_kernel(&outer, sizeof(outer),
-					  (void *)(frame + KERNEL_BACK_CHAIN_OFFSET)))
+					  (void *)(frame + KERNEL_FRAME_LINK_OFFSET)))
 			return false;
 		if (!outer) {
 			bpf_probe_read_kernel(into, REG_COUNT * sizeof(*into),

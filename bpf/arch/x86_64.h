@@ -15,6 +15,12 @@ enum {
 #define ARCH_MREMAP 25
 #define ARCH_MREMAP_32_BIT 163
 
+#define ARCH_SAVED_FRAME_RECORD(task) \
+	((task)->thread.sp + bpf_core_field_offset(struct inactive_task_frame, bp))
+#define KERNEL_FRAME_LINK_OFFSET 0
+#define KERNEL_FRAME_RETURN_OFFSET 8
+#define KERNEL_ADDRESS_BITS 0
+
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.status & 0x2) /* TS_COMPAT */
 
 static __always_inline bool in_user_mode(const __u64 *registers)

@@ -31,6 +31,9 @@ static __always_inline __u64 record_id(const struct tally *tally)
 {
 	__u64 id = tally->sample->id + 2 * tally->flags + tally->is_unfinished;
 
+	if (settings.copy_chunks && tally->flags & SAMPLE_COPIED)
+		id = mix(mix(id, tally->sample->taken_ns[PART_USER]),
+			 tally->sample->key.parts[PART_USER].tag);
 	return tally->other ? mix(mix(settings.hash_seed, id), tally->other->id) : id;
 }
 

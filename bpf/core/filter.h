@@ -4,6 +4,7 @@
 #include "core/identity.h"
 
 #define DEEPEST_CGROUP 32
+#define DEEPEST_UNMARKED_FAMILY 32
 #define BY(kind) (1U << (kind))
 #define BY_TASK (BY(TARGET_PID) | BY(TARGET_TID) | BY(TARGET_COMMAND))
 
@@ -70,6 +71,21 @@ static __always_inline bool is_listed(enum target_kind kind, __u64 number)
 
 	key.number = number;
 	return bpf_map_lookup_elem(&targets, &key);
+}
+
+/* Parents are mostly visited first, so the walk seldom takes more than a step. */
+static __always_inline bool descends_from_target(struct task_struct *task)
+{
+	struct task_struct *ancestor = task;
+
+	if (is_listed(TARGET_PID, PID_OF(local_ids(task))))
+		return true;
+	for (int level = 0; level < DEEPEST_UNMARKED_FAMILY; level++) {
+		ancestor = BPF_CORE_READ(ancestor, real_parent);
+		if (is_descendant(BPF_CORE_READ(ancestor, pid)))
+			return true;
+	}
+	return false;
 }
 
 static __always_inline bool task_matches(struct task_struct *task)

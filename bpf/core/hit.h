@@ -23,12 +23,13 @@ static __always_inline void take_and_count(void *ctx, struct hit hit, const stru
 
 	if (settings.kernel_stacks)
 		timeless = take_kernel_stack(ctx, hit.trigger, context, sample);
-	if (is_perf_sample && settings.copy_chunks) {
-		if (send_stack_copy(ctx, sample, hit.weight))
-			return;
-	} else if (settings.user_stacks) {
+	/* Without BTF, only a perf event leads to the user's registers. */
+	if (settings.copy_chunks && (is_perf_sample || kernel_has_btf) &&
+	    ring_has_room(is_perf_sample) &&
+	    send_stack_copy(is_perf_sample ? ctx : NULL, sample, hit.weight, COPY_OF_HIT))
+		return;
+	if (settings.user_stacks)
 		take_user_stack(ctx, hit.trigger, sample);
-	}
 
 	__u64 now = timeless && !settings.user_stacks ? 0 : bpf_ktime_get_ns();
 

@@ -79,3 +79,9 @@ static __always_inline __u32 cpu_of(struct task_struct *task)
 {
 	return task ? BPF_CORE_READ(task, thread_info.cpu) : bpf_get_smp_processor_id();
 }
+
+static __always_inline bool is_on_cpu(struct task_struct *task)
+{
+	/* The field's width differs between kernels. */
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}

@@ -7,6 +7,8 @@
 
 #include "core/hit.h"
 #include "core/span_storage.h"
+#include "stacks/sleeper_stack.h"
+#include "stacks/span_copy.h"
 
 volatile __u64 run_start_ns = 0;
 /* Set before the last visit to the open spans. */
@@ -53,6 +55,7 @@ static __always_inline void begin_span(void *ctx, struct hit hit, struct task_st
 		span->sample.key.flags |= SAMPLE_HAS_LEAF;
 	}
 	finish_sample(NULL, &span->sample, now);
+	expect_copy(span, current);
 	open_span(span, now);
 	release_context(&context);
 }
@@ -70,18 +73,18 @@ static __always_inline bool take_early_span(struct task_struct *task, __u32 even
 
 	start_sample(task, event, sample);
 	if (settings.kernel_stacks)
-		note_depth(&sample->key, &sample->key.parts[PART_KERNEL].depth,
-			   bpf_get_task_stack(task, sample->frames[PART_KERNEL],
-					      sizeof(sample->frames[PART_KERNEL]), 0));
+		take_sleeper_stack(task, sample);
 	if (settings.user_stacks && has_user_side(task)) {
 		read_user_registers(task, &registers);
 		if (!walk_user_frames(task, &registers, sample))
 			return false;
 	}
 	finish_sample(task, sample, bpf_ktime_get_ns());
+	expect_copy(span, task);
 	return true;
 }
 
+/* In the span's own thread. */
 static __always_inline void end_span(struct span *span, __u64 now, __u64 shortest_ns)
 {
 	__u64 since = __sync_lock_test_and_set(&span->counted_until_ns, 0);
@@ -96,7 +99,13 @@ static __always_inline void end_span(struct span *span, __u64 now, __u64 shortes
 		lose(span->sample.key.event, LOSS_NESTING, 1, now - since);
 		return;
 	}
-	count_duration(&context, &span->sample, now - since, span_length(span, now));
+
+	__u64 length = span_length(span, now);
+	__u8 flags = claim_copy(&span->copy, &span->sample, length, false);
+
+	if (flags)
+		send_span_copy(span);
+	count_tally(&context, &(struct tally){&span->sample, now - since, length, .flags = flags});
 	release_context(&context);
 }
 

@@ -4,10 +4,21 @@
 #include "core/state.h"
 #include "task.h"
 
+/* How far a span's user stack is on its way to DWARF; see stacks/span_copy.h. */
+struct span_copy {
+	__u64 switches; /* of the thread, when the span began */
+	enum {
+		COPY_UNWANTED,
+		COPY_OWED,
+		COPY_SENT
+	} state;
+};
+
 struct span {
 	__u64 began_ns; /* 0 if that was before the run */
 	__u64 counted_until_ns; /* 0 while closed. Whoever swaps it counts the time since. */
 	__u64 details[4]; /* the event kind's own */
+	struct span_copy copy;
 	struct sample sample;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/filter.h"
+#include "events/off_cpu/copies.h"
 #include "events/off_cpu/wait.h"
 
 const volatile __u32 off_cpu_event = 0;
@@ -27,12 +28,6 @@ static __always_inline enum sleep_state blocked_state_of(__u32 state)
 	if (state & TASK_UNINTERRUPTIBLE)
 		return state & TASK_NOLOAD ? SLEEP_IDLE : SLEEP_UNINTERRUPTIBLE;
 	return state & TASK_INTERRUPTIBLE ? SLEEP_INTERRUPTIBLE : SLEEP_STOPPED;
-}
-
-static __always_inline bool is_on_cpu(struct task_struct *task)
-{
-	/* The field's width differs between kernels. */
-	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
 }
 
 static __always_inline struct span *sleep_of(struct task_struct *task)

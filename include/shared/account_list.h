@@ -32,6 +32,12 @@
 	PER_HIT(unwound_cached, .group = "unwinder", .key = "cached") \
 	PER_HIT(unwound_kernel, .group = "unwinder", .key = "kernel") \
 	PER_HIT(unwound_mismatched, .group = "unwinder", .key = "mismatched") \
+	USERSPACE(dwarf_fallbacks, .key = "dwarf_fallbacks", \
+		.note = "; {n} user stack{s} by frame pointers", \
+		.warning = "{n} events have their frame-pointer stacks, since copies for DWARF " \
+			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
+			"--where, --frequency, a target), or lower --user-stack-size", \
+		.warn_from = 1, .warn_above_percent = 1) \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight)
 
@@ -48,8 +54,6 @@
 		"the kernel had no memory for a sleeping thread's stack; name a target") \
 	ROW(TOO_MANY_WAITS, "too many waits", "more threads waited for locks at once than " \
 		"there was room for; name a target, or start once its threads exist") \
-	ROW(STACK_COPIES_FULL, "stack copies full", "DWARF unwinding fell behind; lower " \
-		"--frequency or --user-stack-size, or name a target") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

@@ -83,6 +83,7 @@ enum sample_flags {
 	SAMPLE_THROTTLED = 8,
 	SAMPLE_QUEUED = 16,
 	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
+	SAMPLE_COPIED = 64, /* one span, whose user stack comes as a copy too */
 	SAMPLE_HAS_LEAF = 0x2000,
 	/* In a record: a struct raw_durations follows, without or with its buckets. */
 	SAMPLE_ONE_DURATION = 0x4000,
@@ -98,7 +99,7 @@ enum part_flags {
 struct part_key {
 	__u32 pid; /* of the process whose code a user part is in */
 	__u8 depth, flags;
-	__u16 padding;
+	__u16 tag; /* random; with the PID and the time taken, it leads to a span's copy */
 };
 
 /* All that tells samples apart, except their frames. What the run does not need stays 0. */
@@ -154,9 +155,17 @@ struct stack_record {
 	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \
 	 sizeof(__u64) * THREAD_PARTS * MAX_FRAMES)
 
+enum copy_kind {
+	COPY_OF_HIT, /* in place of a record */
+	COPY_OF_SPAN, /* only the user stack, for the records of a span that has ended */
+	COPY_OF_SLEEPER, /* the same, for one that goes on */
+};
+
 /* A sample whose user stack is unwound in userspace. */
 struct copied_sample {
 	__u64 time_ns, weight;
+	__u64 kind;
+	__u64 taken_ns; /* of a span's user part */
 	struct sample_key key;
 	__u64 kernel[MAX_FRAMES];
 	__u64 registers[REGISTER_WORDS];

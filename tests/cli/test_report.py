@@ -119,7 +119,8 @@ def test_merges_folded_pprof_and_standard_input(saved, tmp_path):
 def test_merged_accounts_add_up():
     stats = json.loads(run("report", VERSION_1, VERSION_1, "-o", "/dev/null", "--stats=-").stdout)
     assert stats == {"seen": 22, "recorded": 18, "lost": {"map full": 4}, "truncated": 2,
-                     "late_ticks": 6, "unowned_drops": 0, "frames": {"total": 76, "unknown": 16},
+                     "late_ticks": 6, "unowned_drops": 0, "dwarf_fallbacks": 0,
+                     "frames": {"total": 76, "unknown": 16},
                      "unwinder": {"cached": 10, "kernel": 8, "mismatched": 12}}
 
 

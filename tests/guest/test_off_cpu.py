@@ -83,3 +83,28 @@ def test_no_sleeper_is_refused_room(guest):
                 result = running.stop()
     assert result.lost == 0
     assert len({stack[0] for stack in result.stacks if "hrtimer_nanosleep" in stack}) >= 300
+
+
+def test_a_wait_from_before_the_run_has_the_stack_of_one_during_it(guest):
+    with guest.background("exec sleep 600") as early, \
+            guest.background("while :; do sleep 0.2; done"):
+        result = guest.profile("-K", "-e", "off-cpu", "--state", "S", "--comm", "sleep", "--split",
+                               "pid", "-d", 1)
+    before, during = ({stack[1:] for stack in result.stacks
+                       if (stack[0] == f"sleep-{early.pid}") == is_early and "do_nanosleep" in stack}
+                      for is_early in (True, False))
+    assert len(before) == 1 and before == during, result.stacks
+
+
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12")
+def test_waits_by_dwarf(guest):
+    with guest.recording("-U", "-e", "off-cpu", "--user-unwinder", "dwarf", "--comm",
+                         "cond_waits") as running, \
+            guest.background("exec cond_waits 3 100 linger") as job:
+        job.wait_for("\n")
+        guest.run("sleep 0.3")
+        result = running.stop()
+    brief, long = map(int, job.output.split())
+    assert result.under("main", "wait_briefly") == pytest.approx(brief, rel=0.1)
+    assert result.under("main", "wait_long") == pytest.approx(long, rel=0.1)
+    assert result.under("main", "wait_for_ever") >= 250_000

@@ -2,6 +2,8 @@
 import time
 from pathlib import Path
 
+import pytest
+
 from support.program import background, profile, workload
 
 SECOND = 1_000_000
@@ -56,3 +58,19 @@ def test_with_the_clock_it_adds_up_to_wall_time():
     thread = sum(result.under(name) for name in ("sh", "read_urandom"))
     assert near(thread + result.stats["late_ticks"] * 1001, SECOND, 0.1)
     assert result.under("cpu", "vfs_read") > 0 and result.under("off-cpu", "do_wait") > SECOND / 3
+
+
+def test_a_wait_from_before_the_run_has_the_stack_of_one_during_it():
+    (during,) = [stack for stack in profile("-e", "off-cpu", "--state", "S", "--", "sleep",
+                                            0.1).stacks if "do_nanosleep" in stack]
+    with background("sleep", 60) as sleeper:
+        wait_until_asleep(sleeper.pid)
+        (before,) = profile("-e", "off-cpu", "-p", sleeper.pid, "-d", 0.1).stacks
+    assert before == during
+
+
+@pytest.mark.parametrize("options", [(), ("--wakers",), ("--show-module", "--show-offset")])
+def test_the_table_ranks_a_wait_by_its_blocking_call(tmp_path, options):
+    profile("-e", "off-cpu", *options, "-o", tmp_path / "waits.txt", "--", "sleep", 0.5)
+    first = (tmp_path / "waits.txt").read_text().split("FUNCTION\n")[1].splitlines()[0].split()
+    assert "do_nanosleep" in first[4] and float(first[0].rstrip("%")) > 75

@@ -165,6 +165,8 @@ const struct option_spec event_option_specs[] = {
 
 const struct option_spec target_option_specs[] = {
 	{"pid", 'p', "LIST", parse_ids, FIELD(config.targets.pids), "only these processes"},
+	{"children", 0, NULL, option_flag, FIELD(config.targets.children),
+	 "with --pid: also their descendants, present and future"},
 	{"tid", 't', "LIST", parse_ids, FIELD(config.targets.tids), "only these threads"},
 	{"cpu", 'C', "LIST", parse_cpus, FIELD(config.targets.cpus), "only on these CPUs: 0-3,8"},
 	{"comm", 0, "LIST", parse_names, FIELD(config.targets.comms),
@@ -240,12 +242,10 @@ static bool finish_stacks(struct collect_options *options, struct error *err)
 	if (options->kernel_only)
 		return error_usage(err,
 				   "-K takes no user frames; drop it or --user-unwinder dwarf");
-	if (!any_event_has(config, EVENT_SAMPLED))
-		return error_usage(err, "--user-unwinder dwarf is for sampled events, such as cpu; "
-					"probes and off-cpu use frame pointers");
-	if (any_event_lacks(config, EVENT_SAMPLED))
-		warnings_add(config->warnings, "--user-unwinder dwarf serves the sampled events; "
-					       "probes and off-cpu use frame pointers");
+	if (!kernel_has_btf() && any_event_lacks(config, EVENT_SAMPLED))
+		warnings_add(config->warnings,
+			     "on a kernel without BTF, --user-unwinder dwarf serves "
+			     "only sampled events; probes use frame pointers");
 	if (!config->user_stack_bytes)
 		config->user_stack_bytes = DEFAULT_USER_STACK;
 	return true;
@@ -273,6 +273,12 @@ static bool finish_targets(struct collect_config *config, struct error *err)
 		if (possible > 0 && *cpu >= possible)
 			return error_usage(err, "no CPU %d; this machine's are 0 to %d", *cpu,
 					   possible - 1);
+	if (targets->children && !targets->pids.count && !targets->command)
+		return error_usage(err, "--children needs --pid; a command's are always followed");
+	if (targets->children && targets->pids.count && !kernel_has_btf())
+		return error_set(err, "--children needs a kernel with BTF (CONFIG_DEBUG_INFO_BTF); "
+				      "use --cgroup, or list the processes in --pid");
+	targets->children = targets->children && targets->pids.count;
 	if (config->split & SPLIT_TID)
 		config->split |= SPLIT_PID;
 	return events_locate_forks(targets, err);

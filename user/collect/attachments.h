@@ -25,6 +25,7 @@ struct miss_count {
 struct attachments {
 	struct profile_bpf *bpf;
 	const struct collect_config *config;
+	struct ring_buffer *copies; /* the collector's, for a step that would overfill it */
 	VEC(struct attachment) links;
 	VEC(struct miss_count) misses;
 };

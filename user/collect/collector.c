@@ -88,6 +88,7 @@ bool collector_attach(struct collector *collector, struct error *err)
 		ring_buffer__new(bpf_map__fd(bpf->maps.user_copies), on_copy, collector, NULL);
 	if (!collector->wakeups || !collector->copies)
 		return error_errno(err, "cannot map a BPF ring buffer");
+	collector->attachments.copies = collector->copies;
 	if (!tables_open(&collector->tables, bpf, err))
 		return false;
 	VEC_FOR_EACH(event, &collector->config->events)

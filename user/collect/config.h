@@ -10,6 +10,7 @@ typedef VEC(int) id_list;
 struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
+	bool children; /* of `pids` */
 	pid_t command; /* a child that has yet to exec, or 0 */
 	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
 	uint32_t fork_tracepoint_id, child_pid_offset;
@@ -21,6 +22,11 @@ enum kernel_unwinder_mode {
 	KERNEL_UNWINDER_KERNEL,
 	KERNEL_UNWINDER_VERIFY,
 };
+
+static inline bool follows_forks(const struct target_config *targets)
+{
+	return targets->command || targets->children;
+}
 
 struct collect_config {
 	event_list events;

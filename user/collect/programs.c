@@ -18,6 +18,8 @@ _Static_assert(sizeof(struct profile_direct_bpf__rodata) == sizeof(struct profil
 #define DIRECT_OBJECT profile_bpf__elf_bytes
 #endif
 
+#define WALK_PAUSE_US 1000
+
 DEFINE_AUTO(struct profile_bpf *, profile_bpf__destroy)
 
 bool map_view_open(struct map_view *view, const struct bpf_map *map, size_t offset, size_t size,
@@ -117,11 +119,13 @@ bool task_walk_run(int walk)
 	char nothing;
 	ssize_t got;
 
-	/* The programs print nothing, so the kernel pauses with EAGAIN after very many tasks. */
-	do
-		got = read(walk, &nothing, sizeof(nothing));
-	while (got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR)));
-	return !got;
+	/* The kernel pauses with EAGAIN after very many tasks, and when the program asks it to. */
+	while ((got = read(walk, &nothing, sizeof(nothing)))) {
+		if (got < 0 && errno != EAGAIN && errno != EINTR)
+			return false;
+		usleep(WALK_PAUSE_US);
+	}
+	return true;
 }
 
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)

@@ -33,21 +33,30 @@ static void note_stuck(struct remote_reads *reads, struct thread_ids target, __u
 }
 
 /* False if the reader was stuck in one read, which is now abandoned. */
-static bool wait_for_reader(struct remote_reads *reads, int report)
+static bool wait_for_reader(const struct attachments *attachments, int report)
 {
-	struct pollfd ended = {report, POLLIN};
+	struct remote_reads *reads = &attachments->bpf->bss->remote_reads;
+	struct pollfd waits[] = {{report, POLLIN},
+				 {ring_buffer__epoll_fd(attachments->copies), POLLIN}};
+	uint64_t seen_ns = 0;
 
-	for (__u64 before = 0;;) {
-		int ready = poll(&ended, 1, PATIENCE_MS / 2);
-		__u64 now = __atomic_load_n(&reads->under_way, __ATOMIC_SEQ_CST);
-
-		if (ready > 0)
+	for (__u64 seen = 0;;) {
+		if (poll(waits, ARRAY_SIZE(waits), PATIENCE_MS / 10) > 0 && waits[0].revents)
 			return true;
-		if (now && now == before &&
-		    __atomic_compare_exchange_n(&reads->under_way, &before, 0, false,
-						__ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST))
+		if (waits[1].revents)
+			ring_buffer__consume(attachments->copies);
+
+		__u64 read = __atomic_load_n(&reads->under_way, __ATOMIC_SEQ_CST);
+		uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
+
+		if (!read || read != seen) {
+			seen = read;
+			seen_ns = now_ns;
+		} else if (now_ns - seen_ns >= PATIENCE_MS * NS_PER_MS &&
+			   __atomic_compare_exchange_n(&reads->under_way, &read, 0, false,
+						       __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST)) {
 			return false;
-		before = now;
+		}
 	}
 }
 
@@ -57,7 +66,7 @@ enum reader_outcome {
 	READER_FAILED,
 };
 
-static enum reader_outcome run_reader(struct remote_reads *reads, int walk)
+static enum reader_outcome run_reader(const struct attachments *attachments, int walk)
 {
 	int ends[2], failure = ECHILD;
 
@@ -72,7 +81,7 @@ static enum reader_outcome run_reader(struct remote_reads *reads, int walk)
 	close(ends[1]);
 	if (reader < 0)
 		return READER_FAILED;
-	if (!wait_for_reader(reads, report)) {
+	if (!wait_for_reader(attachments, report)) {
 		kill(reader, SIGKILL);
 		poll(&(struct pollfd){report, POLLIN}, 1, PATIENCE_MS / 10);
 		waitpid(reader, NULL, WNOHANG);
@@ -85,19 +94,19 @@ static enum reader_outcome run_reader(struct remote_reads *reads, int walk)
 	return has_finished ? READER_FINISHED : READER_FAILED;
 }
 
-bool remote_reads_visit_tasks(struct profile_bpf *bpf, const struct bpf_program *iterator,
+bool remote_reads_visit_tasks(struct attachments *attachments, const struct bpf_program *iterator,
 			      struct error *err)
 {
-	struct remote_reads *reads = &bpf->bss->remote_reads;
+	struct remote_reads *reads = &attachments->bpf->bss->remote_reads;
 	enum reader_outcome outcome = READER_STUCK;
 	__u32 stuck_pid = 0;
 
 	memset(reads->stuck, 0, sizeof(reads->stuck));
-	reads->stuck_count = bpf->rodata->settings.user_stacks ? 0 : MAX_STUCK_THREADS;
+	reads->stuck_count = attachments->config->user_stacks ? 0 : MAX_STUCK_THREADS;
 	while (outcome == READER_STUCK && reads->stuck_count < MAX_STUCK_THREADS) {
 		AUTO_CLOSE int walk = task_walk_open(iterator);
 
-		outcome = run_reader(reads, walk);
+		outcome = run_reader(attachments, walk);
 		if (outcome == READER_STUCK)
 			note_stuck(reads, reads->target, &stuck_pid);
 	}

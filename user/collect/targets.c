@@ -74,7 +74,8 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 		settings->target_sieve |= SIEVE_BIT(key->number);
 	}
 	bpf_map__set_max_entries(bpf->maps.targets, keys->count + 1);
-	if (targets->command) {
+	bpf_program__set_autoload(bpf->progs.find_descendants, targets->children);
+	if (follows_forks(targets)) {
 		settings->targets |= 1U << TARGET_COMMAND;
 		settings->child_pid_offset = targets->child_pid_offset;
 		bpf_program__set_autoload(bpf->progs.on_exec, true);
@@ -86,7 +87,8 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 	return find_pid_namespace(settings, err);
 }
 
-bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
+static bool attach_filter(struct attachments *attachments, const target_keys *keys,
+			  struct error *err)
 {
 	const struct target_config *targets = &attachments->config->targets;
 	struct profile_bpf *bpf = attachments->bpf;
@@ -96,7 +98,7 @@ bool targets_attach(struct attachments *attachments, const target_keys *keys, st
 		if (bpf_map__update_elem(bpf->maps.targets, key, sizeof(*key), &present,
 					 sizeof(present), 0))
 			return error_errno(err, "cannot set the filter");
-	if (!targets->command)
+	if (!follows_forks(targets))
 		return true;
 	if (kernel_has_btf() &&
 	    !attachments_keep(attachments, bpf_program__attach(bpf->progs.on_fork), "fork", err))
@@ -108,4 +110,14 @@ bool targets_attach(struct attachments *attachments, const target_keys *keys, st
 		    "fork", err))
 		return false;
 	return attachments_keep(attachments, bpf_program__attach(bpf->progs.on_exec), "exec", err);
+}
+
+bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
+{
+	const struct bpf_program *find = attachments->bpf->progs.find_descendants;
+
+	/* Twice: IDs wrap, so a child can come before its ancestors, or be born behind the walk. */
+	return attach_filter(attachments, keys, err) &&
+	       (!attachments->config->targets.children ||
+		(programs_visit_tasks(find, err) && programs_visit_tasks(find, err)));
 }

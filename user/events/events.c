@@ -127,7 +127,7 @@ void events_clear(event_list *events)
 /* A kernel that preempts can skip either program, so both run. Noting a fork twice is safe. */
 bool events_locate_forks(struct target_config *targets, struct error *err)
 {
-	if (!targets->command || (kernel_has_btf() && !kernel_preempts_tracepoints()))
+	if (!follows_forks(targets) || (kernel_has_btf() && !kernel_preempts_tracepoints()))
 		return true;
 	return event_format_locate("sched:sched_process_fork", "child_pid",
 				   &targets->fork_tracepoint_id, &targets->child_pid_offset, err) ||

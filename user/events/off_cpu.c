@@ -2,6 +2,7 @@
 #include "collect/bpf_loading.h"
 #include "collect/remote_reads.h"
 #include "events/kind.h"
+#include "events/sleeper_copies.h"
 
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
@@ -57,6 +58,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf_program__set_autoload(bpf->progs.on_waking, takes_wakers(config));
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
+	sleeper_copies_prepare(attachments);
 	return true;
 }
 
@@ -65,7 +67,8 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 	const struct profile_bpf *bpf = attachments->bpf;
 
 	/* A waker that is missed shows as [unknown], and is no lost event. */
-	return attachments_attach(attachments, bpf->progs.on_switch, event, err) &&
+	return sleeper_copies_attach(attachments, err) &&
+	       attachments_attach(attachments, bpf->progs.on_switch, event, err) &&
 	       attachments_attach(attachments, bpf->progs.on_wakeup, event, err) &&
 	       (!keeps_runnable_time(attachments->config) ||
 		attachments_attach(attachments, bpf->progs.on_new_thread, event, err)) &&
@@ -78,16 +81,17 @@ static bool find_sleepers(struct attachments *attachments, const struct event *e
 			  struct error *err)
 {
 	(void)event;
-	return remote_reads_visit_tasks(attachments->bpf, attachments->bpf->progs.find_sleepers,
-					err);
+	return remote_reads_visit_tasks(attachments, attachments->bpf->progs.find_sleepers, err);
 }
 
 static bool count_sleepers(struct attachments *attachments, const struct event *event,
 			   struct error *err)
 {
 	(void)event;
-	return programs_visit_tasks(attachments->bpf->progs.count_sleepers, err) ||
-	       error_set(err, "%s; waits that are still going on are missing", err->message);
+	if (!programs_visit_tasks(attachments->bpf->progs.count_sleepers, err))
+		return error_set(err, "%s; waits that are still going on are missing",
+				 err->message);
+	return sleeper_copies_flush(attachments, err);
 }
 
 const struct event_kind off_cpu_kind = {

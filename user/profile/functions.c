@@ -1,5 +1,6 @@
 #include "profile/functions.h"
 
+#include "profile/blocking_call.h"
 #include "util/basics.h"
 
 /* A row for every frame, and the last stack that added to each. */
@@ -25,7 +26,7 @@ static void count_once(struct tally *tally, const struct named_stack *stack, uin
 
 static void count_functions(struct tally *tally, const struct named_stack *stack)
 {
-	uint32_t leaf = stack->frames[stack->depth - 1];
+	uint32_t leaf = stack_owner(tally->named, stack);
 	struct function_total *row = &tally->rows[leaf];
 
 	row->self = add_saturating(row->self, stack->value);

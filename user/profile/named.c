@@ -247,6 +247,8 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	named->storage->set =
 		(struct frame_set){&named->frames, *naming, identity_for(profile, baseline)};
 	named->is_comparison = baseline != NULL;
+	VEC_FOR_EACH(event, &profile->events)
+		named->has_waits |= equals(profile_string(profile, event->name), "off-cpu");
 	named->unit = frame_set_keep(&named->storage->set, "%s",
 				     naming->by_hits ? HITS_UNIT : unit_of(profile));
 	return named->unit && add_profile(named, profile, with_event, false) &&

@@ -21,6 +21,7 @@ struct named_profile {
 	struct durations *durations; /* by stack; NULL in a comparison, or if no stack has any */
 	uint64_t total;
 	const char *unit; /* "events" where the events' units differ */
+	bool has_waits; /* one of the events is off-cpu */
 	bool is_comparison;
 	uint64_t baseline_total;
 	struct named_storage *storage;

@@ -90,6 +90,7 @@ bool recording_run(struct recording *recording, struct session *session, bool sh
 		if (!deliver_window(recording, err))
 			return false;
 	} while (state == SESSION_RUNNING);
+	session_suggest_children(session, recording->messages->notes);
 	session_suggest_dwarf(session, recording->messages->notes);
 	if (state == SESSION_FAILED || !session_check(recording->session, &failure))
 		return error_set(err, "%s; the profile holds what came before", failure.message);

@@ -1,7 +1,9 @@
 #include "session/session.h"
 
+#include "collect/bpf_loading.h"
 #include "profile/named.h"
 #include "session/child.h"
+#include "session/child_activity.h"
 #include "session/stop_conditions.h"
 #include "session/title.h"
 #include "track/recorder.h"
@@ -20,7 +22,8 @@ struct session {
 	struct stop_conditions conditions;
 	struct recorder *recorder;
 	uint64_t end_ns;
-	bool has_ended;
+	bool has_ended, saw_events;
+	struct family_time family_time; /* at the start */
 	char target[TITLE_SIZE], description[3 * TITLE_SIZE];
 };
 
@@ -83,6 +86,7 @@ bool session_start(struct session *session, const struct collect_config *config,
 	session->recorder = recorder_open(config, err);
 	if (!session->recorder || !stop_conditions_watch_signals(&session->conditions, err))
 		return false;
+	session->family_time = family_time_now(&config->targets);
 	session->end_ns = duration_ns ? clock_ns(CLOCK_MONOTONIC) + duration_ns : UINT64_MAX;
 	return recorder_start(session->recorder, err) &&
 	       (!session->command || child_release(&session->child, err));
@@ -102,14 +106,24 @@ void session_suggest_dwarf(const struct session *session, const struct warnings 
 {
 	const struct window *window = recorder_window(session->recorder);
 	const struct user_stack_quality *stacks = &window->user_stacks;
+	const struct collect_config *config = window->config;
+	/* A few stray samples say little, but one wait may be the whole profile. */
+	uint64_t fewest = any_event_has(config, EVENT_SAMPLED) ? FEWEST_STACKS_TO_JUDGE : 1;
 
-	if (any_event_has(window->config, EVENT_SAMPLED) && !window->config->user_stack_bytes &&
-	    stacks->taken >= FEWEST_STACKS_TO_JUDGE && stacks->cut_short * 2 > stacks->taken)
+	if ((kernel_has_btf() || any_event_has(config, EVENT_SAMPLED)) &&
+	    !config->user_stack_bytes && stacks->taken >= fewest &&
+	    stacks->cut_short * 2 > stacks->taken)
 		warnings_add(notes,
 			     "%.0f%% of user stacks look cut short, as in code without frame "
 			     "pointers; try "
 			     "--user-unwinder dwarf",
 			     percent_of(stacks->cut_short, stacks->taken));
+}
+
+void session_suggest_children(const struct session *session, const struct warnings *notes)
+{
+	suggest_children(&recorder_window(session->recorder)->config->targets, session->family_time,
+			 session->saw_events, notes);
 }
 
 enum {
@@ -167,6 +181,7 @@ struct profile *session_take(struct session *session, struct error *err)
 
 	if (!profile)
 		return NULL;
+	session->saw_events |= profile->accounts.seen > 0;
 	profile->origin.target = profile_add_string(profile, session->target);
 	if (!uname(&system)) {
 		profile->origin.host = profile_add_string(profile, system.nodename);

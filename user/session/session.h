@@ -43,6 +43,7 @@ bool session_check(const struct session *session, struct error *err);
 const struct profile *session_so_far(const struct session *session);
 /* Adds a note if most user stacks lacked their outer frames. */
 void session_suggest_dwarf(const struct session *session, const struct warnings *notes);
+void session_suggest_children(const struct session *session, const struct warnings *notes);
 
 /* Detaches, and ends the command if it still runs. Gives its status, or 0 if we killed it. */
 int session_finish(struct session *session);

@@ -33,6 +33,8 @@ static void append_ids(char *title, const char *kind, const id_list *ids)
 void title_targets(const struct target_config *targets, char **command, char *title)
 {
 	append_ids(title, "pid", &targets->pids);
+	if (targets->children)
+		text_append(title, TITLE_SIZE, " ", "and descendants");
 	append_ids(title, "tid", &targets->tids);
 	append_ids(title, "CPU", &targets->cpus);
 	VEC_FOR_EACH(name, &targets->comms)

@@ -95,6 +95,27 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 	memmove(named->frames, named->frames + tracer, named->depth * sizeof(*named->frames));
 }
 
+/* `addresses` has room for MAX_DWARF_FRAMES. */
+static struct unwound_stack unwind_copy(const struct namer *namer, const struct copied_sample *copy,
+					uint64_t *addresses)
+{
+	struct user_stack_copy user = {(pid_t)copy->key.parts[PART_USER].pid, copy->time_ns,
+				       copy->registers, copy->stack + copy->stack_start,
+				       copy->stack_end - copy->stack_start};
+	struct unwound_stack stack = {addresses};
+
+	stack.depth = user_code_unwind(namer->watchers->user, &user, addresses, MAX_DWARF_FRAMES,
+				       &stack.is_truncated);
+	return stack;
+}
+
+void keep_span_stack(const struct namer *namer, const struct copied_sample *copy)
+{
+	uint64_t addresses[MAX_DWARF_FRAMES];
+
+	span_stacks_add(namer->span_stacks, copy, unwind_copy(namer, copy, addresses));
+}
+
 static void name_user_part(const struct namer *namer, const struct raw_sample *sample,
 			   enum stack_part part, struct named_part *named)
 {
@@ -104,15 +125,16 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	bool goes_on =
 		stack.depth >= namer->max_frames || sample->key->parts[part].flags & PART_CUT;
 	uint64_t addresses[MAX_DWARF_FRAMES];
+	struct unwound_stack unwound;
 
-	if (copy) {
-		struct user_stack_copy user = {pid, copy->time_ns, copy->registers,
-					       copy->stack + copy->stack_start,
-					       copy->stack_end - copy->stack_start};
-
-		stack.addresses = addresses;
-		stack.depth = user_code_unwind(namer->watchers->user, &user, addresses,
-					       MAX_DWARF_FRAMES, &goes_on);
+	if (copy)
+		unwound = unwind_copy(namer, copy, addresses);
+	named->is_unwound = copy || (sample->key->flags & SAMPLE_COPIED &&
+				     span_stacks_find(namer->span_stacks, sample, &unwound));
+	if (named->is_unwound) {
+		stack.addresses = unwound.addresses;
+		stack.depth = unwound.depth;
+		goes_on = unwound.is_truncated;
 	}
 	if (!stack.depth)
 		return;

@@ -38,9 +38,11 @@ bool watchers_start(struct watchers *watchers, const struct collect_config *conf
 		return user_code_start(watchers->user, NULL, 0, err);
 
 	id_list ids = {0};
+	/* Only BPF knows the descendants, so for --children every process is followed. */
 	bool started = append_ids(&ids, &targets->pids) && append_ids(&ids, &targets->tids) &&
 				       (!targets->command || VEC_PUSH(&ids, targets->command))
-			       ? user_code_start(watchers->user, ids.items, ids.count, err)
+			       ? user_code_start(watchers->user, ids.items,
+						 targets->children ? 0 : ids.count, err)
 			       : error_no_memory(err);
 
 	VEC_FREE(&ids);

@@ -23,6 +23,8 @@ bool window_begin(struct window *window, struct error *err)
 		return false;
 	VEC_FOR_EACH(event, &config->events)
 		units_add_event(config, event, window->profile);
+	window->namer.span_stacks = &window->span_stacks;
+	span_stacks_end_window(&window->span_stacks);
 	cgroup_names_clear(&window->cgroups);
 	watchers_use_profile(window->namer.watchers, window->profile);
 	return profile_check(window->profile, err);
@@ -32,6 +34,7 @@ void window_clear(struct window *window)
 {
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
+	span_stacks_clear(&window->span_stacks);
 	free(TAKE(window->spare_ns));
 }
 
@@ -198,6 +201,9 @@ static void add_named(struct window *window, struct profile_sample sample,
 	}
 	window->user_stacks.taken += named[PART_USER].depth ? values.hits : 0;
 	window->user_stacks.cut_short += named[PART_USER].is_cut_short ? values.hits : 0;
+	if (window->config->user_stack_bytes && named[PART_USER].depth &&
+	    !named[PART_USER].is_unwound)
+		profile->accounts.dwarf_fallbacks += values.hits;
 	profile->accounts.recorded += values.hits;
 	profile->accounts.truncated += is_truncated ? values.hits : 0;
 	add_values(window, &sample, raw);
@@ -218,6 +224,10 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	const struct sample_key *key = raw->key;
 	struct named_part named[STACK_PARTS];
 
+	if (raw->copy && raw->copy->kind != COPY_OF_HIT) {
+		keep_span_stack(&window->namer, raw->copy);
+		return;
+	}
 	/* BPF counts as seen only the samples that it stores in a table. */
 	if (raw->copy)
 		window->profile->accounts.seen++;
@@ -243,5 +253,6 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
 	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
+	span_stacks_end_drain(&window->span_stacks);
 	window->cgroups.is_fresh = false;
 }

@@ -15,6 +15,7 @@ struct window {
 	struct namer namer;
 
 	struct profile *profile;
+	struct span_stacks span_stacks;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
 	uint64_t idle_hits; /* left out since the last counters, which include them */

@@ -36,10 +36,12 @@ static __always_inline void become_runnable(struct wait *wait, struct task_struc
 struct stretch {
 	struct context context;
 	const struct sample *sample;
+	struct span_copy *copy;
 	struct wait wait;
 	__u64 began_ns; /* of the wait; 0 if that was before the run */
 	__u64 since_ns, now_ns;
 	bool is_last;
+	bool is_asleep; /* it is counted from outside */
 };
 
 struct wait_part {
@@ -61,7 +63,10 @@ static __noinline void count_wait_part(const struct stretch *stretch, const stru
 		count_tally(&stretch->context,
 			    &(struct tally){stretch->sample, until - since,
 					    part->is_over ? until - from : 0,
-					    .is_unfinished = !part->is_over, .flags = part->flags,
+					    .is_unfinished = !part->is_over,
+					    .flags = part->flags |
+						     claim_copy(stretch->copy, stretch->sample,
+								until - from, stretch->is_asleep),
 					    .other = with_wakers ? part->other : NULL});
 }
 
@@ -130,6 +135,8 @@ static __always_inline void end_wait(struct span *span, struct task_struct *task
 	stretch.since_ns = since;
 	stretch.now_ns = now;
 	stretch.is_last = true;
+	stretch.is_asleep = false;
+	stretch.copy = &span->copy;
 	count_stretch(&stretch, task, waker, holder, stretch.context.sample);
 	release_context(&stretch.context);
 }
@@ -150,6 +157,8 @@ static __always_inline void count_wait_so_far(struct span *span, struct task_str
 	__u64 now = stretch.now_ns = bpf_ktime_get_ns();
 
 	stretch.is_last = run_is_ending;
+	stretch.is_asleep = true;
+	stretch.copy = &span->copy;
 	/* The copies are whole if the swap shows that the wait has not ended since. */
 	stretch.sample = stretch.context.sample;
 	stretch.wait = *wait_in(span);

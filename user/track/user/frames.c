@@ -162,7 +162,9 @@ static bool seems_cut_short(const struct profile *profile, const location_id *lo
 	for (size_t i = 0; i < depth; i++) {
 		const struct profile_location *location = profile_location(profile, locations[i]);
 
-		if (!location->mapping || is_outermost(profile_string(profile, location->function)))
+		/* DWARF has no rules for generated code. */
+		if (!location->mapping || location->kind == CODE_JIT ||
+		    is_outermost(profile_string(profile, location->function)))
 			return false;
 	}
 	return true;
