@@ -17,6 +17,7 @@ BASELINE = "baseline"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
 NO_DIRECT_LOADS = f"{OURS} without direct loads"
 USER_STACKS = f"{OURS}, with user stacks"
+WAKERS = f"{OURS} --wakers"
 # These only give the others a scale, so they get a third of the readings.
 FOR_SCALE = {UNCACHED, "perf"}
 DEFAULT_ROUNDS = 3
@@ -79,6 +80,7 @@ def timing_sleeps(_event: str, _perf_data: str) -> Contenders:
     return {
         OURS: ours("-e", "off-cpu"),
         USER_STACKS: [PROGRAM, "-e", "off-cpu"],
+        WAKERS: ours("-e", "off-cpu", "--wakers"),
         "offcputime": offcputime(),
     }
 
@@ -103,7 +105,8 @@ ROWS = {
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
     "rejected": Row(ALLOCATIONS, rejecting),
-    "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.5, USER_STACKS: 0.5}, peer="offcputime"),
+    "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
+                   peer="offcputime"),
 }
 
 

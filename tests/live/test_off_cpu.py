@@ -3,12 +3,7 @@ import time
 from pathlib import Path
 
 from support.program import background, profile, workload
-
-SECOND = 1_000_000
-
-
-def near(value, wanted, share=0.05):
-    return wanted * (1 - share) <= value <= wanted * (1 + share)
+from support.waits import SECOND, near
 
 
 def wait_until_asleep(pid):

@@ -21,6 +21,7 @@ $(BUILD)/tests/unit/product.a: $(filter-out %/cli/main.o,$(OBJECTS)) \
 $(BUILD)/tests/unit/test_kernel_frames: UNIT_MOCKS := $(addprefix kernel_watch_,open close view)
 $(BUILD)/tests/unit/test_module_walk: UNIT_MOCKS := modules_read module_stubs_read \
 	kernel_lookup_works kernel_lookup_ask
+$(BUILD)/tests/unit/test_causes: UNIT_MOCKS := name_part
 $(BUILD)/tests/unit/test_raw_samples: UNIT_MOCKS := watchers_use_profile kernel_code_name \
 	kernel_code_sees_through user_code_name user_code_unwind
 
