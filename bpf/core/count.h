@@ -219,17 +219,22 @@ static __always_inline bool add_to_table(const struct tally *tally)
 	return add_record(table, slot, tally, form);
 }
 
-static __always_inline void count_tally(const struct context *context, struct tally *tally)
+/* The caller holds a context of that CPU and half, and has counted the hit as seen. */
+static __always_inline void store_tally(__u32 cpu, __u32 half, struct tally *tally)
 {
 	__u32 count = settings.table_count;
 
 	/* A CPU that came online later shares a table, which the atomics make safe. */
-	tally->table = context->cpu < count || !count ? context->cpu : context->cpu % count;
-	tally->half = context->half;
-	context->counters->seen++;
+	tally->table = cpu < count || !count ? cpu : cpu % count;
+	tally->half = half;
 	if (!add_to_table(tally))
-		lose_in_half(context->half, tally->sample->key.event, LOSS_TABLE_FULL, 1,
-			     tally->weight);
+		lose_in_half(half, tally->sample->key.event, LOSS_TABLE_FULL, 1, tally->weight);
+}
+
+static __always_inline void count_tally(const struct context *context, struct tally *tally)
+{
+	context->counters->seen++;
+	store_tally(context->cpu, context->half, tally);
 }
 
 static __always_inline void count_sample(const struct context *context, const struct sample *sample,

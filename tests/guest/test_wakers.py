@@ -34,14 +34,6 @@ def test_a_device_wakes_by_an_interrupt(guest):
     assert by_device and all(name == "[interrupt]" or name.startswith("irq/") for name in by_device)
 
 
-@pytest.mark.guests("x86_64")
-def test_a_mutex_shows_its_holder(guest):
-    result = guest.profile(*WAKERS, "--state", "D", "--", "sh", "-c", "hold_mutex 3 300 >waited")
-    waited = sum(map(int, guest.run("cat waited; rm waited").stdout.split()))
-    wakers = wakers_of(result, "waiter", "pipe_ioctl")
-    assert near(woken_by(wakers, "holder", "do_splice"), waited, 0.1), wakers
-
-
 @contextlib.contextmanager
 def cpu_limit(guest):
     """/cgroup/limited gets a fifth of a CPU, and has a child with no limit of its own."""

@@ -56,7 +56,9 @@ def test_a_new_thread_waits_for_its_first_cpu():
 
 
 def test_a_thread_that_is_starved_from_before_the_run_until_after_it():
-    with background(*ON_ONE_CPU, "chrt", "--idle", 0, workload("waits"), "spinner",
-                    60_000) as starved:
+    # With a rival in its own session, since the scheduler may share a CPU out by session first.
+    with background(*ON_ONE_CPU, "sh", "-c",
+                    "$0 spinner 60000 & exec chrt --idle 0 $0 spinner 60000",
+                    workload("waits")) as starved:
         result = profile("-K", "-e", "off-cpu", "-p", starved.pid, "-d", 1)
     assert near(result.under(RUN_QUEUE), SECOND)

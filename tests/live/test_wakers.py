@@ -12,11 +12,13 @@ WAITS = workload("waits")
 
 
 def pipeline(rounds):
-    return ("sh", "-c", f"mkfifo asks; {WAITS} producer 100 <asks | {WAITS} consumer {rounds} >asks")
+    """In real time, so that other load does not lengthen the waits."""
+    return ("chrt", "--fifo", 1, "sh", "-c",
+            f"mkfifo asks; {WAITS} producer 100 <asks | {WAITS} consumer {rounds} >asks")
 
 
 def hits_in(path):
-    return parse_folded(run("report", path, "--value", "hits", "-f", "folded").stdout)
+    return parse_folded(run("report", path, "--value", "hits", "--format", "folded").stdout)
 
 
 def hits_by_producer(stacks):
@@ -32,7 +34,7 @@ def test_a_consumer_waits_for_its_producer_who_waits_for_a_timer(tmp_path):
     assert {waker[0] for waker in sleeps} == {"[timer]"} and near(sum(sleeps.values()), SECOND)
 
     saved = tmp_path / "saved.pb.gz"
-    assert parse_folded(run("report", saved, "-f", "folded").stdout) == result.stacks
+    assert parse_folded(run("report", saved, "--format", "folded").stdout) == result.stacks
     assert hits_by_producer(hits_in(saved)) == 10
 
 

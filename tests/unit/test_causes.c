@@ -93,3 +93,9 @@ TEST(a_thread_without_a_kernel_stack_may_be_a_bystander)
 {
 	assert_waker(0, "", "[unknown]");
 }
+
+RUN_TESTS(cmocka_unit_test(a_thread_is_blamed_for_its_own_work),
+	  cmocka_unit_test(an_interrupt_is_cut_at_its_entry),
+	  cmocka_unit_test(a_softirq_is_no_threads_doing_unless_it_sent_the_packet),
+	  cmocka_unit_test(the_idle_task_wakes_nobody),
+	  cmocka_unit_test(a_thread_without_a_kernel_stack_may_be_a_bystander))

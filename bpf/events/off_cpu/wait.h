@@ -49,20 +49,40 @@ struct wait_part {
 	bool is_over;
 };
 
-/* What is before the stretch has been counted. A part is a hit once it is over. */
-static __noinline void count_wait_part(const struct stretch *stretch, const struct wait_part *part)
+/* A tally without its pointers, which cannot be passed to a global function in a struct. */
+struct part_tally {
+	__u64 weight_ns, length_ns;
+	__u32 cpu;
+	__u8 half, flags;
+};
+
+/* Global, so that the verifier reads it once: three times over is too much for Linux 6.1. */
+__noinline int store_wait_part(const struct part_tally *part, const struct sample *sample,
+			       const struct sample *other)
 {
-	__u64 from = part->from_ns > run_start_ns ? part->from_ns : run_start_ns;
-	__u64 since = from > stretch->since_ns ? from : stretch->since_ns, until = part->until_ns;
+	if (part && sample)
+		store_tally(part->cpu, part->half,
+			    &(struct tally){sample, part->weight_ns, part->length_ns,
+					    .is_unfinished = !part->length_ns, .flags = part->flags,
+					    .other = with_wakers ? other : NULL});
+	return 0;
+}
+
+/* What is before the stretch has been counted. A part is a hit once it is over. */
+static __always_inline void count_wait_part(const struct stretch *stretch, struct wait_part part)
+{
+	const struct context *context = &stretch->context;
+	__u64 from = part.from_ns > run_start_ns ? part.from_ns : run_start_ns;
+	__u64 since = from > stretch->since_ns ? from : stretch->since_ns, until = part.until_ns;
 	/* Its length is not known, so no minimum leaves it out. */
 	bool began_early = !stretch->began_ns && from == run_start_ns;
 
-	if (since < until && (!min_sleep_ns || began_early || until - from >= min_sleep_ns))
-		count_tally(&stretch->context,
-			    &(struct tally){stretch->sample, until - since,
-					    part->is_over ? until - from : 0,
-					    .is_unfinished = !part->is_over, .flags = part->flags,
-					    .other = with_wakers ? part->other : NULL});
+	if (since >= until || (min_sleep_ns && !began_early && until - from < min_sleep_ns))
+		return;
+	context->counters->seen++;
+	store_wait_part(&(struct part_tally){until - since, part.is_over ? until - from : 0,
+					     context->cpu, context->half, part.flags},
+			stretch->sample, part.other);
 }
 
 /* A sample that is only a thread's name. */
@@ -90,10 +110,9 @@ static __always_inline void count_stretch(const struct stretch *stretch, struct 
 	__u64 runnable = wait->runnable_ns && wait->runnable_ns < now ? wait->runnable_ns : now;
 
 	if (wait->blocked_state & sleep_states)
-		count_wait_part(stretch,
-				&(struct wait_part){stretch->began_ns, runnable, waker,
-						    with_wakers ? SAMPLE_WOKEN : 0,
-						    stretch->is_last || wait->runnable_ns});
+		count_wait_part(stretch, (struct wait_part){stretch->began_ns, runnable, waker,
+							    with_wakers ? SAMPLE_WOKEN : 0,
+							    stretch->is_last || wait->runnable_ns});
 	if (!(sleep_states & SLEEP_RUNNABLE) || runnable == now)
 		return;
 
@@ -101,13 +120,13 @@ static __always_inline void count_stretch(const struct stretch *stretch, struct 
 
 	if (queued != runnable)
 		count_wait_part(stretch,
-				&(struct wait_part){runnable, queued, NULL, SAMPLE_THROTTLED,
-						    stretch->is_last || queued < now});
+				(struct wait_part){runnable, queued, NULL, SAMPLE_THROTTLED,
+						   stretch->is_last || queued < now});
 
 	const struct sample *behind = with_wakers && holder ? name_only(scratch, holder) : NULL;
 
 	count_wait_part(stretch,
-			&(struct wait_part){queued, now, behind, SAMPLE_QUEUED, stretch->is_last});
+			(struct wait_part){queued, now, behind, SAMPLE_QUEUED, stretch->is_last});
 }
 
 /* When `task` gets the CPU from `holder`. */
