@@ -101,7 +101,8 @@ static __always_inline void end_span(struct span *span, __u64 now, __u64 shortes
 	}
 
 	__u64 length = span_length(span, now);
-	__u8 flags = claim_copy(&span->copy, &span->sample, length, false);
+	__u8 flags =
+		settings.copy_chunks ? claim_copy(&span->copy, &span->sample, length, false) : 0;
 
 	if (flags)
 		send_span_copy(span);

@@ -41,10 +41,10 @@ static __always_inline void expect_copy(struct span *span, struct task_struct *t
 }
 
 /* The flag to count the span with. The copy of one that `goes_on` can wait for room. */
-static __always_inline __u8 claim_copy(struct span_copy *copy, const struct sample *sample,
-				       __u64 length_ns, bool goes_on)
+__noinline int claim_copy(struct span_copy *copy, const struct sample *sample, __u64 length_ns,
+			  bool goes_on)
 {
-	if (!settings.copy_chunks || !sample->key.parts[PART_USER].depth)
+	if (!settings.copy_chunks || !copy || !sample || !sample->key.parts[PART_USER].depth)
 		return 0;
 	if (copy->state == COPY_UNWANTED) {
 		if (!goes_on && !ring_has_room(length_ns >= LONG_SPAN_NS))

@@ -15,6 +15,9 @@ struct {
 	__type(value, __u64);
 } ring_guards SEC(".maps");
 
+/* Of hits. Userspace checks this against the number that it has read. */
+volatile __u64 copies_sent = 0;
+
 /* Whole pages, since one absent page fails a read that spans it. Such a page reads as zeroes. */
 static __always_inline void copy_user_stack(struct copied_sample *copy)
 {
@@ -118,6 +121,8 @@ static __noinline bool send_stack_copy(const struct registers *interrupted,
 	describe_copy(copy, sample, weight, kind);
 	bpf_probe_read_kernel(copy->kernel, sizeof(copy->kernel), sample->frames[PART_KERNEL]);
 	copy_user_stack(copy);
+	if (kind == COPY_OF_HIT)
+		__sync_fetch_and_add(&copies_sent, 1);
 	bpf_ringbuf_submit(copy, copy_wake_flag());
 	return true;
 }

@@ -5,6 +5,9 @@
 
 #include <sys/types.h>
 
+/* For --state, in the order of enum sleep_state's bits. */
+#define SLEEP_STATE_LETTERS "SDRIT"
+
 typedef VEC(int) id_list;
 
 struct target_config {
@@ -12,8 +15,8 @@ struct target_config {
 	string_list comms, cgroups;
 	bool children; /* of `pids` */
 	pid_t command; /* a child that has yet to exec, or 0 */
-	/* Of sched_process_fork, where its raw tracepoint is not enough to follow the command. */
-	uint32_t fork_tracepoint_id, child_pid_offset;
+	/* Where raw tracepoints are not enough to follow the command; else 0. */
+	uint32_t fork_tracepoint_id, child_pid_offset, exec_tracepoint_id;
 };
 
 enum kernel_unwinder_mode {
@@ -43,6 +46,7 @@ struct collect_config {
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
+	const char *where; /* as it was given, for titles; or NULL */
 	const struct warnings *warnings;
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };

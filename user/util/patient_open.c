@@ -69,7 +69,7 @@ static bool ends_in_time(const struct call *call)
 {
 	uint64_t end =
 		clock_ns(CLOCK_MONOTONIC) + (blocked_calls ? LATER_PATIENCE_NS : PATIENCE_NS);
-	struct timespec deadline = {(time_t)(end / NS_PER_SECOND), (long)(end % NS_PER_SECOND)};
+	struct timespec deadline = clock_deadline(end);
 
 	return !pthread_clockjoin_np(call->thread, NULL, CLOCK_MONOTONIC, &deadline);
 }
