@@ -38,7 +38,7 @@ def test_stack_copies_that_find_no_room():
             faults = minor_faults(process.pid) - before
             running.process.send_signal(signal.SIGCONT)
             result = running.stop()
-    assert result.stats["lost"] == {"stack copies full": faults - result.stats["recorded"]}
+    assert result.lost == 0 and faults / 2 < result.stats["dwarf_fallbacks"] < faults
     assert result.total == faults
 
 
