@@ -16,17 +16,20 @@ struct thread_spans wakings SEC(".maps");
 #define EARLY_SLEEPS ((struct span_store){&early_sleeps, 2 * off_cpu_event + 1})
 #define WAKINGS ((struct span_store){&wakings, ~off_cpu_event})
 
-/* 0 for a thread that is runnable. */
-static __always_inline enum sleep_state blocked_state_of(__u32 state)
+static __always_inline enum sleep_state sleep_state_of(__u32 state)
 {
-	if (!state)
-		return 0;
 	/* As the kernel reports them. The first is a wait for a spinlock on PREEMPT_RT. */
 	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
 		return SLEEP_UNINTERRUPTIBLE;
 	if (state & TASK_UNINTERRUPTIBLE)
 		return state & TASK_NOLOAD ? SLEEP_IDLE : SLEEP_UNINTERRUPTIBLE;
 	return state & TASK_INTERRUPTIBLE ? SLEEP_INTERRUPTIBLE : SLEEP_STOPPED;
+}
+
+/* 0 for a thread that is runnable. */
+static __always_inline enum sleep_state blocked_state_of(bool is_runnable, __u32 state)
+{
+	return unknown_to_verifier(is_runnable ? 0 : sleep_state_of(state));
 }
 
 static __always_inline bool is_on_cpu(struct task_struct *task)
@@ -82,7 +85,8 @@ static __always_inline void begin_sleep(void *ctx, struct task_struct *task, boo
 	/* Even in a state that is not wanted, so that it hides an early sleep. */
 	struct span *sleep = make_span(SLEEPS, task);
 	/* A thread with a signal pending stays runnable, whatever `state` it asked for. */
-	enum sleep_state blocked_state = preempted || !task->__state ? 0 : blocked_state_of(state);
+	enum sleep_state blocked_state =
+		blocked_state_of(preempted || !state || !task->__state, state);
 
 	if (!wait_is_wanted(blocked_state))
 		return;
@@ -208,7 +212,7 @@ int find_sleepers(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 	__u32 state = task ? task->__state : TASK_DEAD;
-	enum sleep_state blocked_state = state & TASK_WAKING ? 0 : blocked_state_of(state);
+	enum sleep_state blocked_state = blocked_state_of(!state || state & TASK_WAKING, state);
 
 	if (state & (TASK_DEAD | TASK_NEW) || is_on_cpu(task) || !wait_is_wanted(blocked_state) ||
 	    !is_target(task))
