@@ -45,7 +45,7 @@ def test_only_the_waits_that_are_kept(tmp_path):
 
 def test_a_wait_from_before_the_run_is_whole_in_every_window(tmp_path, lingering):
     run("-e", "off-cpu", *DWARF, "-p", lingering, "--interval", 1, "-d", 3, "-o",
-        tmp_path / "waits.folded")
+        tmp_path / "%s.folded")
     windows = [parse_folded(path.read_text()) for path in sorted(tmp_path.iterdir())][:3]
     assert len(windows) == 3
     for stacks in windows:

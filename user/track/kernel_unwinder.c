@@ -143,7 +143,9 @@ bool kernel_unwinder_prepare(struct kernel_unwinder *unwinder, struct profile_bp
 		find_other_code(code, settings);
 	bpf_map__set_autocreate(bpf->maps.rule_cache, settings->enabled);
 	bpf_map__set_autocreate(bpf->maps.instruction_cache, settings->enabled);
-	bpf_map__set_autocreate(bpf->maps.second_opinions, settings->enabled);
+	/* off-cpu borrows it as scratch space. */
+	bpf_map__set_autocreate(bpf->maps.second_opinions,
+				settings->enabled || any_event_has(unwinder->config, EVENT_SLEEPS));
 	bpf_map__set_autocreate(bpf->maps.stack_copies,
 				settings->enabled && !unwinder->direct_loads);
 	bpf_program__set_autoload(bpf->progs.prove_unwinder, settings->enabled);

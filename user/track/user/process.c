@@ -173,6 +173,7 @@ bool process_read(struct process *process, bool is_at_start)
 		process->read_until_ns = clock_ns(CLOCK_MONOTONIC);
 	}
 	process->was_denied = result == MAPS_DENIED;
+	process->was_hung = result == MAPS_HUNG;
 	return result != MAPS_STOPPED;
 }
 
