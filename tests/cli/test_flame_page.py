@@ -6,6 +6,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from support.browser import browser
+from support.profiles import pprof_of_waits
 from support.program import run
 
 HOSTILE = '</script><b>&"'
@@ -50,6 +51,17 @@ def test_pointing_gives_the_frames_numbers(show):
         "write Owner not recorded Total 40 samples 20.00% Self 10 samples 5.00%")
     page.point_at(9, 0.5)
     assert page.text("#tooltip") == ""
+
+
+def test_the_table_has_the_durations_of_a_timed_event(chromium, tmp_path):
+    (tmp_path / "waits").write_bytes(pprof_of_waits({"few": [10**8] * 3, "many": [12_500] * 8000}))
+    run("report", tmp_path / "waits", "-o", tmp_path / "page.html")
+    chromium.open(tmp_path / "page.html")
+    chromium.press("3")
+    assert chromium.texts("#rows tr")[0].endswith(" 3 100 ms 100 ms 100 ms 100 ms few")
+    chromium.click("th:nth-child(5) button")
+    assert chromium.texts("#rows tr")[1].endswith(" 8,000 12.5 µs 12.5 µs 12.5 µs 12.5 µs many")
+    assert chromium.complaints() == []
 
 
 def test_a_click_zooms(show):

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Sequence
 
 from support.kernel_files import CONSTANT, DATA, FUNCTION, LABEL, LAYOUTS
-from support.profiles import VERSION_1, pprof_location, pprof_sample, pprof_tables
+from support.profiles import VERSION_1, pprof_location, pprof_of_waits, pprof_sample, pprof_tables
 from support.user_programs import call
 
 KALLSYMS = """\
@@ -92,7 +92,8 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "names": ["_ZN5space3BoxIiE4workERKNS_4PairIcEE.cold", "_RNvCs1234_5crate4work",
                   "_ZN5crate4work17h0123456789abcdefE", "caf\u00e9\u202e\x1b[0m"],
         "perf_map": as_saved("1000 40 JS:*work a.js:1\n0x1020 0x80 newer\n2000 0 empty\n"),
-        "pprof": [ours, gzip.decompress(ours), foreign],
+        "pprof": [ours, gzip.decompress(ours), foreign,
+                  pprof_of_waits({"read": [300, 5000, 10**9], "[run queue]": [70]})],
         "proc_maps": ["55d0c0a00000-55d0c0a21000 r-xp 00002000 fe:01 1234   /bin/a b (deleted)",
                       "7ffd0000-7ffd2000 r-xp 00000000 00:00 0    [vdso]", "1-2 rwxp 0 0:0 0"],
         "user_elf": libraries[-2:],

@@ -209,3 +209,11 @@ def test_what_stops_it_is_said_on_an_untouched_terminal(shell, line, status, mes
     shell.wait_for(f"^kprobe-prof: .*{re.escape(message)}")
     assert exit_status(shell) == status
     assert shell.modes() == before
+
+
+def test_lock_waits_have_their_hits_and_durations(shell):
+    shell.enter(f"{PROGRAM} top -K -e lock-wait -- sh -c "
+                f"'{workload('map_and_unmap')} 1000; sleep 60'")
+    shell.wait_for("Hits +Mean +p50 +p99 +Max +Function")
+    shell.wait_for(r"% +[1-9][\d,]*( +[\d.]+ [num]?s){4} +\[rwsem write mmap_lock\]")
+    shell.press("q")

@@ -73,3 +73,24 @@ def pprof_tables(*names: str, unit: str = "count") -> bytes:
     return (field(1, field(1, 1) + field(2, 2))
             + b"".join(field(5, field(1, 1 + i) + field(2, 3 + i)) for i in range(len(names)))
             + b"".join(field(6, text.encode()) for text in strings))
+
+
+def pprof_of_waits(waits: dict[str, list[int]], first_bucket: int | None = None) -> bytes:
+    """A file of ours, by its documented numbers. Each function under main has these waits, in ns."""
+    def bucket_of(length: int) -> int:
+        doublings = max(length.bit_length() - 9, 0)
+        return 4 * doublings + (length >> doublings + 6)
+
+    names = ["main", *waits]
+    stored = pprof_tables(*names, "off-cpu", unit="microseconds") + pprof_location(1, [1])
+    for number, lengths in enumerate(waits.values(), 2):
+        buckets = [*map(bucket_of, lengths)]
+        counts = [buckets.count(bucket) for bucket in range(min(buckets), max(buckets) + 1)]
+        durations = (field(1, sum(lengths)) + field(2, min(lengths)) + field(3, max(lengths))
+                     + field(4, first_bucket or min(buckets))
+                     + field(5, b"".join(map(varint, counts))))
+        stored += pprof_location(number, [number]) + field(
+            2, field(1, bytes([number, 1])) + field(2, sum(lengths) // 1000)
+            + field(101, len(lengths)) + field(102, durations))
+    event = field(1, 3 + len(names)) + field(2, 2) + field(6, 1)
+    return stored + field(100, 1) + field(101, field(1, event))

@@ -33,7 +33,8 @@ TEST(merging_adds_hits_and_weight_and_every_account)
 	struct error err;
 	AUTO(profile_free) struct profile *part = profile_new(&err);
 	AUTO(profile_free) struct profile *sum = profile_new(&err);
-	struct profile_sample sample = {profile_add_event(part, &(struct profile_event){0})};
+	struct profile_sample sample = {
+		profile_add_event(part, &(struct profile_event){.has_hits = true})};
 
 	profile_add_sample(part, &sample, (struct sample_values){.weight = 700, .hits = 3});
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++)

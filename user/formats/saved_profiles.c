@@ -46,10 +46,11 @@ static struct profile *read_path(const struct saved_options *options, const char
 	if (!profile_has_hits(profile))
 		omissions->without_hits = saved_profile_name(path);
 	if (omissions->without_hits && options->needs_hits) {
-		error_set(err,
-			  "%s has weights but no hits, which only this kprobe-prof's own pprof "
-			  "files store; record it again as .pb.gz, or leave out --value hits",
-			  saved_profile_name(path));
+		error_set(
+			err,
+			"%s has weights but no hits: folded stacks, other programs' files and "
+			"older profiles store none; record a new .pb.gz, or leave out --value hits",
+			saved_profile_name(path));
 		return NULL;
 	}
 	omissions->any_has_durations |= profile->durations.count > 0;

@@ -15,14 +15,13 @@ struct named_part {
 	location_id frames[MAX_DWARF_FRAMES + 1]; /* root first */
 	size_t depth;
 	bool is_truncated; /* its root is then the marker for that */
-	bool has_leaf; /* it ends in a marker from the event's kind */
 	bool is_cut_short; /* it seems to lack outer frames, as code without frame pointers does */
 };
 
 static inline void named_part_clear(struct named_part *named)
 {
 	named->depth = 0;
-	named->is_truncated = named->has_leaf = named->is_cut_short = false;
+	named->is_truncated = named->is_cut_short = false;
 }
 
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,

@@ -142,8 +142,8 @@ uint64_t window_settle(struct window *window, enum loss_reason reason)
 
 static void count_frames(struct profile *profile, const struct named_part *named, uint64_t hits)
 {
-	/* The marker of a truncated part is not a frame, and neither is a leaf. */
-	for (size_t i = named->is_truncated; i < named->depth - named->has_leaf; i++) {
+	/* The marker of a truncated part is not a frame. */
+	for (size_t i = named->is_truncated; i < named->depth; i++) {
 		profile->accounts.frames += hits;
 		if (!(profile_location(profile, named->frames[i])->flags & LOCATION_NAMED))
 			profile->accounts.unknown_frames += hits;
@@ -221,7 +221,6 @@ static void add_leaf(struct window *window, const struct sample_key *key, struct
 
 	event->kind->name_leaf(event, key->leaf, name, sizeof(name));
 	part->frames[part->depth++] = profile_add_marker(window->profile, name);
-	part->has_leaf = true;
 }
 
 void window_add_sample(struct window *window, const struct raw_sample *raw)
@@ -236,7 +235,7 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 		name_part(&window->namer, raw, part, &named[part]);
 	name_cause(&window->namer, raw, named);
 	if (key->flags & SAMPLE_HAS_LEAF)
-		add_leaf(window, key, &named[PART_KERNEL]);
+		add_leaf(window, key, &named[PART_CAUSE]);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;
