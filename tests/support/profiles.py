@@ -82,15 +82,16 @@ def pprof_of_waits(waits: dict[str, list[int]], first_bucket: int | None = None)
         return 4 * doublings + (length >> doublings + 6)
 
     names = ["main", *waits]
-    stored = pprof_tables(*names, "off-cpu", unit="microseconds") + pprof_location(1, [1])
+    stored = pprof_tables(*names, "off-cpu", unit="microseconds")
+    for number in range(1, len(names) + 1):
+        stored += field(4, field(1, number) + field(4, field(1, number)) + field(102, 2 + number))
     for number, lengths in enumerate(waits.values(), 2):
         buckets = [*map(bucket_of, lengths)]
         counts = [buckets.count(bucket) for bucket in range(min(buckets), max(buckets) + 1)]
         durations = (field(1, sum(lengths)) + field(2, min(lengths)) + field(3, max(lengths))
                      + field(4, first_bucket or min(buckets))
                      + field(5, b"".join(map(varint, counts))))
-        stored += pprof_location(number, [number]) + field(
-            2, field(1, bytes([number, 1])) + field(2, sum(lengths) // 1000)
-            + field(101, len(lengths)) + field(102, durations))
+        stored += field(2, field(1, bytes([number, 1])) + field(2, sum(lengths) // 1000)
+                        + field(101, len(lengths)) + field(102, durations))
     event = field(1, 3 + len(names)) + field(2, 2) + field(6, 1)
     return stored + field(100, 1) + field(101, field(1, event))
