@@ -18,6 +18,11 @@ def test_the_lock_is_named_without_kernel_frames(options):
     assert result.under("[rwsem write mmap_lock]") > 0 == result.under("do_syscall_64")
 
 
+def test_the_title_records_slower():
+    table = run("-e", "lock-wait", "--slower", "0.002", "--format", "table", "--", "true").stdout
+    assert "--slower 2ms" in table.splitlines()[0]
+
+
 def test_slower_needs_an_event_that_takes_it():
     assert "--slower needs" in run("-e", "off-cpu", "--slower", "1ms", status=2).stderr
 

@@ -72,9 +72,12 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 {
 	AUTO(profile_free)
 	struct profile *profile = read_path(options, path, merged, omissions, err);
-	struct profile_pair pair = {merged, profile, saved_profile_name(first_path),
+	struct profile_pair pair = {merged,
+				    profile,
+				    saved_profile_name(first_path),
 				    saved_profile_name(path),
-				    .warnings = options->reading.warnings};
+				    .warnings = options->reading.warnings,
+				    .is_shown_by_hits = options->needs_hits};
 
 	return profile && profile_pair_reconcile(&pair, err) &&
 	       profile_merge(merged, profile, NULL, err);

@@ -131,6 +131,8 @@ static void align_rates(const struct profile_pair *pair, struct profile_event *o
 			"were sampled at different rates, so shares compare but counts do not");
 		return;
 	}
+	if (both_samples && pair->is_shown_by_hits)
+		warnings_add(pair->warnings, "with --value hits, the faster rate weighs more");
 	if ((counts_ticks(a, ours) || has_unit(a, ours, "microseconds")) &&
 	    (counts_ticks(b, theirs) || has_unit(b, theirs, "microseconds"))) {
 		ticks_to_time(a, ours);

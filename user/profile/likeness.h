@@ -9,6 +9,7 @@ struct profile_pair {
 	bool is_comparison;
 	const struct warnings *warnings;
 	bool may_be_filtered; /* a comparison then accepts that only one is */
+	bool is_shown_by_hits;
 };
 
 /*

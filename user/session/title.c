@@ -49,11 +49,18 @@ void title_targets(const struct target_config *targets, char **command, char *ti
 #define ADD_OPTION(title, ...) text_append(title, OPTIONS_TITLE_SIZE, " ", __VA_ARGS__)
 
 /* Equal values are always spelt alike, so that profiles can be told apart by the text. */
+static void append_duration(char *title, const char *option, uint64_t ns)
+{
+	if (ns % NS_PER_MS)
+		ADD_OPTION(title, "%s %.15gus", option, (double)ns / NS_PER_US);
+	else if (ns)
+		ADD_OPTION(title, "%s %" PRIu64 "ms", option, ns / NS_PER_MS);
+}
+
 static void append_sleep_options(const struct collect_config *config, char *title)
 {
 	static const char letters[] = SLEEP_STATE_LETTERS;
 	const uint32_t every_state = (1U << strlen(letters)) - 1;
-	uint64_t shortest = config->min_sleep_ns;
 	char states[2 * sizeof(letters)] = "";
 
 	for (size_t bit = 0; letters[bit]; bit++)
@@ -61,10 +68,7 @@ static void append_sleep_options(const struct collect_config *config, char *titl
 			TEXT_APPEND(states, ",", "%c", letters[bit]);
 	if ((config->sleep_states & every_state) != every_state)
 		ADD_OPTION(title, "--state %s", states);
-	if (shortest % NS_PER_MS)
-		ADD_OPTION(title, "--min-block %.15gus", (double)shortest / NS_PER_US);
-	else if (shortest)
-		ADD_OPTION(title, "--min-block %" PRIu64 "ms", shortest / NS_PER_MS);
+	append_duration(title, "--min-block", config->min_sleep_ns);
 }
 
 void title_event_options(const struct collect_config *config, const struct event *event,
@@ -74,6 +78,8 @@ void title_event_options(const struct collect_config *config, const struct event
 		ADD_OPTION(title, "--where '%s'", config->where);
 	if (event->traits & EVENT_SLEEPS)
 		append_sleep_options(config, title);
+	if (event->traits & EVENT_TAKES_SLOWER)
+		append_duration(title, "--slower", config->slower_ns);
 	if (event->traits & EVENT_CLOCK && config->idle)
 		ADD_OPTION(title, "--idle");
 }
