@@ -88,8 +88,10 @@ void title_stack_options(const struct collect_config *config, char *title)
 {
 	if (!config->user_stacks)
 		text_append(title, TITLE_SIZE, " ", "--kernel-only");
-	if (!config->kernel_stacks)
+	if (!config->kernel_stacks || config->hides_kernel_stacks)
 		text_append(title, TITLE_SIZE, " ", "--user-only");
 	if (config->user_stack_bytes)
 		text_append(title, TITLE_SIZE, " ", "--user-unwinder dwarf");
+	if (config->wakers)
+		text_append(title, TITLE_SIZE, " ", "--wakers");
 }
