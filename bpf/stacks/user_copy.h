@@ -8,12 +8,7 @@ struct {
 } user_copies SEC(".maps");
 
 /* A probe can fire inside the ring's own lock, as lock-wait's does when that is contended. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, __u64);
-} ring_guards SEC(".maps");
+PERCPU_ARRAY(ring_guards, __u64, 1);
 
 /* Of hits. Userspace checks this against the number that it has read. */
 volatile __u64 copies_sent = 0;

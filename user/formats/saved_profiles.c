@@ -46,10 +46,11 @@ static struct profile *read_path(const struct saved_options *options, const char
 	if (!profile_has_hits(profile))
 		omissions->without_hits = saved_profile_name(path);
 	if (omissions->without_hits && options->needs_hits) {
-		error_set(err,
-			  "%s has weights but no hits, which only this kprobe-prof's own pprof "
-			  "files store; record it again as .pb.gz, or leave out --value hits",
-			  saved_profile_name(path));
+		error_set(
+			err,
+			"%s has weights but no hits: folded stacks, other programs' files and "
+			"older profiles store none; record a new .pb.gz, or leave out --value hits",
+			saved_profile_name(path));
 		return NULL;
 	}
 	omissions->any_has_durations |= profile->durations.count > 0;
@@ -71,9 +72,12 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 {
 	AUTO(profile_free)
 	struct profile *profile = read_path(options, path, merged, omissions, err);
-	struct profile_pair pair = {merged, profile, saved_profile_name(first_path),
+	struct profile_pair pair = {merged,
+				    profile,
+				    saved_profile_name(first_path),
 				    saved_profile_name(path),
-				    .warnings = options->reading.warnings};
+				    .warnings = options->reading.warnings,
+				    .is_shown_by_hits = options->needs_hits};
 
 	return profile && profile_pair_reconcile(&pair, err) &&
 	       profile_merge(merged, profile, NULL, err);

@@ -17,7 +17,6 @@ struct named_part {
 	location_id frames[MAX_DWARF_FRAMES + 1]; /* root first */
 	size_t depth;
 	bool is_truncated; /* its root is then the marker for that */
-	bool has_leaf; /* it ends in a marker from the event's kind */
 	bool is_unwound; /* by DWARF */
 	bool is_cut_short; /* it seems to lack outer frames, as code without frame pointers does */
 };
@@ -25,7 +24,7 @@ struct named_part {
 static inline void named_part_clear(struct named_part *named)
 {
 	named->depth = 0;
-	named->is_unwound = named->is_truncated = named->has_leaf = named->is_cut_short = false;
+	named->is_unwound = named->is_truncated = named->is_cut_short = false;
 }
 
 /* Unwinds the copy of a span's user stack, and keeps the result for that span's records. */
