@@ -91,7 +91,8 @@ def test_a_wait_from_before_the_run_has_the_stack_of_one_during_it(guest):
         result = guest.profile("-K", "-e", "off-cpu", "--state", "S", "--comm", "sleep", "--split",
                                "pid", "-d", 1)
     before, during = ({stack[1:] for stack in result.stacks
-                       if (stack[0] == f"sleep-{early.pid}") == is_early and "do_nanosleep" in stack}
+                       if (stack[0] == f"sleep-{early.pid}") == is_early
+                       and "do_nanosleep" in stack}
                       for is_early in (True, False))
     assert len(before) == 1 and before == during, result.stacks
 
@@ -105,6 +106,7 @@ def test_waits_by_dwarf(guest):
         guest.run("sleep 0.3")
         result = running.stop()
     brief, long = map(int, job.output.split())
-    assert result.under("main", "wait_briefly") == pytest.approx(brief, rel=0.1)
-    assert result.under("main", "wait_long") == pytest.approx(long, rel=0.1)
+    # The program's own measure includes its time on a CPU, which is long under emulation.
+    assert 0.95 * 300_000 <= result.under("main", "wait_briefly") <= brief
+    assert 0.95 * 900_000 <= result.under("main", "wait_long") <= long
     assert result.under("main", "wait_for_ever") >= 250_000
