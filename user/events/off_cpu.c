@@ -56,6 +56,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf_program__set_autoload(bpf->progs.on_waking, takes_wakers(config));
 	bpf_program__set_autoload(bpf->progs.find_sleepers, true);
 	bpf_program__set_autoload(bpf->progs.count_sleepers, true);
+	bpf_program__set_autoload(bpf->progs.list_held_stacks, true);
 	return true;
 }
 
