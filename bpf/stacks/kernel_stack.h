@@ -41,7 +41,7 @@ static __always_inline void note_disagreement(const struct context *context)
 {
 	context->counters->unwound_mismatched++;
 	if (!unwinder_settings.verify)
-		unwinder_state.phase = UNWINDER_DISAGREED;
+		unwinder_state.phase = UNWINDER_OFF;
 }
 
 static __always_inline bool passes_spot_check(void *ctx, const struct context *context,
@@ -66,7 +66,7 @@ static __always_inline bool passes_spot_check(void *ctx, const struct context *c
 static __always_inline bool cache_serves(enum trigger trigger)
 {
 	return HAS_ORC && trigger != TRIGGER_CLOCK && trigger != TRIGGER_COUNTER &&
-	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_DISAGREED;
+	       unwinder_settings.enabled && unwinder_state.phase != UNWINDER_OFF;
 }
 
 /* After a failed walk: counts why, and learns missing rules. False if the stacks disagree. */

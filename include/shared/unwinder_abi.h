@@ -42,7 +42,7 @@ struct orc_encoding {
 enum unwinder_phase {
 	UNWINDER_PROVING, /* the encoding is on trial, and no probe is attached */
 	UNWINDER_SERVING,
-	UNWINDER_DISAGREED,
+	UNWINDER_OFF,
 };
 
 /* How a walk ends. Each outcome from WALK_NEEDS_RULE on is a reason to ask the kernel instead. */

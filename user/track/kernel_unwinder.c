@@ -177,6 +177,13 @@ static const char *find_encoding(struct profile_bpf *bpf)
 	return "it does not reproduce this kernel's own stacks";
 }
 
+static void warn_that_cache_is_off(const struct kernel_unwinder *unwinder)
+{
+	warnings_add(unwinder->config->warnings,
+		     "the cached unwinder is off, so each event costs more: %s",
+		     unwinder->obstacle);
+}
+
 bool kernel_unwinder_prove(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			   struct error *err)
 {
@@ -185,23 +192,35 @@ bool kernel_unwinder_prove(struct kernel_unwinder *unwinder, struct profile_bpf 
 					     ? find_encoding(bpf)
 					     : "the kernel refused to tell it when modules change";
 		bpf->bss->unwinder_state.phase =
-			unwinder->obstacle ? UNWINDER_DISAGREED : UNWINDER_SERVING;
+			unwinder->obstacle ? UNWINDER_OFF : UNWINDER_SERVING;
 	}
 	if (!can_do_without(unwinder, err))
 		return false;
 	if (unwinder->obstacle && is_wanted(unwinder->config))
-		warnings_add(unwinder->config->warnings,
-			     "the cached unwinder is off, so each event costs more: %s",
-			     unwinder->obstacle);
+		warn_that_cache_is_off(unwinder);
 	return true;
 }
 
-void kernel_unwinder_note(struct kernel_unwinder *unwinder, const struct bpf_counters *counters)
+/* A kernel that preempts skips the erasing of a module's rules while another's is under way. */
+static void stop_if_stale(struct kernel_unwinder *unwinder, struct profile_bpf *bpf)
+{
+	if (!is_tried(unwinder) || !bpf->rodata->unwinder_settings.module_list ||
+	    !(program_misses(bpf->progs.on_module_load) +
+	      program_misses(bpf->progs.on_module_free)))
+		return;
+	bpf->bss->unwinder_state.phase = UNWINDER_OFF;
+	unwinder->obstacle = "two modules changed at once, and it was told of only one";
+	warn_that_cache_is_off(unwinder);
+}
+
+void kernel_unwinder_note(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+			  const struct bpf_counters *counters)
 {
 	const char *outcome =
 		", and is now off; earlier stacks may be wrong, so on this kernel use "
 		"--kernel-unwinder kernel";
 
+	stop_if_stale(unwinder, bpf);
 	unwinder->cached_stacks += counters->unwound_cached;
 	if (!counters->unwound_mismatched || unwinder->has_disagreed)
 		return;

@@ -27,7 +27,8 @@ bool kernel_unwinder_prepare(struct kernel_unwinder *unwinder, struct profile_bp
 bool kernel_unwinder_prove(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
 			   struct error *err);
 
-/* After each drain. Warns of a disagreement with the kernel's unwinder. */
-void kernel_unwinder_note(struct kernel_unwinder *unwinder, const struct bpf_counters *counters);
+/* After each drain. Warns if the cache disagreed with the kernel's unwinder, or may be stale. */
+void kernel_unwinder_note(struct kernel_unwinder *unwinder, struct profile_bpf *bpf,
+			  const struct bpf_counters *counters);
 /* After each profile. Warns if most stacks so far were left to the kernel. */
 void kernel_unwinder_review(struct kernel_unwinder *unwinder, const struct profile_bpf *bpf);

@@ -246,7 +246,7 @@ static void drain(struct recorder *recorder)
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
-	kernel_unwinder_note(&recorder->unwinder, &counters);
+	kernel_unwinder_note(&recorder->unwinder, recorder->collector.bpf, &counters);
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
