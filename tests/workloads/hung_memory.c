@@ -71,7 +71,8 @@ static void map_stuck_page(void)
 
 	stuck_page = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE, file, 0);
 	/* The kernel takes the file to be empty until it has asked. */
-	if (stuck_page == MAP_FAILED || fstat(file, &(struct stat){0}) || umount2("stuck", MNT_DETACH) || unlink("stuck"))
+	if (stuck_page == MAP_FAILED || fstat(file, &(struct stat){0}) ||
+	    umount2("stuck", MNT_DETACH) || unlink("stuck"))
 		err(1, "mmap");
 }
 

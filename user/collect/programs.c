@@ -19,6 +19,7 @@ _Static_assert(sizeof(struct profile_direct_bpf__rodata) == sizeof(struct profil
 #endif
 
 #define WALK_PAUSE_US 1000
+#define HELD_STACKS_PER_READ 256
 
 DEFINE_AUTO(struct profile_bpf *, profile_bpf__destroy)
 
@@ -115,23 +116,37 @@ int task_walk_open(const struct bpf_program *iterator)
 	return link ? bpf_iter_create(bpf_link__fd(link)) : -1;
 }
 
-bool task_walk_run(int walk)
+bool task_walk_run(int walk, held_stacks *held)
 {
-	char nothing;
-	ssize_t got;
+	struct held_stack batch[HELD_STACKS_PER_READ];
 
-	/* The kernel pauses with EAGAIN after very many tasks, and when the program asks it to. */
-	while ((got = read(walk, &nothing, sizeof(nothing)))) {
-		if (got < 0 && errno != EAGAIN && errno != EINTR)
+	for (ssize_t got; (got = read(walk, batch, sizeof(batch)));) {
+		/* It pauses after very many tasks that write nothing, and when the program asks. */
+		if (got < 0 && errno == EAGAIN)
+			usleep(WALK_PAUSE_US);
+		else if (got < 0 && errno != EINTR)
 			return false;
-		usleep(WALK_PAUSE_US);
+		for (ssize_t i = 0; held && i < got / (ssize_t)sizeof(*batch); i++)
+			if (!VEC_PUSH(held, batch[i]))
+				return false;
 	}
 	return true;
 }
 
-bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+static bool visit_tasks(const struct bpf_program *iterator, held_stacks *held, struct error *err)
 {
 	AUTO_CLOSE int walk = task_walk_open(iterator);
 
-	return (walk >= 0 && task_walk_run(walk)) || error_errno(err, "cannot walk the threads");
+	return (walk >= 0 && task_walk_run(walk, held)) ||
+	       error_errno(err, "cannot walk the threads");
+}
+
+bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)
+{
+	return visit_tasks(iterator, NULL, err);
+}
+
+bool programs_list_held_stacks(const struct profile_bpf *bpf, held_stacks *held, struct error *err)
+{
+	return !programs_hold_stacks(bpf) || visit_tasks(bpf->progs.list_held_stacks, held, err);
 }

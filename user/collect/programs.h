@@ -1,7 +1,7 @@
 /* The BPF object that takes and counts stacks. Options are set in it between open and load. */
 #pragma once
 
-#include "shared/collector_abi.h"
+#include "collect/raw_sample.h"
 #include "shared/remote_reads.h"
 #include "shared/unwinder_abi.h"
 #include "util/error.h"
@@ -28,6 +28,13 @@ bool programs_load(struct profile_bpf *bpf, struct error *err);
 
 /* Runs a task iterator: finds the spans that began before the run, or counts the open ones. */
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err);
-/* The same in two steps, which set errno. */
+/* The same in two steps, which set errno. `held`, unless NULL, gets what is written. */
 int task_walk_open(const struct bpf_program *iterator);
-bool task_walk_run(int walk);
+bool task_walk_run(int walk, held_stacks *held);
+
+static inline bool programs_hold_stacks(const struct profile_bpf *bpf)
+{
+	return bpf_program__autoload(bpf->progs.list_held_stacks);
+}
+
+bool programs_list_held_stacks(const struct profile_bpf *bpf, held_stacks *held, struct error *err);

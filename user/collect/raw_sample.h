@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/collector_abi.h"
+#include "util/vec.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,6 +26,8 @@ struct raw_sample {
 	const struct raw_durations *durations;
 	const struct raw_sample *other; /* see SAMPLE_HAS_OTHER; or NULL */
 };
+
+typedef VEC(struct held_stack) held_stacks;
 
 /* Both point into what they are given. */
 struct raw_sample raw_sample_of_record(const struct stack_record *record);

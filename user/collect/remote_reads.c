@@ -20,7 +20,7 @@ static _Noreturn void be_reader(int walk, int report)
 	close_range(0, MIN(walk, report) - 1, 0);
 	close_range(MIN(walk, report) + 1, MAX(walk, report) - 1, 0);
 	close_range(MAX(walk, report) + 1, ~0U, 0);
-	outcome = task_walk_run(walk) ? 0 : errno;
+	outcome = task_walk_run(walk, NULL) ? 0 : errno;
 	_exit(write(report, &outcome, sizeof(outcome)) < 0);
 }
 
