@@ -36,7 +36,7 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 #define KERNEL_FRAME_SIZE 160
 
 /* Each stretch of the kernel's back chain ends below the registers that were saved on entry. */
-static __noinline bool find_entry_registers(__u64 frame, __u64 *into)
+static __noinline __attribute__((unused)) bool find_entry_registers(__u64 frame, __u64 *into)
 {
 	for (__u32 depth = 0; frame && depth < MAX_FRAMES; depth++) {
 		__u64 outer;
