@@ -24,7 +24,17 @@ struct tally {
 	bool is_unfinished;
 	__u8 flags; /* enum sample_flags, beyond the sample's own */
 	const struct sample *other; /* or NULL; it is stored as a second record, after the first */
+	bool has_interrupts_off;
 };
+
+/* With interrupts off, no other hit of the event can come between, and a plain add is cheaper. */
+#define ADD_TO_RECORD(tally, place, amount) \
+	do { \
+		if ((tally)->has_interrupts_off && !settings.tables_are_shared) \
+			*(place) += (amount); \
+		else \
+			__sync_fetch_and_add(place, amount); \
+	} while (0)
 
 /* The time of unfinished spans has no durations, and so must not find a record that has. */
 static __always_inline __u64 record_id(const struct tally *tally)
@@ -64,7 +74,7 @@ static __always_inline bool add_duration(struct stack_record *record, const stru
 		durations->shortest_ns = length;
 	if (length != tally->weight)
 		__sync_fetch_and_add(&durations->earlier_ns, length - tally->weight);
-	__sync_fetch_and_add(bucket_for(record, length), 1);
+	ADD_TO_RECORD(tally, bucket_for(record, length), 1);
 	return true;
 }
 
@@ -210,8 +220,8 @@ static __always_inline bool add_to_table(const struct tally *tally)
 			form = SAMPLE_HISTOGRAM;
 			break;
 		}
-		__sync_fetch_and_add(&record->values.hits, 1);
-		__sync_fetch_and_add(&record->values.weight, tally->weight);
+		ADD_TO_RECORD(tally, &record->values.hits, 1);
+		ADD_TO_RECORD(tally, &record->values.weight, tally->weight);
 		widen_times(record, tally->sample);
 		if (tally->other &&
 		    (record = record_at(table,

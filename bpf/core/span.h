@@ -25,7 +25,7 @@ static __always_inline __u64 span_length(const struct span *span, __u64 now)
 static __always_inline void open_span(struct span *span, __u64 began_ns)
 {
 	span->began_ns = began_ns;
-	__sync_lock_test_and_set(&span->counted_until_ns, began_ns ? began_ns : run_start_ns);
+	store_after_other_writes(&span->counted_until_ns, began_ns ? began_ns : run_start_ns);
 }
 
 static __always_inline void take_span_stack(void *ctx, struct hit hit, struct task_struct *current,

@@ -138,15 +138,17 @@ static __always_inline bool claim_context(struct context *context)
 	return true;
 }
 
-static __always_inline void release_context(const struct context *context)
+static __always_inline void store_after_other_writes(__u64 *place, __u64 value)
 {
-	__u64 next = context->state->sequence + 1;
-
-	/* It must be seen after our other writes. */
 #ifdef ARCH_ORDERS_STORES
 	barrier();
-	*(volatile __u64 *)&context->state->sequence = next;
+	*(volatile __u64 *)place = value;
 #else
-	__sync_lock_test_and_set(&context->state->sequence, next);
+	__sync_lock_test_and_set(place, value);
 #endif
+}
+
+static __always_inline void release_context(const struct context *context)
+{
+	store_after_other_writes(&context->state->sequence, context->state->sequence + 1);
 }

@@ -91,7 +91,8 @@ static __always_inline void begin_sleep(void *ctx, struct task_struct *task, boo
 		   task, sleep, now);
 }
 
-static __noinline void end_sleep(struct task_struct *task, struct task_struct *holder, __u64 now)
+static __always_inline void end_sleep(struct task_struct *task, struct task_struct *holder,
+				      __u64 now)
 {
 	struct span *sleep = task->pid ? sleep_of(task) : NULL;
 
@@ -227,7 +228,8 @@ int find_sleepers(struct bpf_iter__task *ctx)
 		return 0;
 	prepare_wait(sleep, task, blocked_state, run_start_ns);
 	open_span(sleep, 0);
-	/* Its wake-up came before the span was open. */
+	/* Its wake-up may have come before the span was open. The atomic keeps the two in order. */
+	__sync_fetch_and_add(&sleep->counted_until_ns, 0);
 	if (!*(volatile __u32 *)&task->__state && is_blocked(sleep))
 		become_runnable(wait_in(sleep), task, bpf_ktime_get_ns());
 	return 0;

@@ -68,6 +68,7 @@ struct settings {
 	__u32 copy_wake_bytes;
 	__u32 max_frames;
 	__u32 table_count; /* in each half */
+	__u32 tables_are_shared; /* with CPUs that may come online later */
 	__u32 table_size;
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in task_newtask's record, where there is no BTF */

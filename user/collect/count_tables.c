@@ -47,6 +47,7 @@ void tables_prepare(struct profile_bpf *bpf, const struct collect_config *config
 					: tables_default_size(count, only_clock);
 
 	settings->table_count = count;
+	settings->tables_are_shared = libbpf_num_possible_cpus() != (int)count;
 	settings->table_size = size;
 	settings->index_slots = 1;
 	while ((size_t)settings->index_slots * 2 <= size / TABLE_BYTES_PER_SLOT)

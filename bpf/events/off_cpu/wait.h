@@ -56,6 +56,7 @@ struct part_tally {
 	__u64 weight_ns, length_ns;
 	__u32 cpu;
 	__u8 half, flags;
+	bool is_in_switch;
 };
 
 /* Global, so that the verifier reads it once: three times over is too much for Linux 6.1. */
@@ -66,7 +67,8 @@ __noinline int store_wait_part(const struct part_tally *part, const struct sampl
 		store_tally(part->cpu, part->half,
 			    &(struct tally){sample, part->weight_ns, part->length_ns,
 					    .is_unfinished = !part->length_ns, .flags = part->flags,
-					    .other = with_wakers ? other : NULL});
+					    .other = with_wakers ? other : NULL,
+					    .has_interrupts_off = part->is_in_switch});
 	return 0;
 }
 
@@ -86,7 +88,8 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 					 stretch->is_asleep);
 	context->counters->seen++;
 	store_wait_part(&(struct part_tally){until - since, part.is_over ? until - from : 0,
-					     context->cpu, context->half, part.flags},
+					     context->cpu, context->half, part.flags,
+					     !stretch->is_asleep},
 			stretch->sample, part.other);
 }
 
