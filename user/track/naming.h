@@ -14,8 +14,8 @@ struct namer {
 };
 
 struct named_part {
-	location_id frames[MAX_DWARF_FRAMES + 1]; /* root first */
 	size_t depth;
+	location_id frames[MAX_DWARF_FRAMES + 1]; /* root first */
 	bool is_truncated; /* its root is then the marker for that */
 	bool is_unwound; /* by DWARF */
 	bool is_cut_short; /* it seems to lack outer frames, as code without frame pointers does */
