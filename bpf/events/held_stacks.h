@@ -23,7 +23,9 @@ int list_held_stacks(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 
-	if (task)
-		report_span(ctx->meta->seq, sleep_of(task));
+	if (!task)
+		return 0;
+	report_span(ctx->meta->seq, sleep_of(task));
+	report_span(ctx->meta->seq, waking_of(task));
 	return 0;
 }
