@@ -55,7 +55,7 @@ def contended(guest, script):
 
 
 def test_a_global_lock_and_a_directorys_have_their_names(guest):
-    guest.run("mkdir /locks; mount -t cgroup2 none /locks; mkdir /locks/1 /locks/2 /locks/3 /locks/4")
+    guest.run("mkdir /locks; mount -t cgroup2 none /locks; cd /locks; mkdir 1 2 3 4")
     try:
         names = contended(guest, "mkdir $(seq 50 | sed s,^,/locks/$i/,); "
                           "rmdir /locks/$i/[0-9]*; "

@@ -76,7 +76,7 @@ def pprof_tables(*names: str, unit: str = "count") -> bytes:
 
 
 def pprof_of_waits(waits: dict[str, list[int]], first_bucket: int | None = None) -> bytes:
-    """A file of ours, by its documented numbers. Each function under main has these waits, in ns."""
+    """A file of ours, by its documented numbers. Functions under main have these waits, in ns."""
     def bucket_of(length: int) -> int:
         doublings = max(length.bit_length() - 9, 0)
         return 4 * doublings + (length >> doublings + 6)
