@@ -22,17 +22,8 @@ struct slot_set {
 
 const volatile __u32 lock_set_count = 1;
 
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, struct slot_set);
-} lock_sets SEC(".maps");
-
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__type(key, __u32);
-	__type(value, struct lock_wait);
-} lock_waits SEC(".maps");
+PLAIN_ARRAY(lock_sets, struct slot_set, SIZED_BY_USERSPACE);
+PLAIN_ARRAY(lock_waits, struct lock_wait, SIZED_BY_USERSPACE);
 
 /* Every CPU's idle thread has the ID 0. */
 static __always_inline __u32 waiter_id(void)

@@ -43,5 +43,6 @@ export function duration(nanoseconds) {
   let value = nanoseconds;
   let unit = 0;
   for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
-  return `${value.toFixed(unit ? Number(value < 99.95) + Number(value < 9.995) : 0)} ${units[unit]}`;
+  const decimals = unit ? Number(value < 99.95) + Number(value < 9.995) : 0;
+  return `${value.toFixed(decimals)} ${units[unit]}`;
 }
