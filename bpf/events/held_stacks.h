@@ -1,6 +1,7 @@
 /* Tells userspace which moments it must remember the code of, for the stacks that spans hold. */
 #pragma once
 
+#include "events/locks/slots.h"
 #include "events/off_cpu.h"
 
 /* A span that is closed counts too, since it may be on its way to a table. */
@@ -18,12 +19,32 @@ static __always_inline void report_span(struct seq_file *out, const struct span 
 	}
 }
 
+/* Those of the threads that share its set too, which does no harm. */
+static __always_inline void report_lock_waits(struct seq_file *out, __u32 tid)
+{
+	__u32 number = tid % lock_set_count;
+	struct slot_set *set = bpf_map_lookup_elem(&lock_sets, &number);
+
+	for (__u32 i = 0; set && i < LOCK_SLOTS_PER_SET; i++) {
+		struct lock_wait *wait =
+			set->keys[i] ? lock_wait_in(number * LOCK_SLOTS_PER_SET + i) : NULL;
+
+		if (wait)
+			report_span(out, &wait->span);
+	}
+}
+
 SEC("iter/task")
 int list_held_stacks(struct bpf_iter__task *ctx)
 {
 	struct task_struct *task = ctx->task;
 
 	if (!task)
+		return 0;
+	if (lock_set_count)
+		report_lock_waits(ctx->meta->seq, task->pid);
+	/* Without off-cpu, its maps do not exist. */
+	if (!sleep_states)
 		return 0;
 	report_span(ctx->meta->seq, sleep_of(task));
 	report_span(ctx->meta->seq, waking_of(task));

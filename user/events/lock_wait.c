@@ -78,6 +78,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf_program__set_autoload(bpf->progs.on_lock_begin, true);
 	bpf_program__set_autoload(bpf->progs.on_lock_end, true);
 	bpf_program__set_autoload(bpf->progs.count_lock_waits, true);
+	bpf_program__set_autoload(bpf->progs.list_held_stacks, true);
 	return true;
 }
 

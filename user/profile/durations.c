@@ -11,7 +11,7 @@ static bool widen(struct durations *durations, uint32_t first, uint32_t end)
 
 	if (!buckets)
 		return false;
-	for (uint32_t i = 0; i < durations->count; i++)
+	for (uint32_t i = 0; durations->buckets && i < durations->count; i++)
 		buckets[durations->first - first + i] = durations->buckets[i];
 	free(durations->buckets);
 	durations->buckets = buckets;
@@ -68,13 +68,13 @@ static uint64_t length_of_rank(const struct durations *durations, uint64_t rank,
 
 	uint32_t bucket = durations->first + i;
 	uint64_t end =
-		bucket + 1 < DURATION_BUCKETS ? duration_bucket_start(bucket + 1) : UINT64_MAX;
+		bucket < DURATION_BUCKETS - 1 ? duration_bucket_start(bucket + 1) : UINT64_MAX;
 	uint64_t high = MIN(end, durations->longest_ns);
 	uint64_t low = MIN(MAX(duration_bucket_start(bucket), durations->shortest_ns), high);
-
 	double share = ((double)rank - 0.5) / (double)durations->buckets[i];
 
-	return high - (uint64_t)((double)((high - low) / 2) * (1 - share)) * 2;
+	/* A stored `longest_ns` can be too large to come back from a double. */
+	return low + (uint64_t)((double)MIN(high - low, INT64_MAX) * share);
 }
 
 struct duration_summary durations_summarise(const struct durations *durations)

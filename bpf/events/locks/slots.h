@@ -20,7 +20,7 @@ struct slot_set {
 	__u64 keys[LOCK_SLOTS_PER_SET]; /* 0 for a free slot */
 };
 
-const volatile __u32 lock_set_count = 1;
+const volatile __u32 lock_set_count = 0; /* without lock-wait */
 
 PLAIN_ARRAY(lock_sets, struct slot_set, SIZED_BY_USERSPACE);
 PLAIN_ARRAY(lock_waits, struct lock_wait, SIZED_BY_USERSPACE);
