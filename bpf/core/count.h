@@ -39,7 +39,7 @@ struct tally {
 /* The time of unfinished spans has no durations, and so must not find a record that has. */
 static __always_inline __u64 record_id(const struct tally *tally)
 {
-	__u64 id = tally->sample->id + 2 * tally->flags + tally->is_unfinished;
+	__u64 id = tally->sample->id + 2ULL * tally->flags + tally->is_unfinished;
 
 	if (settings.copy_chunks && tally->flags & SAMPLE_COPIED)
 		id = mix(mix(id, tally->sample->taken_ns[PART_USER]),

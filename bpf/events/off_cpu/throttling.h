@@ -84,7 +84,7 @@ static __always_inline __u64 throttled_ns(const struct throttle_mark *mark,
 	if (!was_ever_throttled(queue) && queue == mark->queue)
 		return 0;
 
-	__s64 throttled = throttled_clock(mark->queue) - mark->clock_ns;
+	__s64 throttled = (__s64)(throttled_clock(mark->queue) - mark->clock_ns);
 
 	return throttled < 0 ? 0 : (__u64)throttled < waited_ns ? throttled : waited_ns;
 }
