@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #define OWN_FRAME __attribute__((noinline, used))
+#define SHORTEST_PAUSE_US 10000
 #define PACKET_GAP_US 50000
 /* Not a multiple of any sampling period. */
 #define TURN_US 2730
@@ -52,8 +53,14 @@ OWN_FRAME static void send_byte(int fd)
 
 OWN_FRAME static void produce(long pause_ms)
 {
+	long due = 0;
+
 	for (char byte; read(STDIN_FILENO, &byte, 1) == 1;) {
-		usleep(pause_ms * 1000);
+		long now = now_us();
+
+		/* By a timetable, so that a timer that fires late does not lengthen the total. */
+		due = (due ? due : now) + pause_ms * 1000;
+		usleep(due > now + SHORTEST_PAUSE_US ? due - now : SHORTEST_PAUSE_US);
 		send_byte(STDOUT_FILENO);
 	}
 }
