@@ -47,6 +47,7 @@ class Profile:
     stderr: str
 
     def __post_init__(self) -> None:
+        assert "refused its code" not in self.stderr, "the verifier refused the cached unwinder"
         assert self.stats["seen"] == self.stats["recorded"] + self.lost, self.stats
         assert "unaccounted" not in self.stats["lost"], self.stats
         assert "more events arrived" not in self.stderr, self.stderr

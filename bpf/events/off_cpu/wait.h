@@ -37,7 +37,7 @@ struct stretch {
 	struct context context;
 	const struct sample *sample;
 	struct span_copy *copy;
-	struct wait wait;
+	const struct wait *wait;
 	__u64 began_ns; /* of the wait; 0 if that was before the run */
 	__u64 since_ns, now_ns;
 	bool is_last;
@@ -113,7 +113,7 @@ static __always_inline void count_stretch(const struct stretch *stretch, struct 
 					  const struct sample *waker, struct task_struct *holder,
 					  struct sample *scratch)
 {
-	const struct wait *wait = &stretch->wait;
+	const struct wait *wait = stretch->wait;
 	__u64 now = stretch->now_ns;
 	__u64 runnable = wait->runnable_ns && wait->runnable_ns < now ? wait->runnable_ns : now;
 
@@ -152,7 +152,7 @@ static __always_inline void end_wait(struct span *span, struct task_struct *task
 		return;
 	}
 	stretch.sample = &span->sample;
-	stretch.wait = *wait_in(span);
+	stretch.wait = wait_in(span);
 	stretch.began_ns = span->began_ns;
 	stretch.since_ns = since;
 	stretch.now_ns = now;
@@ -181,23 +181,26 @@ static __always_inline void count_wait_so_far(struct span *span, struct task_str
 	stretch.is_last = run_is_ending;
 	stretch.is_asleep = true;
 	stretch.copy = &span->copy;
+
 	/* The copies are whole if the swap shows that the wait has not ended since. */
+	struct wait wait = *wait_in(span);
+
 	stretch.sample = stretch.context.sample;
-	stretch.wait = *wait_in(span);
+	stretch.wait = &wait;
 	stretch.began_ns = span->began_ns;
 	bpf_probe_read_kernel(stretch.context.sample, sizeof(span->sample), &span->sample);
 	if (second && waker)
 		bpf_probe_read_kernel(second, sizeof(*second), waker);
 
 	/* A part that is too short so far is left for later, when all of it may count. */
-	__u64 part_began = stretch.wait.runnable_ns ?: stretch.began_ns;
+	__u64 part_began = wait.runnable_ns ?: stretch.began_ns;
 
 	if (min_sleep_ns && part_began > run_start_ns && now - part_began < min_sleep_ns)
 		now = stretch.now_ns = part_began;
 	if (second && since && since < now &&
 	    __sync_val_compare_and_swap(&span->counted_until_ns, since,
 					stretch.is_last ? 0 : now) == since)
-		count_stretch(&stretch, task, waker && stretch.wait.runnable_ns ? second : NULL,
-			      holder, second);
+		count_stretch(&stretch, task, waker && wait.runnable_ns ? second : NULL, holder,
+			      second);
 	release_context(&stretch.context);
 }

@@ -39,8 +39,7 @@ static __always_inline struct orc_table table_of_module(const struct module *mod
 struct module_search {
 	__u64 instruction;
 	__u64 link; /* in the list; its head once every module has been seen */
-	__u64 found;
-	__u64 some_are_changing; /* one that is coming or going may run code that we cannot place */
+	__u64 answer; /* so far */
 };
 
 /* True when the search is over. */
@@ -57,10 +56,11 @@ __noinline bool search_some_modules(struct module_search *search)
 		const struct module *module =
 			(const void *)(search->link - bpf_core_field_offset(struct module, list));
 
+		/* One that is coming or going may run code that we cannot place. */
 		if (!module_is_live(module)) {
-			search->some_are_changing = true;
+			search->answer = MODULE_NOT_KNOWN;
 		} else if (module_has_text(module, search->instruction)) {
-			search->found = (__u64)module;
+			search->answer = (__u64)module;
 			return true;
 		}
 	}
@@ -71,15 +71,14 @@ __noinline bool search_some_modules(struct module_search *search)
 static __always_inline __u64 find_module(__u64 instruction)
 {
 	struct module_search search = {.instruction = instruction,
-				       .link = unwinder_settings.module_list};
+				       .link = unwinder_settings.module_list,
+				       .answer = NO_MODULE};
 
 #pragma nounroll
 	for (int batch = 0; batch < MAX_MODULE_BATCHES; batch++)
 		if (search_some_modules(&search))
 			break;
-	if (search.found)
-		return search.found;
-	return search.link == unwinder_settings.module_list && !search.some_are_changing
-		       ? NO_MODULE
+	return search.answer > NO_MODULE || search.link == unwinder_settings.module_list
+		       ? search.answer
 		       : MODULE_NOT_KNOWN;
 }
