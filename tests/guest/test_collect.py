@@ -1,6 +1,8 @@
 """Collecting on other kernels, and what needs a kernel of one's own to change."""
 import pytest
 
+pytestmark = pytest.mark.timed
+
 WITH_BTF = pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "arm64-6.12")
 ONE_KERNEL = pytest.mark.guests("x86_64-6.12")
 GETPPID = ("-K", "-e", "syscalls:sys_enter_getppid")
@@ -22,9 +24,12 @@ def test_cpu_and_tracepoints(guest):
 def test_off_cpu(guest):
     with guest.background("exec sleep 600") as sleeper:
         guest.run(f"until grep -q nanosleep /proc/{sleeper.pid}/stack; do sleep 0.05; done")
-        result = guest.profile("-e", "off-cpu", "-p", sleeper.pid, "--", "sleep", 1)
-    assert result.under("hrtimer_nanosleep") > 2 * 950_000
-    assert 950_000 < result.under("do_nanosleep", "__schedule") < 1_200_000
+        result = guest.profile("-e", "off-cpu", "--split", "pid", "-p", sleeper.pid, "--",
+                               "sleep", 1)
+    asleep = ("do_nanosleep", "__schedule")
+    early = result.under(f"sleep-{sleeper.pid}", *asleep)
+    assert early > 950_000
+    assert 950_000 < result.under(*asleep) - early < 1_200_000
 
 
 @pytest.mark.guests("s390x-6.1")

@@ -79,8 +79,9 @@ def test_cache_serves_allocations_under_xfs(guest):
 def test_cache_serves_block_completion(guest, mode, frame):
     with guest.modules("configfs", f"null_blk irqmode={mode} poll_queues=0"), \
             guest.recording(*VERIFY, "-e", "block:block_rq_complete") as running:
-        guest.run("for i in 1 2; do dd if=/dev/nullb0 of=/dev/null bs=4k count=500 iflag=direct & "
-                  "done; wait")
+        # Far apart, so that no two requests are merged.
+        guest.run("for i in 1 2; do dd if=/dev/nullb0 of=/dev/null bs=4k count=500 iflag=direct "
+                  "skip=${i}0000 & done; wait")
         profile = running.stop()
     check_verified(profile)
     assert profile.under(frame) == 1000

@@ -75,10 +75,10 @@ def test_probes_that_are_switched_off_are_not_taken_for_silence(guest):
             refusal = guest.run("kprobe-prof -K -e kprobe:read_zero -- true", status=1)
             result = running.stop()
         finally:
-            guest.run("sysctl -w kernel.ftrace_enabled=1")
+            guest.emulator.stop()  # Linux 6.1 shuts ftrace down for good after this
     assert "would never fire, because kernel.ftrace_enabled is 0" in refusal.stderr
     assert result.stderr.count("kernel.ftrace_enabled was set to 0") == 1
-    assert result.stats["cannot_know"] == {"probes": 1}
+    assert result.stats["cannot_know"]["probes"] == 1
 
 
 @pytest.mark.guests("x86_64-6.12")

@@ -3,7 +3,7 @@ import pytest
 
 from support.durations import durations_by
 
-pytestmark = pytest.mark.guests("x86_64", "aarch64")
+pytestmark = [pytest.mark.guests("x86_64", "aarch64"), pytest.mark.timed]
 ROUNDS = 3
 
 

@@ -6,6 +6,8 @@ import pytest
 
 from support.waits import RUN_QUEUE, THROTTLED, near, wakers_of, woken_by
 
+pytestmark = pytest.mark.timed
+
 WAKERS = ("-e", "off-cpu", "--wakers")
 WITH_BTF = pytest.mark.guests("x86_64", "aarch64")
 

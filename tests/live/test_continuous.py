@@ -5,7 +5,11 @@ import signal
 import subprocess
 import time
 
+import pytest
+
 from support.program import PROGRAM, background, parse_folded, run, workload
+
+pytestmark = pytest.mark.timed
 
 GETPPID = ("-K", "-e", "syscalls:sys_enter_getppid")
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

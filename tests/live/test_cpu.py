@@ -3,7 +3,11 @@ import json
 import os
 import re
 
+import pytest
+
 from support.program import background, profile, run, workload
+
+pytestmark = pytest.mark.timed
 
 STRESS_MIX = "stress-ng --dir 1 --mmap 1 --pipe 1 --fork 1 --hdd 1 --hdd-bytes 64M --quiet".split()
 INTERRUPT = re.compile("softirq|asm_sysvec|asm_common_interrupt|irq_e|smp_call_function")

@@ -4,6 +4,8 @@ import pytest
 from support.durations import durations_by
 from support.program import parse_folded, profile, run
 
+pytestmark = pytest.mark.timed
+
 SLEEPS = ("-K", "-e", "off-cpu", "--state", "S", "--comm", "sleep")
 
 

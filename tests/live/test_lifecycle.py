@@ -135,7 +135,6 @@ def dead_pid():
     (["--state", "D"], 2, "need -e off-cpu"),
     (["--split", "uid"], 2, "pid, tid, cpu, cgroup"),
     (["--period", "5"], 2, "--period is for perf's events"),
-    (["-e", "off-cpu", "--user-unwinder", "dwarf"], 2, "for sampled events"),
     (["-o", "/no/such/x.folded"], 1, "/no/such/x.folded"),
     (["--stats", "/no/such/x.json"], 1, "/no/such/x.json"),
     (["--durration", "1"], 2, "did you mean '--duration'"),

@@ -3,6 +3,8 @@ import pytest
 
 from support.program import profile, run, workload
 
+pytestmark = pytest.mark.timed
+
 
 def test_threads_that_map_and_unmap_wait_for_mmap_lock():
     result = profile("-e", "lock-wait", "--", workload("map_and_unmap"), 2000)

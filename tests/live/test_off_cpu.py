@@ -7,6 +7,8 @@ import pytest
 from support.program import background, profile, workload
 from support.waits import SECOND, near
 
+pytestmark = pytest.mark.timed
+
 
 def wait_until_asleep(pid):
     while "nanosleep" not in Path(f"/proc/{pid}/stack").read_text():

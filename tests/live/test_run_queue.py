@@ -7,6 +7,8 @@ import pytest
 from support.program import background, profile, workload
 from support.waits import RUN_QUEUE, SECOND, near
 
+pytestmark = pytest.mark.timed
+
 ON_ONE_CPU = ("taskset", "-c", max(os.sched_getaffinity(0)))
 
 

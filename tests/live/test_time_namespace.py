@@ -6,6 +6,8 @@ import pytest
 
 from support.program import PROGRAM, TIMEOUT, background, parse_folded, workload
 
+pytestmark = pytest.mark.timed
+
 # A clock cannot be set back past 0.
 OFFSETS = pytest.mark.parametrize("offset", [100_000, -int(time.monotonic() / 2)],
                                   ids=["ahead", "behind"])

@@ -17,6 +17,8 @@ from support.program import PROGRAM, ROOT, TIMEOUT, background, profile, recordi
 from support.user_programs import (CHAIN, assert_mostly, build, call, of_thread,
                                    overflow_ring, pinned, weight)
 
+pytestmark = pytest.mark.timed
+
 SAMPLED = ("-U", "-F", 999)
 CONTAINER = ("unshare", "--mount", "--pid", "--fork", "--mount-proc")
 AMBIGUOUS = "[unknown: code replaced]"

@@ -7,6 +7,8 @@ import pytest
 
 from support.program import background, parse_folded, profile, recording, run, workload
 
+pytestmark = pytest.mark.timed
+
 DWARF = ("--user-unwinder", "dwarf")
 WAITS = workload("cond_waits")
 SECOND = 1_000_000

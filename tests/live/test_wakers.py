@@ -7,6 +7,8 @@ import pytest
 from support.program import background, parse_folded, profile, run, workload
 from support.waits import SECOND, WOKEN_BY, near, wakers_of, woken_by
 
+pytestmark = pytest.mark.timed
+
 WAKERS = ("-e", "off-cpu", "--wakers")
 WAITS = workload("waits")
 
