@@ -132,7 +132,7 @@ TEST(an_outage_loses_nothing_and_the_oldest_goes_first_after_it)
 
 TEST(a_retry_after_past_the_deadline_ends_the_wait)
 {
-	const struct attempt answers[] = {{ATTEMPT_FAILED, 100 * PATIENCE_NS}};
+	const struct attempt answers[] = {{ATTEMPT_FAILED, .retry_after_ns = 100 * PATIENCE_NS}};
 	struct script script = {answers, ARRAY_SIZE(answers)};
 	struct courier *courier = start(&script);
 

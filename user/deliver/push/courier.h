@@ -29,8 +29,8 @@ enum attempt_result {
 
 struct attempt {
 	enum attempt_result result;
-	uint64_t retry_after_ns;
 	bool is_throttled; /* it failed for coming too soon, not for what it holds */
+	uint64_t retry_after_ns;
 	struct error why;
 };
 
