@@ -74,9 +74,10 @@ def test_cache_serves_allocations_under_xfs(guest):
 
 
 @X86
-@pytest.mark.parametrize("mode, frame", [(1, "blk_complete_reqs"), (2, "null_cmd_timer_expired")],
+@pytest.mark.parametrize("mode, frames", [(1, {"blk_done_softirq", "blk_complete_reqs"}),
+                                          (2, {"null_cmd_timer_expired"})],
                          ids=["softirq", "timer"])
-def test_cache_serves_block_completion(guest, mode, frame):
+def test_cache_serves_block_completion(guest, mode, frames):
     with guest.modules("configfs", f"null_blk irqmode={mode} poll_queues=0"), \
             guest.recording(*VERIFY, "-e", "block:block_rq_complete") as running:
         # Far apart, so that no two requests are merged.
@@ -84,7 +85,7 @@ def test_cache_serves_block_completion(guest, mode, frame):
                   "skip=${i}0000 & done; wait")
         profile = running.stop()
     check_verified(profile)
-    assert profile.under(frame) == 1000
+    assert sum(count for stack, count in profile.stacks.items() if frames & set(stack)) == 1000
 
 
 @X86
@@ -130,18 +131,17 @@ def test_cache_serves_interrupts_under_an_ftrace_trampoline(guest):
 @pytest.mark.parametrize("event, kind", [("net:netif_receive_skb", "datagram"),
                                          ("timer:hrtimer_expire_entry", "timer")])
 def test_cache_serves_softirqs_and_interrupts(guest, event, kind):
-    guest.run("ip link set lo up")
     check_verified(guest.profile(*VERIFY, "-e", event, *loops(f"{kind} 1000")))
 
 
 @pytest.mark.guests("x86_64-6.12")
 def test_the_kernels_depth_limit_holds(guest):
     limit, setting = 16, "/proc/sys/kernel/perf_event_max_stack"
-    usual = guest.run(f"cat {setting}; echo {limit} >{setting}; ip link set lo up").stdout.strip()
+    usual = guest.run(f"cat {setting}; echo {limit} >{setting}").stdout.strip()
     try:
         profile = guest.profile(*VERIFY, "-e", "net:netif_rx", *loops("datagram 100"))
     finally:
-        guest.run(f"echo {usual} >{setting}; ip link set lo down")
+        guest.run(f"echo {usual} >{setting}")
     check_exact(profile)
     assert profile.under("[truncated]") == 100
 
