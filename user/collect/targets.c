@@ -167,9 +167,10 @@ bool targets_has_descendant(const struct profile_bpf *bpf, pid_t pid)
 bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
 {
 	const struct bpf_program *find = attachments->bpf->progs.find_descendants;
+	bool attached = attach_filter(attachments, keys, err);
 
 	/* Twice: IDs wrap, so a child can come before its ancestors, or be born behind the walk. */
-	return attach_filter(attachments, keys, err) &&
-	       (!attachments->config->targets.children ||
-		(programs_visit_tasks(find, err) && programs_visit_tasks(find, err)));
+	for (int walk = 0; attached && attachments->config->targets.children && walk < 2; walk++)
+		attached = programs_visit_tasks(find, err);
+	return attached;
 }
