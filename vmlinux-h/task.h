@@ -60,16 +60,34 @@ struct thread_info {
 	__u32 cpu;
 };
 
+struct sched_entity {
+	unsigned char on_rq;
+	struct cfs_rq *cfs_rq;
+};
+
+struct cpu_context {
+	unsigned long fp;
+};
+
+/* Each architecture has one of these. */
+struct thread_struct {
+	unsigned long sp, ksp;
+	struct cpu_context cpu_context;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
 	unsigned int flags;
 	int on_cpu;
+	struct sched_entity se;
+	_Bool throttled;
 	unsigned short migration_disabled;
 	int pid, tgid;
 	unsigned long nvcsw, nivcsw;
 	struct mm_struct *mm;
-	struct task_struct *group_leader;
+	struct task_struct *group_leader, *real_parent;
+	struct thread_struct thread;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 	struct files_struct *files;
@@ -91,7 +109,9 @@ struct bpf_iter__task {
 #define TASK_INTERRUPTIBLE 0x1
 #define TASK_UNINTERRUPTIBLE 0x2
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
 #define TASK_NOLOAD 0x400
+#define TASK_NEW 0x800
 #define TASK_RTLOCK_WAIT 0x1000
 #define TASK_FROZEN 0x8000
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "shared/account_list.h"
+#include "shared/duration_buckets.h"
 #include "shared/label_list.h"
 #include "shared/stack_parts.h"
 
@@ -67,15 +68,27 @@ struct settings {
 	__u32 copy_wake_bytes;
 	__u32 max_frames;
 	__u32 table_count; /* in each half */
+	__u32 tables_are_shared; /* with CPUs that may come online later */
 	__u32 table_size;
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in task_newtask's record, where there is no BTF */
 	__u32 idle;
+	__u32 tables_are_polled; /* waking userspace takes a lock, which not every program may */
 };
 
 enum sample_flags {
-	SAMPLE_IDLE = 1, /* a clock tick in the idle task */
+	SAMPLE_IDLE = 1, /* a clock tick or a wake-up in the idle task */
 	SAMPLE_UNREADABLE = 2, /* the kernel failed to give a stack */
+	/* The parts of a wait. The blocked part has no flag without --wakers. */
+	SAMPLE_WOKEN = 4,
+	SAMPLE_THROTTLED = 8,
+	SAMPLE_QUEUED = 16,
+	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
+	SAMPLE_COPIED = 64, /* one span, whose user stack comes as a copy too */
+	SAMPLE_HAS_LEAF = 0x2000,
+	/* In a record: a struct raw_durations follows, without or with its buckets. */
+	SAMPLE_ONE_DURATION = 0x4000,
+	SAMPLE_HISTOGRAM = 0x8000,
 };
 
 enum part_flags {
@@ -87,7 +100,7 @@ enum part_flags {
 struct part_key {
 	__u32 pid; /* of the process whose code a user part is in */
 	__u8 depth, flags;
-	__u16 padding;
+	__u16 tag; /* random; with the PID and the time taken, it leads to a span's copy */
 };
 
 /* All that tells samples apart, except their frames. What the run does not need stays 0. */
@@ -95,16 +108,19 @@ struct sample_key {
 	SPLIT_LABELS(LABEL_FIELD)
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));
-	__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
-	struct part_key parts[STACK_PARTS];
+	union {
+		__u64 caller; /* of a probed function, which a frame-pointer unwinder misses */
+		__u64 leaf; /* with SAMPLE_HAS_LEAF: a last frame, which the event's kind spells */
+	};
+	struct part_key parts[THREAD_PARTS];
 };
 
 /* A sample while it is being taken, or held by a span. Frames are leaf first. */
 struct sample {
 	__u64 id;
 	struct sample_key key;
-	__u64 taken_ns[STACK_PARTS]; /* 0 where no name depends on the time */
-	__u64 frames[STACK_PARTS][MAX_FRAMES];
+	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
+	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
 
 /* A part that a span holds, and that may be counted at any later time. */
@@ -117,24 +133,46 @@ struct raw_values {
 	__u64 hits, weight;
 };
 
+/* The whole lengths of a record's hits. */
+struct raw_durations {
+	__u64 earlier_ns; /* how much of them is not in its weight, but in an earlier window's */
+	__u64 shortest_ns, longest_ns;
+	__u32 buckets[DURATION_BUCKETS];
+};
+
+#define DURATIONS_SIZE(flags) \
+	((flags)&SAMPLE_HISTOGRAM      ? sizeof(struct raw_durations) \
+	 : (flags)&SAMPLE_ONE_DURATION ? __builtin_offsetof(struct raw_durations, buckets) \
+				       : 0)
+
 /*
- * A table is an index of settings.index_slots record offsets, then the records. The frames of each
- * part follow their record.
+ * A table is an index of settings.index_slots record offsets, then the records. A record is
+ * followed by its durations, if it has any, and then by the frames of each part.
  */
 struct stack_record {
 	__u64 id;
 	struct raw_values values; /* `hits` is 0 until the rest is written */
 	struct {
 		__u64 first_ns, last_ns;
-	} taken[STACK_PARTS];
+	} taken[THREAD_PARTS];
 	struct sample_key key;
 };
 
-#define LARGEST_RECORD_SIZE (sizeof(struct stack_record) + sizeof(__u64) * STACK_PARTS * MAX_FRAMES)
+#define LARGEST_RECORD_SIZE \
+	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \
+	 sizeof(__u64) * THREAD_PARTS * MAX_FRAMES)
+
+enum copy_kind {
+	COPY_OF_HIT, /* in place of a record */
+	COPY_OF_SPAN, /* only the user stack, for the records of a span that has ended */
+	COPY_OF_SLEEPER, /* the same, for one that goes on */
+};
 
 /* A sample whose user stack is unwound in userspace. */
 struct copied_sample {
 	__u64 time_ns, weight;
+	__u64 kind;
+	__u64 taken_ns; /* of a span's user part */
 	struct sample_key key;
 	__u64 kernel[MAX_FRAMES];
 	__u64 registers[REGISTER_WORDS];

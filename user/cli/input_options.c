@@ -69,6 +69,7 @@ int saved_command_main(const struct saved_command *command, int argc, char **arg
 	int first = options_parse(&syntax, argc, argv);
 	struct error err;
 
+	inputs.needs_hits = outputs.naming.by_hits;
 	inputs.lines.lines |= outputs.naming.show_lines;
 
 	bool done = line_finder_open(&inputs.lines, &stderr_warnings, &inputs.line_finder, &err) &&

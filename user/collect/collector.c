@@ -88,6 +88,7 @@ bool collector_attach(struct collector *collector, struct error *err)
 		ring_buffer__new(bpf_map__fd(bpf->maps.user_copies), on_copy, collector, NULL);
 	if (!collector->wakeups || !collector->copies)
 		return error_errno(err, "cannot map a BPF ring buffer");
+	collector->attachments.copies = collector->copies;
 	if (!tables_open(&collector->tables, bpf, err))
 		return false;
 	VEC_FOR_EACH(event, &collector->config->events)
@@ -135,6 +136,7 @@ void collector_watch(struct collector *collector)
 void collector_flush(struct collector *collector, bool is_last)
 {
 	collector_watch(collector);
+	collector->bpf->bss->run_is_ending = is_last;
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	targets_review(&collector->attachments);

@@ -13,6 +13,7 @@ typedef VEC(int) id_list;
 struct target_config {
 	id_list pids, tids, cpus;
 	string_list comms, cgroups;
+	bool children; /* of `pids` */
 	pid_t command; /* a child that has yet to exec, or 0 */
 	/* Where raw tracepoints are not enough to follow the command; else 0. */
 	uint32_t fork_tracepoint_id, child_pid_offset, exec_tracepoint_id;
@@ -25,6 +26,11 @@ enum kernel_unwinder_mode {
 	KERNEL_UNWINDER_VERIFY,
 };
 
+static inline bool follows_forks(const struct target_config *targets)
+{
+	return targets->command || targets->children;
+}
+
 struct collect_config {
 	event_list events;
 	struct target_config targets;
@@ -33,7 +39,9 @@ struct collect_config {
 	bool kernel_stacks, user_stacks, idle;
 	uint32_t split; /* enum split */
 	uint32_t sleep_states; /* enum sleep_state */
-	uint64_t min_sleep_ns;
+	uint64_t min_sleep_ns, slower_ns;
+	bool wakers;
+	bool hides_kernel_stacks; /* they are taken only to tell a waker from an interrupt */
 	enum kernel_unwinder_mode kernel_unwinder;
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */

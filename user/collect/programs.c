@@ -18,6 +18,7 @@ _Static_assert(sizeof(struct profile_direct_bpf__rodata) == sizeof(struct profil
 #define DIRECT_OBJECT profile_bpf__elf_bytes
 #endif
 
+#define WALK_PAUSE_US 1000
 #define HELD_STACKS_PER_READ 256
 
 DEFINE_AUTO(struct profile_bpf *, profile_bpf__destroy)
@@ -108,26 +109,36 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 
 DEFINE_AUTO(struct bpf_link *, bpf_link__destroy)
 
-/* Keeps what the program writes, unless `held` is NULL. */
-static bool visit_tasks(const struct bpf_program *iterator, held_stacks *held, struct error *err)
+int task_walk_open(const struct bpf_program *iterator)
 {
 	AUTO(bpf_link__destroy) struct bpf_link *link = bpf_program__attach_iter(iterator, NULL);
-	AUTO_CLOSE int fd = link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+
+	return link ? bpf_iter_create(bpf_link__fd(link)) : -1;
+}
+
+bool task_walk_run(int walk, held_stacks *held)
+{
 	struct held_stack batch[HELD_STACKS_PER_READ];
 
-	/* The kernel pauses with EAGAIN after very many tasks for which nothing is written. */
-	while (fd >= 0) {
-		ssize_t got = read(fd, batch, sizeof(batch));
-
-		if (!got)
-			return true;
-		if (got < 0 && errno != EAGAIN && errno != EINTR)
-			break;
+	for (ssize_t got; (got = read(walk, batch, sizeof(batch)));) {
+		/* It pauses after very many tasks that write nothing, and when the program asks. */
+		if (got < 0 && errno == EAGAIN)
+			usleep(WALK_PAUSE_US);
+		else if (got < 0 && errno != EINTR)
+			return false;
 		for (ssize_t i = 0; held && i < got / (ssize_t)sizeof(*batch); i++)
 			if (!VEC_PUSH(held, batch[i]))
-				return error_no_memory(err);
+				return false;
 	}
-	return error_errno(err, "cannot walk the threads");
+	return true;
+}
+
+static bool visit_tasks(const struct bpf_program *iterator, held_stacks *held, struct error *err)
+{
+	AUTO_CLOSE int walk = task_walk_open(iterator);
+
+	return (walk >= 0 && task_walk_run(walk, held)) ||
+	       error_errno(err, "cannot walk the threads");
 }
 
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err)

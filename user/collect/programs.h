@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/raw_sample.h"
+#include "shared/remote_reads.h"
 #include "shared/unwinder_abi.h"
 #include "util/error.h"
 
@@ -27,6 +28,9 @@ bool programs_load(struct profile_bpf *bpf, struct error *err);
 
 /* Runs a task iterator: finds the spans that began before the run, or counts the open ones. */
 bool programs_visit_tasks(const struct bpf_program *iterator, struct error *err);
+/* The same in two steps, which set errno. `held`, unless NULL, gets what is written. */
+int task_walk_open(const struct bpf_program *iterator);
+bool task_walk_run(int walk, held_stacks *held);
 
 static inline bool programs_hold_stacks(const struct profile_bpf *bpf)
 {

@@ -76,7 +76,8 @@ bool targets_prepare(struct profile_bpf *bpf, const struct target_config *target
 		settings->target_sieve |= SIEVE_BIT(key->number);
 	}
 	bpf_map__set_max_entries(bpf->maps.targets, keys->count + 1);
-	if (targets->command) {
+	bpf_program__set_autoload(bpf->progs.find_descendants, targets->children);
+	if (follows_forks(targets)) {
 		settings->targets |= 1U << TARGET_COMMAND;
 		settings->child_pid_offset = targets->child_pid_offset;
 		bpf_program__set_autoload(bpf->progs.on_exec, true);
@@ -101,7 +102,8 @@ static bool attach_to_record(struct attachments *attachments, const struct bpf_p
 	       attachments_keep(attachments, link_tracepoint(program, tracepoint_id, 0), hook, err);
 }
 
-bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
+static bool attach_filter(struct attachments *attachments, const target_keys *keys,
+			  struct error *err)
 {
 	const struct target_config *targets = &attachments->config->targets;
 	struct profile_bpf *bpf = attachments->bpf;
@@ -114,7 +116,7 @@ bool targets_attach(struct attachments *attachments, const target_keys *keys, st
 	if (bpf_program__autoload(bpf->progs.find_threads) &&
 	    !programs_visit_tasks(bpf->progs.find_threads, err))
 		return false;
-	if (!targets->command)
+	if (!follows_forks(targets))
 		return true;
 	if (kernel_has_btf() &&
 	    !attachments_keep(attachments, bpf_program__attach(bpf->progs.on_fork), "fork", err))
@@ -135,7 +137,7 @@ void targets_review(struct attachments *attachments)
 {
 	const struct profile_bpf *bpf = attachments->bpf;
 
-	if (!attachments->config->targets.command)
+	if (!follows_forks(&attachments->config->targets))
 		return;
 	if ((may_have_missed(bpf->progs.on_fork) && may_have_missed(bpf->progs.on_fork_record)) ||
 	    (bpf->bss->command_pid && may_have_missed(bpf->progs.on_exec) &&
@@ -160,4 +162,15 @@ bool targets_has_descendant(const struct profile_bpf *bpf, pid_t pid)
 
 	return !bpf_map_lookup_elem(bpf_map__fd(bpf->maps.descendants), &key, &word) &&
 	       word >> bit % 64 & 1;
+}
+
+bool targets_attach(struct attachments *attachments, const target_keys *keys, struct error *err)
+{
+	const struct bpf_program *find = attachments->bpf->progs.find_descendants;
+	bool attached = attach_filter(attachments, keys, err);
+
+	/* Twice: IDs wrap, so a child can come before its ancestors, or be born behind the walk. */
+	for (int walk = 0; attached && attachments->config->targets.children && walk < 2; walk++)
+		attached = programs_visit_tasks(find, err);
+	return attached;
 }

@@ -11,6 +11,7 @@
 #define EVENT_KINDS(KIND) \
 	KIND(cpu) \
 	KIND(off_cpu) \
+	KIND(lock_wait) \
 	KIND(kprobe) \
 	KIND(counter) \
 	KIND(tracepoint)
@@ -128,7 +129,7 @@ bool events_locate_forks(struct target_config *targets, struct error *err)
 {
 	uint32_t unused;
 
-	if (!targets->command || (kernel_has_btf() && !kernel_preempts_tracepoints()))
+	if (!follows_forks(targets) || (kernel_has_btf() && !kernel_preempts_tracepoints()))
 		return true;
 	if (kernel_preempts_tracepoints())
 		(void)event_format_locate("sched:sched_process_exec", "pid",

@@ -10,7 +10,8 @@
 
 /* Of the profiles read so far, the last that says too little about itself; or NULL. */
 struct omissions {
-	const char *without_accounts, *without_origin;
+	const char *without_accounts, *without_origin, *without_hits;
+	bool any_has_durations;
 };
 
 static const char *saved_profile_name(const char *path)
@@ -42,6 +43,17 @@ static struct profile *read_path(const struct saved_options *options, const char
 	if (!profile ||
 	    !line_finder_add_to_saved(options->line_finder, profile, saved_profile_name(path), err))
 		return NULL;
+	if (!profile_has_hits(profile))
+		omissions->without_hits = saved_profile_name(path);
+	if (omissions->without_hits && options->needs_hits) {
+		error_set(
+			err,
+			"%s has weights but no hits: folded stacks, other programs' files and "
+			"older profiles store none; record a new .pb.gz, or leave out --value hits",
+			saved_profile_name(path));
+		return NULL;
+	}
+	omissions->any_has_durations |= profile->durations.count > 0;
 	if (profile_lacks_accounts(profile))
 		omissions->without_accounts = saved_profile_name(path);
 	if (profile_lacks_origin(profile))
@@ -60,9 +72,12 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 {
 	AUTO(profile_free)
 	struct profile *profile = read_path(options, path, merged, omissions, err);
-	struct profile_pair pair = {merged, profile, saved_profile_name(first_path),
+	struct profile_pair pair = {merged,
+				    profile,
+				    saved_profile_name(first_path),
 				    saved_profile_name(path),
-				    .warnings = options->reading.warnings};
+				    .warnings = options->reading.warnings,
+				    .is_shown_by_hits = options->needs_hits};
 
 	return profile && profile_pair_reconcile(&pair, err) &&
 	       profile_merge(merged, profile, NULL, err);
@@ -80,6 +95,11 @@ static void forget_what_covers_a_part(struct profile *merged, const struct omiss
 			"none; report the others alone to see theirs",
 			omissions->without_accounts);
 	}
+	if (omissions->without_hits && omissions->any_has_durations)
+		warnings_add(warnings,
+			     "%s has no hits or durations, so its events have none in the merged "
+			     "profile",
+			     omissions->without_hits);
 	if (omissions->without_origin && profile_forget_origin(merged)) {
 		profile_add_caution(
 			merged, "a merged profile did not say where, when or how it was recorded");

@@ -1,5 +1,6 @@
 #include "profile/functions.h"
 
+#include "profile/blocking_call.h"
 #include "util/basics.h"
 
 /* A row for every frame, and the last stack that added to each. */
@@ -25,7 +26,7 @@ static void count_once(struct tally *tally, const struct named_stack *stack, uin
 
 static void count_functions(struct tally *tally, const struct named_stack *stack)
 {
-	uint32_t leaf = stack->frames[stack->depth - 1];
+	uint32_t leaf = stack_owner(tally->named, stack);
 	struct function_total *row = &tally->rows[leaf];
 
 	row->self = add_saturating(row->self, stack->value);
@@ -103,4 +104,44 @@ bool functions_callees(const struct named_profile *named, uint32_t frame, functi
 		       struct error *err)
 {
 	return collect(named, count_callees, frame, rows, err);
+}
+
+static uint32_t first_timed_frame(const struct named_profile *named,
+				  const struct named_stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		const struct named_frame *frame = &named->frames.items[stack->frames[i]];
+
+		if (frame->kind == CODE_NONE && frame->role == ROLE_CODE &&
+		    (equals(frame->name, PROFILE_RUN_QUEUE) ||
+		     equals(frame->name, PROFILE_THROTTLED)))
+			return i;
+	}
+	return 0;
+}
+
+struct durations *functions_durations(const struct named_profile *named)
+{
+	size_t frames = named->frames.count;
+	AUTO_FREE const struct named_stack **counted_for = calloc(frames + 1, sizeof(void *));
+	struct durations *by_frame = calloc(frames + 1, sizeof(*by_frame));
+	bool added = counted_for && by_frame;
+
+	for (size_t index = 0; added && named->durations && index < named->stacks.count; index++) {
+		const struct named_stack *stack = &named->stacks.items[index];
+
+		for (uint32_t i = first_timed_frame(named, stack); added && i < stack->depth; i++) {
+			uint32_t frame = stack->frames[i];
+
+			if (counted_for[frame] == stack ||
+			    (named->frames.items[frame].role == ROLE_LABEL && i + 1 < stack->depth))
+				continue;
+			counted_for[frame] = stack;
+			added = durations_add(&by_frame[frame], &named->durations[index]);
+		}
+	}
+	if (added)
+		return by_frame;
+	durations_free(by_frame, frames);
+	return NULL;
 }

@@ -91,6 +91,7 @@ static bool run_windows(struct recording *recording, struct session *session, bo
 		if (!deliver_window(recording, err))
 			return false;
 	} while (state == SESSION_RUNNING);
+	session_suggest_children(session, recording->messages->notes);
 	session_suggest_dwarf(session, recording->messages->notes);
 	if (state == SESSION_FAILED || !session_check(recording->session, &failure))
 		return error_set(err, "%s; the profile holds what came before", failure.message);

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
+#define POLL_INTERVAL_NS (20 * NS_PER_MS)
 /* Listing the stacks that spans hold takes a visit to every thread. */
 #define LISTING_INTERVAL_NS (4 * NS_PER_SECOND)
 
@@ -35,7 +36,7 @@ static bool on_copy(void *context, const struct raw_sample *sample)
 		recorder->has_failed = true;
 	} else {
 		window_add_sample(&recorder->window, sample);
-		recorder->copies_read++;
+		recorder->copies_read += sample->copy->kind == COPY_OF_HIT;
 	}
 	/* Stop once we have caught up, or this would go on for as long as samples keep coming. */
 	return !is_new;
@@ -86,7 +87,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 	}
 	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&
 	    collector_attach(&recorder->collector, err) && hotplug_start(&recorder->hotplug, err) &&
-	    watchers_start(&recorder->watchers, &recorder->config->targets, err) &&
+	    watchers_start(&recorder->watchers, recorder->config, err) &&
 	    window_begin(&recorder->window, err))
 		return TAKE(recorder);
 	return NULL;
@@ -134,9 +135,17 @@ void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
 	fds[3] = watchers->user ? user_code_fd(watchers->user) : -1;
 }
 
+static bool is_polled(const struct recorder *recorder)
+{
+	return recorder->collector.bpf->rodata->settings.tables_are_polled;
+}
+
 uint64_t recorder_due_ns(const struct recorder *recorder)
 {
-	return recorder->drained_ns + DRAIN_INTERVAL_NS;
+	uint64_t due_ns = recorder->drained_ns + DRAIN_INTERVAL_NS;
+
+	return is_polled(recorder) ? MIN(due_ns, clock_ns(CLOCK_MONOTONIC) + POLL_INTERVAL_NS)
+				   : due_ns;
 }
 
 static void add_sample(void *window, const struct raw_sample *sample)
@@ -237,7 +246,7 @@ static void drain(struct recorder *recorder)
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
-	kernel_unwinder_note(&recorder->unwinder, &counters);
+	kernel_unwinder_note(&recorder->unwinder, recorder->collector.bpf, &counters);
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
@@ -260,7 +269,8 @@ bool recorder_service(struct recorder *recorder, struct error *err)
 	collector_watch(&recorder->collector);
 	if (was_woken)
 		hotplug_follow(&recorder->hotplug);
-	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder_due_ns(recorder))
+	if (was_woken || clock_ns(CLOCK_MONOTONIC) >= recorder->drained_ns + DRAIN_INTERVAL_NS ||
+	    (is_polled(recorder) && tables_are_filling(&recorder->collector.tables)))
 		drain(recorder);
 	else
 		catch_up(recorder);

@@ -26,16 +26,23 @@ static bool append_ids(id_list *list, const id_list *more)
 	return true;
 }
 
-bool watchers_start(struct watchers *watchers, const struct target_config *targets,
+bool watchers_start(struct watchers *watchers, const struct collect_config *config,
 		    struct error *err)
 {
+	const struct target_config *targets = &config->targets;
+
 	if (!watchers->user)
 		return true;
+	/* A waker can be any process. */
+	if (config->wakers)
+		return user_code_start(watchers->user, NULL, 0, err);
 
 	id_list ids = {0};
+	/* Only BPF knows the descendants, so for --children every process is followed. */
 	bool started = append_ids(&ids, &targets->pids) && append_ids(&ids, &targets->tids) &&
 				       (!targets->command || VEC_PUSH(&ids, targets->command))
-			       ? user_code_start(watchers->user, ids.items, ids.count, err)
+			       ? user_code_start(watchers->user, ids.items,
+						 targets->children ? 0 : ids.count, err)
 			       : error_no_memory(err);
 
 	VEC_FREE(&ids);

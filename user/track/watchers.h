@@ -19,7 +19,7 @@ bool watchers_open(struct watchers *watchers, struct profile_bpf *bpf,
 		   const struct collect_config *config, const id_list *cpus, struct error *err);
 /* After the probes are attached, so that mapped files cannot take the descriptors that they need.
  */
-bool watchers_start(struct watchers *watchers, const struct target_config *targets,
+bool watchers_start(struct watchers *watchers, const struct collect_config *config,
 		    struct error *err);
 void watchers_close(struct watchers *watchers);
 

@@ -1,10 +1,15 @@
 #include "track/window.h"
 
 #include "collect/attachments.h"
+#include "track/causes.h"
 #include "track/units.h"
+#include "util/basics.h"
 
 #include <inttypes.h>
 #include <string.h>
+
+/* Room for a kernel symbol, and some words. */
+#define LONGEST_LEAF 600
 
 bool window_begin(struct window *window, struct error *err)
 {
@@ -18,6 +23,8 @@ bool window_begin(struct window *window, struct error *err)
 		return false;
 	VEC_FOR_EACH(event, &config->events)
 		units_add_event(config, event, window->profile);
+	window->namer.span_stacks = &window->span_stacks;
+	span_stacks_end_window(&window->span_stacks);
 	cgroup_names_clear(&window->cgroups);
 	watchers_use_profile(window->namer.watchers, window->profile);
 	return profile_check(window->profile, err);
@@ -27,6 +34,7 @@ void window_clear(struct window *window)
 {
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
+	span_stacks_clear(&window->span_stacks);
 	free(TAKE(window->spare_ns));
 }
 
@@ -57,7 +65,8 @@ static struct profile_sample labels_of(struct window *window, const struct sampl
 	char comm[COMM_SIZE + 1] = "";
 
 	memcpy(comm, key->comm, COMM_SIZE);
-	sample.labels[LABEL_COMM] = profile_add_string(window->profile, *comm ? comm : "[unnamed]");
+	sample.labels[LABEL_COMM] =
+		profile_add_string(window->profile, *comm ? comm : PROFILE_UNNAMED);
 	for (enum label label = 0; label < LABEL_KINDS; label++)
 		if (window->config->split & 1U << label)
 			sample.labels[label] = label == LABEL_CGROUP
@@ -74,7 +83,7 @@ static void add_lost_sample(struct window *window, struct profile_sample sample,
 	char name[64];
 
 	profile_add_loss(profile, loss_kinds[reason].name, loss.hits);
-	if (!values.weight)
+	if (!values.weight && sample.event == SEVERAL_EVENTS)
 		return;
 	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
 	sample.parts[PART_USER] =
@@ -95,9 +104,9 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 		profile->accounts.seen += loss.hits;
 	if (event == SEVERAL_EVENTS && loss.weight)
 		sample.event = profile_add_event(
-			profile,
-			&(struct profile_event){profile_add_string(profile, PROFILE_UNKNOWN),
-						profile_add_string(profile, "count")});
+			profile, &(struct profile_event){
+					 profile_add_string(profile, PROFILE_UNKNOWN),
+					 profile_add_string(profile, "count"), .has_hits = true});
 	add_lost_sample(window, sample, reason, loss);
 }
 
@@ -144,23 +153,80 @@ static void count_frames(struct profile *profile, const struct named_part *named
 	}
 }
 
+/* `buckets` has room for all of them. */
+static struct durations durations_of(const struct raw_sample *raw, uint64_t *buckets)
+{
+	const struct raw_durations *of_hits = raw->durations;
+	uint32_t first = duration_bucket(of_hits->shortest_ns);
+	uint32_t last = duration_bucket(of_hits->longest_ns);
+
+	buckets[first] = 1;
+	for (uint32_t i = 0; raw->key->flags & SAMPLE_HISTOGRAM && i <= last; i++) {
+		buckets[i] = of_hits->buckets[i];
+		/* Programs that race can leave `shortest_ns` too high. */
+		if (buckets[i])
+			first = MIN(first, i);
+	}
+	return (struct durations){raw->values.weight + of_hits->earlier_ns,
+				  of_hits->shortest_ns,
+				  of_hits->longest_ns,
+				  buckets + first,
+				  first,
+				  last + 1 - first};
+}
+
+static void add_values(struct window *window, const struct profile_sample *sample,
+		       const struct raw_sample *raw)
+{
+	const event_list *events = &window->config->events;
+	struct sample_values values = values_of(window, sample->event, raw->values);
+	uint64_t buckets[DURATION_BUCKETS];
+	struct durations durations;
+
+	if (raw->durations) {
+		durations = durations_of(raw, buckets);
+		values.durations = &durations;
+	} else if (sample->event < events->count &&
+		   events->items[sample->event].traits & EVENT_TIMED) {
+		values.hits = 0;
+	}
+	profile_add_sample(window->profile, sample, values);
+}
+
 static void add_named(struct window *window, struct profile_sample sample,
-		      const struct named_part *named, struct raw_values values)
+		      const struct named_part *named, const struct raw_sample *raw)
 {
 	struct profile *profile = window->profile;
+	struct raw_values values = raw->values;
 	bool is_truncated = false;
 
 	for (enum stack_part part = 0; part < STACK_PARTS; part++) {
+		if (!named[part].depth || (window->config->hides_kernel_stacks &&
+					   (part == PART_KERNEL || part == PART_WAKER_KERNEL)))
+			continue;
 		sample.parts[part] =
 			profile_add_stack(profile, named[part].frames, named[part].depth);
-		count_frames(profile, &named[part], values.hits);
+		if (part != PART_CAUSE)
+			count_frames(profile, &named[part], values.hits);
 		is_truncated |= named[part].is_truncated;
 	}
 	window->user_stacks.taken += named[PART_USER].depth ? values.hits : 0;
 	window->user_stacks.cut_short += named[PART_USER].is_cut_short ? values.hits : 0;
+	if (window->config->user_stack_bytes && named[PART_USER].depth &&
+	    !named[PART_USER].is_unwound)
+		profile->accounts.dwarf_fallbacks += values.hits;
 	profile->accounts.recorded += values.hits;
 	profile->accounts.truncated += is_truncated ? values.hits : 0;
-	profile_add_sample(profile, &sample, values_of(window, sample.event, values));
+	add_values(window, &sample, raw);
+}
+
+static void add_leaf(struct window *window, const struct sample_key *key, struct named_part *part)
+{
+	const struct event *event = &window->config->events.items[key->event];
+	char name[LONGEST_LEAF];
+
+	event->kind->name_leaf(event, key->leaf, name, sizeof(name));
+	part->frames[part->depth++] = profile_add_marker(window->profile, name);
 }
 
 void window_add_sample(struct window *window, const struct raw_sample *raw)
@@ -168,18 +234,25 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	const struct sample_key *key = raw->key;
 	struct named_part named[STACK_PARTS];
 
+	if (raw->copy && raw->copy->kind != COPY_OF_HIT) {
+		keep_span_stack(&window->namer, raw->copy);
+		return;
+	}
 	/* BPF counts as seen only the samples that it stores in a table. */
 	if (raw->copy)
 		window->profile->accounts.seen++;
-	for (enum stack_part part = 0; part < STACK_PARTS; part++)
+	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		name_part(&window->namer, raw, part, &named[part]);
+	name_cause(&window->namer, raw, named);
+	if (key->flags & SAMPLE_HAS_LEAF)
+		add_leaf(window, key, &named[PART_CAUSE]);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;
 	else if (key->flags & SAMPLE_UNREADABLE)
 		add_lost_sample(window, labels_of(window, key), LOSS_UNREADABLE, raw->values);
 	else
-		add_named(window, labels_of(window, key), named, raw->values);
+		add_named(window, labels_of(window, key), named, raw);
 }
 
 void window_add_counters(struct window *window, const struct bpf_counters *counters)
@@ -190,5 +263,6 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
 	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
+	span_stacks_end_drain(&window->span_stacks);
 	window->cgroups.is_fresh = false;
 }

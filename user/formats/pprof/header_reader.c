@@ -46,7 +46,8 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 					      decoder_string(decoder, stored->unit),
 					      decoder_string(decoder, stored->period_unit),
 					      stored->period,
-					      decoder_string(decoder, stored->options)};
+					      decoder_string(decoder, stored->options),
+					      stored->has_hits};
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 

@@ -106,6 +106,7 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 		messages->period_unit = event->period_unit;
 		messages->period = event->period;
 		messages->options = event->options;
+		messages->has_hits = event->has_hits;
 		*list++ = messages++;
 	}
 }

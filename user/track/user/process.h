@@ -21,7 +21,7 @@ struct process {
 	pid_t read_tid;
 	size_t mapped_since_prune;
 	uint64_t newest_file_ns, pruned_ns;
-	bool was_denied, may_be_gone;
+	bool was_denied, was_hung, may_be_gone;
 	uint64_t gone_ns; /* by then; or 0 */
 	LIST_ENTRY(process) link, bucket_link;
 };

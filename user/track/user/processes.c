@@ -24,7 +24,7 @@ struct processes {
 	uint64_t resync_ns;
 	struct recent_fork recent_forks[RECENT_FORKS];
 	uint64_t forks;
-	bool follows_all, warned_of_denial;
+	bool follows_all, warned_of_denial, warned_of_hang;
 };
 
 static struct process *find(const struct processes *processes, pid_t pid)
@@ -289,6 +289,14 @@ const struct address_space *processes_find(struct processes *processes, pid_t pi
 			"user names; this takes CAP_SYS_PTRACE, and no security module against it",
 			pid);
 		processes->warned_of_denial = true;
+	}
+	if (process && process->was_hung && !processes->warned_of_hang) {
+		warnings_add(
+			processes->warnings,
+			"process %d hangs with its mmap_lock held, so it, and any like it, has no "
+			"user names; its kernel frames show what it waits for",
+			pid);
+		processes->warned_of_hang = true;
 	}
 	return process ? &process->space : NULL;
 }
