@@ -38,10 +38,10 @@ static const char *const why_left_to_kernel[WALK_OUTCOMES] = {
 	[WALK_NEEDS_RULE] = "had code that it had not met before",
 	[WALK_MET_RETURN_TRAMPOLINE] =
 		"had a return address that a kretprobe or the function graph tracer had replaced",
-	[WALK_MET_UNKNOWN_MODULES] = "left core text, and following modules takes a kernel with "
-				     "BTF and CONFIG_KALLSYMS_ALL",
-	[WALK_MET_UNUSUAL_CODE] = "went through code that it has no exact rule for, such as a "
-				  "module's init function, a seccomp filter or an NMI",
+	[WALK_MET_UNKNOWN_MODULES] =
+		"left core text, and following modules takes BTF and CONFIG_KALLSYMS_ALL",
+	[WALK_MET_UNUSUAL_CODE] =
+		"had code with no exact rule, such as a module's init or a seccomp filter",
 	[WALK_TOO_DEEP] = "were over 112 frames deep, or near kernel.perf_event_max_stack",
 	[WALK_CACHE_FULL] = "had a return address that found no room in the cache",
 };
