@@ -23,7 +23,7 @@ def used_blocks() -> Iterator[tuple[int, bytes]]:
 @contextlib.contextmanager
 def mounted_xfs(guest: Guest, folder: str) -> Iterator[None]:
     """It is on a RAM disk, so its I/O goes through a second module."""
-    with guest.modules(f"brd rd_nr=1 rd_size={SIZE >> 10}", "libcrc32c", "xfs"):
+    with guest.modules(f"brd rd_nr=1 rd_size={SIZE >> 10}", "crc32c_generic", "libcrc32c", "xfs"):
         for number, block in used_blocks():
             guest.run(f"dd of=/dev/ram0 bs={BLOCK} seek={number} iflag=fullblock", stdin=block)
         guest.run(f"mkdir {folder}; mount -t xfs /dev/ram0 {folder}")
