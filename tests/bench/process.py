@@ -1,6 +1,7 @@
 """What a command costs: wall time, CPU time and peak memory, its children's included."""
 import contextlib
 import os
+import select
 import signal
 import subprocess
 import tempfile
@@ -13,6 +14,7 @@ WALL, CPU, RSS = "wall s", "CPU s", "peak RSS MB"
 MB = 1e6
 KIB = 1024
 LAST_WORDS = 500
+SECONDS_BETWEEN_SIGNALS = 5
 
 Command = Sequence[object]
 
@@ -36,7 +38,11 @@ class Measured:
         return CannotRun(f"'{self.name}' failed: {self.said()[-LAST_WORDS:].strip()}")
 
     def interrupt(self) -> None:
-        os.killpg(self.process.pid, signal.SIGINT)
+        """Returns when it has ended. bpftrace sometimes misses a signal."""
+        with open(os.pidfd_open(self.process.pid), "rb") as ended:
+            os.killpg(self.process.pid, signal.SIGINT)
+            while not select.select([ended], [], [], SECONDS_BETWEEN_SIGNALS)[0]:
+                os.killpg(self.process.pid, signal.SIGINT)
 
     def wait(self) -> dict[str, float]:
         _, status, usage = os.wait4(self.process.pid, 0)
