@@ -1,6 +1,7 @@
 /* Programs that only ask the kernel something. user/collect/questions.c loads each by itself. */
 #include "core/environment.h"
 #include "perf_event.h"
+#include "shared/collector_abi.h"
 #include "task.h"
 
 /* KSYM_SYMBOL_LEN, rounded up. */
@@ -56,19 +57,50 @@ int is_switched_off(void *ctx)
 	return code.opcode != X86_JUMP || jump + sizeof(code) + code.distance != target;
 }
 
-/* Takes a perf event on a syscalls:* tracepoint. Gives the call's number, which tracefs lacks. */
+#define MOST_TRACEPOINTS 65536
+
+/* By direction and number: the ID of the call's tracepoint, or 0. tracefs lacks the numbers. */
+__u32 syscall_tracepoints[SYSCALL_DIRECTIONS][SYSCALL_NUMBERS];
+
+struct tracepoint_walk {
+	struct list_head *first, *next;
+};
+
+/* Only the data of a system call's tracepoint leads back to that tracepoint. */
+static long note_tracepoint(__u32 step, struct tracepoint_walk *walk)
+{
+	struct list_head *link = walk->next;
+	struct trace_event_call *tracepoint =
+		(void *)link - bpf_core_field_offset(struct trace_event_call, list);
+	struct syscall_metadata *call = BPF_CORE_READ(tracepoint, data);
+	__u32 id = BPF_CORE_READ(tracepoint, event.type);
+	bool is_enter = BPF_CORE_READ(call, enter_event) == tracepoint;
+	bool is_exit = BPF_CORE_READ(call, exit_event) == tracepoint;
+	__u64 number = (__u32)BPF_CORE_READ(call, syscall_nr);
+
+	if ((is_enter || is_exit) && number < SYSCALL_NUMBERS) {
+		barrier_var(number);
+		syscall_tracepoints[is_exit ? SYSCALL_EXIT : SYSCALL_ENTER]
+				   [number % SYSCALL_NUMBERS] = id;
+	}
+	walk->next = BPF_CORE_READ(link, next);
+	return !walk->next || walk->next == walk->first;
+}
+
+/* Takes a perf event on any tracepoint, which leads to the kernel's list of them all. */
 SEC("raw_tp")
-int read_number(struct bpf_raw_tracepoint_args *ctx)
+int list_syscalls(struct bpf_raw_tracepoint_args *ctx)
 {
 	struct task_struct *task = (void *)bpf_get_current_task();
 	struct file **files = BPF_CORE_READ(task, files, fdt, fd);
 	struct file *file = NULL;
-	int number;
 
 	bpf_probe_read_kernel(&file, sizeof(void *), files + ctx->args[0]);
 
 	struct perf_event *event = BPF_CORE_READ(file, private_data);
-	struct syscall_metadata *call = BPF_CORE_READ(event, tp_event, data);
+	struct list_head *first = (void *)BPF_CORE_READ(event, tp_event) +
+				  bpf_core_field_offset(struct trace_event_call, list);
+	struct tracepoint_walk walk = {first, first};
 
-	return bpf_core_read(&number, sizeof(number), &call->syscall_nr) ? -1 : number;
+	return bpf_loop(MOST_TRACEPOINTS, note_tracepoint, &walk, 0) < 0;
 }

@@ -1,5 +1,7 @@
-/* The ways from a perf event to its timer and to its system call. */
+/* The ways from a perf event to its timer and to the system calls' tracepoints. */
 #pragma once
+
+#include "module.h"
 
 #include <linux/types.h>
 
@@ -15,9 +17,16 @@ struct hw_perf_event {
 
 struct syscall_metadata {
 	int syscall_nr;
+	struct trace_event_call *enter_event, *exit_event;
+};
+
+struct trace_event {
+	int type; /* its ID in tracefs */
 };
 
 struct trace_event_call {
+	struct list_head list;
+	struct trace_event event;
 	void *data;
 };
 

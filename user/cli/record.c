@@ -6,6 +6,8 @@
 #include "cli/output_options.h"
 #include "session/recording.h"
 
+#include <fcntl.h>
+
 static const char usage[] =
 	"Usage: kprobe-prof [OPTIONS] [-- COMMAND [ARG...]]\n"
 	"\n"
@@ -37,6 +39,15 @@ static const char examples[] = "  kprobe-prof -d 10 -o cpu.html\n"
 			       "  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
 			       "      always on, keeping the last hour\n";
 
+/* The kernel can take seconds to remove probes, and a pipe's reader need not wait for that. */
+static void end_standard_output(void)
+{
+	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	if (nowhere >= 0 && !fflush(stdout))
+		dup2(nowhere, STDOUT_FILENO);
+}
+
 static int record(struct recording *recording, struct collect_options *options, char **command)
 {
 	struct error err;
@@ -56,6 +67,9 @@ static int record(struct recording *recording, struct collect_options *options, 
 	bool succeeded = recording_run(recording, session, !command && isatty(STDERR_FILENO), &err);
 
 	int failure = succeeded ? 0 : report_error(&err);
+
+	end_standard_output();
+
 	int status = session_finish(session);
 
 	if (!push_finish(recording->push, &err))

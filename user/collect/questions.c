@@ -80,9 +80,14 @@ uint64_t kernel_lookup_size_at(void *lookup, uint64_t address)
 	return kernel_lookup_ask(lookup, address, &answer) && !answer.offset ? answer.size : 0;
 }
 
-int kernel_syscall_number(struct kernel_lookup *lookup, int perf_event)
+bool kernel_list_syscalls(int perf_event, struct syscall_tracepoints *found)
 {
-	return ask(lookup, "read_number", (uint64_t)perf_event);
+	AUTO_CLEAR(kernel_lookup_clear) struct kernel_lookup lookup = {0};
+
+	if (ask(&lookup, "list_syscalls", (uint64_t)perf_event) != 0)
+		return false;
+	memcpy(found->ids, lookup.bpf->bss->syscall_tracepoints, sizeof(found->ids));
+	return true;
 }
 
 bool kernel_preempts_tracepoints(void)

@@ -1,6 +1,8 @@
 /* Asks the kernel what only a BPF program can find out; see bpf/questions.bpf.c. */
 #pragma once
 
+#include "shared/collector_abi.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -32,8 +34,13 @@ bool kernel_lookup_ask(struct kernel_lookup *lookup, uint64_t address,
 /* For a struct function_sizer. */
 uint64_t kernel_lookup_size_at(void *lookup, uint64_t address);
 
-/* The number of the call behind a perf event on a syscalls:* tracepoint; or -1. */
-int kernel_syscall_number(struct kernel_lookup *lookup, int perf_event);
+/* By direction and number: the ID of each system call's own tracepoint, or 0. */
+struct syscall_tracepoints {
+	uint32_t ids[SYSCALL_DIRECTIONS][SYSCALL_NUMBERS];
+};
+
+/* Takes a perf event on any tracepoint. */
+bool kernel_list_syscalls(int perf_event, struct syscall_tracepoints *found);
 
 /*
  * Linux 7.2 lets the programs of raw and system call tracepoints be preempted, and skips a program

@@ -1,6 +1,7 @@
 #include "events/syscall_dispatch.h"
 
 #include "arch/arch.h"
+#include "collect/bpf_loading.h"
 #include "collect/perf_open.h"
 #include "events/event_format.h"
 #include "util/basics.h"
@@ -8,24 +9,40 @@
 
 #include <sched.h>
 
+/* A few keep their own tracepoints, which spares the machine's other system calls our program. */
+#define MOST_OWN_TRACEPOINTS 8
+
 static const char *const tracepoint_names[SYSCALL_DIRECTIONS] = {
 	[SYSCALL_ENTER] = "raw_syscalls:sys_enter",
 	[SYSCALL_EXIT] = "raw_syscalls:sys_exit",
 };
 
-/* SYSCALL_NUMBERS or more if it cannot be read. */
-static uint32_t number_of(struct syscall_dispatch *dispatch, uint32_t tracepoint_id)
+bool syscall_dispatch_is_possible(void)
+{
+	return arch_native()->tells_32_bit_syscalls && kernel_has_btf();
+}
+
+bool syscall_dispatch_is_quicker(const struct collect_config *config)
+{
+	size_t count = 0;
+
+	VEC_FOR_EACH(event, &config->events)
+		count += starts_with(event->name, "syscalls:");
+	return count > MOST_OWN_TRACEPOINTS;
+}
+
+/* On failure, no call is known. */
+static void ask_for_numbers(struct syscall_dispatch *dispatch, uint32_t raw_tracepoint_id)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_TRACEPOINT, .config = tracepoint_id, .disabled = 1};
-	AUTO_CLOSE int fd = perf_open_on_cpu(&attr, sched_getcpu());
-	int number = fd < 0 ? -1 : kernel_syscall_number(&dispatch->numbers, fd);
+		.type = PERF_TYPE_TRACEPOINT, .config = raw_tracepoint_id, .disabled = 1};
 
-	if (number < 0)
-		return SYSCALL_NUMBERS;
-	if (VEC_PUSH(&dispatch->perf_events, fd))
-		take_fd(&fd);
-	return (uint32_t)number;
+	dispatch->known = calloc(1, sizeof(*dispatch->known));
+	if (!dispatch->known)
+		return;
+	dispatch->perf_event = perf_open_on_cpu(&attr, sched_getcpu());
+	if (dispatch->perf_event >= 0)
+		kernel_list_syscalls(dispatch->perf_event, dispatch->known);
 }
 
 bool syscall_dispatch_add(struct syscall_dispatch *dispatch, struct profile_bpf *bpf,
@@ -33,17 +50,22 @@ bool syscall_dispatch_add(struct syscall_dispatch *dispatch, struct profile_bpf 
 {
 	enum syscall_direction direction =
 		starts_with(event->name, "syscalls:sys_exit_") ? SYSCALL_EXIT : SYSCALL_ENTER;
-	uint32_t *id = &dispatch->tracepoint_ids[direction];
-	uint32_t number = arch_native()->tells_32_bit_syscalls ? number_of(dispatch, tracepoint_id)
-							       : SYSCALL_NUMBERS;
-	uint32_t offset;
+	uint32_t raw_id = dispatch->tracepoint_ids[direction], offset;
 
-	if (number >= SYSCALL_NUMBERS ||
-	    (!*id &&
-	     !event_format_locate(tracepoint_names[direction], "id", id, &offset, IGNORE_ERROR)))
+	if (!tracepoint_id || !syscall_dispatch_is_possible() ||
+	    (!raw_id && !event_format_locate(tracepoint_names[direction], "id", &raw_id, &offset,
+					     IGNORE_ERROR)))
 		return false;
-	bpf->rodata->syscall_events[direction][number] = event->index + 1;
-	return true;
+	if (!dispatch->known)
+		ask_for_numbers(dispatch, raw_id);
+	for (uint32_t number = 0; dispatch->known && number < SYSCALL_NUMBERS; number++) {
+		if (dispatch->known->ids[direction][number] == tracepoint_id) {
+			dispatch->tracepoint_ids[direction] = raw_id;
+			bpf->rodata->syscall_events[direction][number] = event->index + 1;
+			return true;
+		}
+	}
+	return false;
 }
 
 bool syscall_dispatch_attach(const struct syscall_dispatch *dispatch,
@@ -63,8 +85,7 @@ bool syscall_dispatch_attach(const struct syscall_dispatch *dispatch,
 
 void syscall_dispatch_close(struct syscall_dispatch *dispatch)
 {
-	kernel_lookup_clear(&dispatch->numbers);
-	VEC_FOR_EACH(fd, &dispatch->perf_events)
-		close(*fd);
-	VEC_FREE(&dispatch->perf_events);
+	if (dispatch->known && dispatch->perf_event >= 0)
+		close(dispatch->perf_event);
+	free(TAKE(dispatch->known));
 }

@@ -65,10 +65,13 @@ static bool add_matches(struct event_search *search, const char *pattern,
 {
 	struct name_list left_out = {.limit = NAMES_IN_WARNINGS};
 	struct error first_left_out;
+	size_t slow = 0;
 
 	VEC_FOR_EACH(name, matches) {
-		if (add_tracepoint(search, *name))
+		if (add_tracepoint(search, *name)) {
+			slow += !tracepoint_is_syscall(*name) || !syscall_dispatch_is_possible();
 			continue;
+		}
 		if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
 			return matches->count > 1 && error_prefix(search->err, "%s", *name);
 		if (!left_out.count)
@@ -79,7 +82,7 @@ static bool add_matches(struct event_search *search, const char *pattern,
 		*search->err = first_left_out;
 		return false;
 	}
-	if (matches->count - left_out.count > SLOW_TRACEPOINTS)
+	if (slow > SLOW_TRACEPOINTS)
 		warnings_add(search->warnings,
 			     "'%s' is %zu tracepoints; once the profile is written, the kernel "
 			     "will take a while to remove them",
@@ -213,11 +216,12 @@ static struct bpf_program *program_for_syscall(struct attachments *attachments,
 {
 	struct profile_bpf *bpf = attachments->bpf;
 
-	if (!kernel_preempts_tracepoints())
+	if (!kernel_preempts_tracepoints() && !syscall_dispatch_is_quicker(attachments->config))
 		return bpf->progs.on_syscall;
 	if (syscall_dispatch_add(&first_tracepoint(attachments->config)->syscalls, bpf, event, id))
 		return bpf->progs.on_any_syscall;
-	warn_of_preemption(attachments->config, event);
+	if (kernel_preempts_tracepoints())
+		warn_of_preemption(attachments->config, event);
 	return bpf->progs.on_syscall;
 }
 
