@@ -13,6 +13,7 @@ struct hit {
 	bool rate_is_bounded;
 	__u64 entry_frame; /* frame_of_entry_point(), for a trigger that gives no registers */
 	__u64 leaf; /* of a span; or 0 */
+	__u64 field_values; /* from fields_accept(); or 0 */
 };
 
 static __always_inline void take_and_count(void *ctx, struct hit hit, const struct context *context)
@@ -49,6 +50,8 @@ static __always_inline void profile_hit(void *ctx, struct hit hit)
 		return;
 	}
 	start_sample(NULL, hit.event, context.sample);
+	if (hit.field_values)
+		context.sample->key.field_values = hit.field_values;
 	describe_trigger(ctx, hit.trigger, &context.sample->key);
 	take_and_count(ctx, hit, &context);
 	release_context(&context);

@@ -1,6 +1,6 @@
 /*
- * Runs a field_program on a tracepoint's record. Whoever includes this declares the BPF helpers,
- * so that the unit tests can run the very same code.
+ * Runs a field_program on an event's record. Whoever includes this declares the BPF helpers and
+ * defines in_32_bit_syscall(), so that the unit tests can run the very same code.
  */
 #pragma once
 
@@ -15,6 +15,8 @@ struct field_string {
 	__u64 words[FIELD_STRING_WORDS + 1];
 };
 
+static __always_inline bool in_32_bit_syscall(void);
+
 /* The verifier allows direct loads from a context only at constant offsets. */
 static __always_inline __u64 field_integer(const char *record, const struct field_place *place)
 {
@@ -27,7 +29,10 @@ static __always_inline __u64 field_integer(const char *record, const struct fiel
 #if __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__
 	value <<= unused_bits;
 #endif
-	return place->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+	value = place->is_signed ? (__u64)((__s64)value >> unused_bits) : value >> unused_bits;
+	if (place->source == FIELD_SYSCALL_NUMBER && in_32_bit_syscall())
+		value |= FIELD_32_BIT_SYSCALL;
+	return value;
 }
 
 /* Copies a string, cut to `size` bytes with its NUL, and gives that size; 0 for a null pointer. */

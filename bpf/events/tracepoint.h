@@ -8,19 +8,20 @@
 /* Raw tracepoints have no cookie before Linux 6.10, so each needs a program of its own. */
 const volatile __u32 raw_events[32] = {};
 
-static __always_inline void tracepoint_hit(void *ctx, enum recursion_guard guard, __u32 event)
+static __always_inline void tracepoint_hit(void *ctx, __u32 event)
 {
-	__u64 weight = 1;
+	struct field_verdict verdict = {.weight = 1};
 
-	if (fields_accept(ctx, guard, event, &weight))
-		profile_hit(ctx, (struct hit){TRIGGER_TRACEPOINT, event, weight});
+	if (!reads_fields || fields_accept(ctx, event, &verdict))
+		profile_hit(ctx, (struct hit){TRIGGER_TRACEPOINT, event, verdict.weight,
+					      .field_values = verdict.values});
 }
 
 SEC("tracepoint")
 int on_tracepoint(void *ctx)
 {
 	if (is_wanted())
-		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, bpf_get_attach_cookie(ctx));
+		tracepoint_hit(ctx, bpf_get_attach_cookie(ctx));
 	return KEEP_FOR_OTHERS;
 }
 
@@ -32,7 +33,7 @@ SEC("tracepoint")
 int on_syscall(void *ctx)
 {
 	if (is_wanted())
-		tracepoint_hit(ctx, GUARD_OF_SYSCALLS, bpf_get_attach_cookie(ctx));
+		tracepoint_hit(ctx, bpf_get_attach_cookie(ctx));
 	return KEEP_FOR_OTHERS;
 }
 
@@ -42,7 +43,7 @@ int on_any_syscall(void *ctx)
 	__u32 event;
 
 	if (find_syscall_event(ctx, &event) && is_wanted())
-		tracepoint_hit(ctx, GUARD_OF_TRACEPOINTS, event);
+		tracepoint_hit(ctx, event);
 	return KEEP_FOR_OTHERS;
 }
 

@@ -105,6 +105,7 @@ struct part_key {
 
 /* All that tells samples apart, except their frames. What the run does not need stays 0. */
 struct sample_key {
+	__u64 field_values; /* of --split FIELD; see shared/field_values.h */
 	SPLIT_LABELS(LABEL_FIELD)
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));

@@ -1,9 +1,10 @@
-/* --where and --weight, compiled against one tracepoint's format. */
+/* --where, --weight and --split FIELD, compiled against the format of one event's record. */
 #pragma once
 
 #include <linux/types.h>
 
 #define FIELD_MAX_TESTS 32
+#define FIELD_MAX_SPLITS 4
 #define FIELD_MAX_STRING 255
 /* Room for all of a program's strings, each padded with one to eight NULs. */
 #define FIELD_TEXT_WORDS 128
@@ -12,10 +13,14 @@
 #define FIELD_ACCEPT FIELD_MAX_TESTS
 #define FIELD_REJECT (FIELD_MAX_TESTS + 1)
 
+/* 32-bit programs number their system calls differently, so theirs get this bit. */
+#define FIELD_32_BIT_SYSCALL (1ULL << 32)
+
 enum field_source {
 	FIELD_NONE,
 	FIELD_INTEGER,
 	FIELD_CURRENT_TID,
+	FIELD_SYSCALL_NUMBER, /* an integer, perhaps with FIELD_32_BIT_SYSCALL */
 	/* The rest are strings. */
 	FIELD_CHAR_ARRAY,
 	FIELD_DATA_LOC, /* 16 bits of length above 16 of offset from the record's start */
@@ -47,12 +52,18 @@ struct field_test {
 	};
 };
 
+struct field_split {
+	struct field_place place;
+	__u16 has_errors; /* small negative values are errnos */
+};
+
 struct field_program {
 	__u64 unreadable; /* raised by BPF for each string whose page was not in memory */
 	struct field_place weight;
-	__u16 test_count;
+	__u8 test_count, reads_strings;
+	struct field_split splits[FIELD_MAX_SPLITS];
 	struct field_test tests[FIELD_MAX_TESTS];
 	__u64 text[FIELD_TEXT_WORDS];
 };
 
-_Static_assert(sizeof(struct field_program) == 2064, "shared with BPF");
+_Static_assert(sizeof(struct field_program) == 2096, "shared with BPF");

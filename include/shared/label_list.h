@@ -24,4 +24,5 @@ enum label {
 
 enum split {
 	SPLIT_LABELS(LABEL_SPLIT_BIT)
+	SPLIT_FIELDS = 1 << LABEL_KINDS /* only in BPF's settings: they are frames, not labels */
 };

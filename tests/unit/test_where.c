@@ -39,6 +39,13 @@ static long bpf_probe_read_kernel_str(void *into, uint32_t size, const void *fro
 
 #include "../../bpf/events/field_evaluation.h"
 
+static bool is_32_bit_process;
+
+static bool in_32_bit_syscall(void)
+{
+	return is_32_bit_process;
+}
+
 struct record {
 	uint64_t common;
 	int8_t s8;

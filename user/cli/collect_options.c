@@ -10,6 +10,7 @@
 #define DEFAULT_USER_STACK (16 * KIB)
 #define LARGEST_USER_STACK (256 * KIB)
 #define LARGEST_MAP (256 * MIB)
+#define FIELD_PREFIX "field:"
 #define EVERY_SLEEP_STATE UINT32_MAX
 
 #define FIELD(name) offsetof(struct collect_options, name)
@@ -66,25 +67,23 @@ static bool set_bit_of(void *field, const char *value, const char *const *choice
 	return bit >= 0;
 }
 
+/* A word that is no label names a field, which only the events can check. */
 static bool parse_split(void *field, const char *value, struct error *err)
 {
-	const char *words[LABEL_KINDS] = {0};
-	enum label labels[LABEL_KINDS];
-	size_t count = 0;
+	struct collect_options *options = field;
 
-	/* The numbers are listed first, as in --help. */
-	for (int is_text = 0; is_text < 2; is_text++)
-		for (enum label label = LABEL_COMM + 1; label < LABEL_KINDS; label++)
-			if (label_kinds[label].is_text == is_text) {
-				labels[count] = label;
-				words[count++] = label_kinds[label].name;
-			}
-
-	int chosen = option_choice(value, words, err);
-
-	if (chosen >= 0)
-		*(uint32_t *)field |= 1U << labels[chosen];
-	return chosen >= 0;
+	for (enum label label = LABEL_COMM + 1; label < LABEL_KINDS; label++) {
+		if (equals(value, label_kinds[label].name)) {
+			options->config.split |= 1U << label;
+			return true;
+		}
+	}
+	if (starts_with(value, FIELD_PREFIX))
+		value += strlen(FIELD_PREFIX);
+	VEC_FOR_EACH(known, &options->request.split_fields)
+		if (equals(*known, value))
+			return true;
+	return parse_name(&options->request.split_fields, value, err);
 }
 
 static bool parse_splits(void *field, const char *value, struct error *err)
@@ -173,8 +172,8 @@ const struct option_spec target_option_specs[] = {
 	 "only threads with these names"},
 	{"cgroup", 0, "LIST", parse_names, FIELD(config.targets.cgroups),
 	 "only these cgroups (v2) and their descendants"},
-	{"split", 0, "LIST", parse_splits, FIELD(config.split),
-	 "keep stacks apart by pid, tid, cpu or cgroup"},
+	{"split", 0, "LIST", parse_splits, 0,
+	 "keep stacks apart by pid, tid, cpu, cgroup, or the value of a field, such as ret"},
 	{0},
 };
 
@@ -290,6 +289,8 @@ static bool finish(struct collect_options *options, struct error *err)
 
 	config->weight_field = options->request.weight;
 	config->where = options->request.where;
+	options->request.targets = &config->targets;
+	options->request.warnings = config->warnings;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||
 	    !finish_rates(config, err) || !finish_stacks(options, err) ||
 	    !finish_sleeps(config, err) || !finish_targets(config, err))
@@ -321,6 +322,7 @@ void collect_options_clear(struct collect_options *options)
 
 	events_clear(&options->config.events);
 	VEC_FREE(&options->request.specs);
+	free_names(&options->request.split_fields);
 	VEC_FREE(&targets->pids);
 	VEC_FREE(&targets->tids);
 	VEC_FREE(&targets->cpus);

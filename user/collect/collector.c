@@ -37,6 +37,7 @@ static void set_options(struct collector *collector)
 	settings->idle = config->idle;
 	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);
+	fields_prepare(collector->bpf, config);
 	tables_prepare(collector->bpf, config, &collector->online);
 }
 
@@ -89,7 +90,8 @@ bool collector_attach(struct collector *collector, struct error *err)
 	if (!collector->wakeups || !collector->copies)
 		return error_errno(err, "cannot map a BPF ring buffer");
 	collector->attachments.copies = collector->copies;
-	if (!tables_open(&collector->tables, bpf, err))
+	if (!tables_open(&collector->tables, bpf, err) ||
+	    !fields_install(bpf, collector->config, &collector->split_tables, err))
 		return false;
 	VEC_FOR_EACH(event, &collector->config->events)
 		if (!run_step(collector, event->kind->attach, event, err))
@@ -140,11 +142,14 @@ void collector_flush(struct collector *collector, bool is_last)
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	targets_review(&collector->attachments);
-	if (!is_last)
+	if (!is_last) {
+		fields_make_room(collector->bpf, &collector->split_tables);
 		return;
+	}
 	__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->finish, event);
+	fields_finish(collector->bpf, collector->config);
 }
 
 void collector_close(struct collector *collector)
@@ -152,6 +157,7 @@ void collector_close(struct collector *collector)
 	attachments_clear(&collector->attachments);
 	ring_buffer__free(collector->wakeups);
 	ring_buffer__free(collector->copies);
+	map_view_close(&collector->split_tables.slots);
 	tables_close(&collector->tables);
 	profile_bpf__destroy(collector->bpf);
 	VEC_FREE(&collector->online);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/count_tables.h"
+#include "collect/fields.h"
 #include "collect/targets.h"
 
 /* False stops the reading for now. */
@@ -18,6 +19,7 @@ struct collector {
 	target_keys targets;
 	struct attachments attachments;
 	struct tables tables;
+	struct split_tables split_tables;
 	struct ring_buffer *wakeups; /* BPF writes here when a table fills or a CPU comes up */
 	struct ring_buffer *copies; /* samples whose user stacks are unwound by DWARF */
 };

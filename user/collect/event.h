@@ -2,6 +2,8 @@
 #pragma once
 
 #include "collect/diagnosis/diagnosis.h"
+#include "shared/field_program.h"
+#include "shared/field_values.h"
 #include "util/vec.h"
 
 #include <stdint.h>
@@ -18,9 +20,24 @@ enum event_traits {
 	EVENT_TAKES_PERIOD = 4,
 	EVENT_FREQUENT = 8, /* too frequent to take every occurrence by default */
 	EVENT_TIMED = 16, /* BPF weighs it in nanoseconds */
-	EVENT_HAS_FIELDS = 32, /* for --where and --weight */
+	EVENT_HAS_FIELDS = 32, /* for --where, --weight and --split FIELD */
 	EVENT_SLEEPS = 64, /* for --state, --min-block and --wakers */
 	EVENT_TAKES_SLOWER = 128,
+};
+
+/* What one field of --split was in a sample. The field's type says which member counts. */
+struct split_value {
+	enum split_code missing; /* why there is no value; or 0 */
+	uint64_t number;
+	const char *text;
+};
+
+/* --where, --weight and --split FIELD, as events/event_fields.h compiles them for one event. */
+struct event_fields {
+	struct field_program program;
+	size_t split_count;
+	void (*name_leaf)(struct event_fields *fields, size_t index, struct split_value value,
+			  char *text, size_t size);
 };
 
 struct event {
@@ -29,6 +46,7 @@ struct event {
 	uint32_t index; /* in the run's list, and so in BPF's samples */
 	unsigned int traits;
 	void *details; /* the kind's own */
+	struct event_fields *fields; /* NULL if the run reads none of them */
 };
 
 typedef VEC(struct event) event_list;

@@ -2,7 +2,7 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/questions.h"
-#include "events/event_format.h"
+#include "events/event_fields.h"
 #include "events/globs.h"
 #include "events/suggestions.h"
 #include "util/basics.h"
@@ -15,6 +15,8 @@
 	KIND(kprobe) \
 	KIND(counter) \
 	KIND(tracepoint)
+
+#define SPLIT_WORDS "pid, tid, cpu, cgroup"
 
 #define DECLARE(name) extern const struct event_kind name##_kind;
 #define ADDRESS(name) &name##_kind,
@@ -89,15 +91,23 @@ static bool add_specs(struct event_search *search, const char *specs)
 
 static bool check_fields_are_used(const struct event_search *search)
 {
-	if (!search->request->where && !search->request->weight)
+	const struct event_request *request = search->request;
+
+	if (!request_reads_fields(request))
 		return true;
 	VEC_FOR_EACH(event, search->events)
 		if (event->traits & EVENT_HAS_FIELDS)
 			return true;
+	if (request->split_fields.count)
+		return error_usage(search->err,
+				   "--split: '%s' is none of " SPLIT_WORDS
+				   ", and these events have no fields; add one that has, such as "
+				   "-e CATEGORY:NAME (see 'kprobe-prof list')",
+				   request->split_fields.items[0]);
 	return error_usage(search->err,
 			   "%s reads a tracepoint's fields; add -e CATEGORY:NAME (see 'kprobe-prof "
 			   "list')",
-			   search->request->where ? "--where" : "--weight");
+			   request->where ? "--where" : "--weight");
 }
 
 bool events_find(const struct event_request *request, const struct warnings *warnings,
@@ -119,6 +129,7 @@ void events_clear(event_list *events)
 {
 	VEC_FOR_EACH(event, events) {
 		free(event->name);
+		event_fields_free(event->fields);
 		(event->kind->free_details ? event->kind->free_details : free)(event->details);
 	}
 	VEC_FREE(events);

@@ -7,6 +7,9 @@
 struct event_request {
 	string_list specs; /* none means "cpu" */
 	const char *where, *weight;
+	string_list split_fields;
+	const struct target_config *targets; /* whose view of the files a path is in; or NULL */
+	const struct warnings *warnings; /* for hints while the run goes on */
 };
 
 struct event_search {

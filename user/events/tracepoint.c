@@ -1,15 +1,10 @@
 /* -e CATEGORY:NAME. Each tracepoint that a glob matches is an event. */
 #include "collect/questions.h"
-#include "events/kind.h"
+#include "events/event_fields.h"
 #include "events/syscall_dispatch.h"
 #include "events/tracefs.h"
-#include "events/where.h"
 #include "util/basics.h"
 #include "util/text.h"
-
-#include <bpf/bpf.h>
-#include <inttypes.h>
-#include <limits.h>
 
 #define NAMES_IN_WARNINGS 3
 /* Detaching each one waits for an RCU grace period, under a lock. */
@@ -17,8 +12,6 @@
 
 struct tracepoint {
 	uint32_t id; /* for perf_event_open(); 0 where there is no tracefs */
-	bool reads_fields;
-	struct field_program fields;
 	struct bpf_program *program; /* chosen by prepare() */
 	/* These serve the whole run, and only its first tracepoint's are used. */
 	struct syscall_dispatch syscalls;
@@ -27,24 +20,16 @@ struct tracepoint {
 
 extern const struct event_kind tracepoint_kind;
 
-static bool compile_fields(struct event_search *search, const char *name,
-			   struct field_program *program)
-{
-	AUTO(event_format_free)
-	struct event_format *format = event_format_read(search->tracepoints, name, search->err);
-
-	return format && where_compile(format, search->request->where, search->request->weight,
-				       program, search->err);
-}
-
 static bool add_tracepoint(struct event_search *search, const char *name)
 {
-	bool reads_fields = search->request->where || search->request->weight;
-	struct field_program fields = {0};
+	AUTO(event_fields_free) struct event_fields *fields = NULL;
 
 	if (search_has(search, name))
 		return true;
-	if (reads_fields && !compile_fields(search, name, &fields))
+	if (request_reads_fields(search->request) &&
+	    !(fields = event_fields_compile(
+		      search->request, event_format_read(search->tracepoints, name, search->err),
+		      search->err)))
 		return false;
 
 	struct event *event = search_add(search, &tracepoint_kind, name, sizeof(struct tracepoint));
@@ -54,7 +39,7 @@ static bool add_tracepoint(struct event_search *search, const char *name)
 
 	struct tracepoint *tracepoint = event->details;
 
-	*tracepoint = (struct tracepoint){.reads_fields = reads_fields, .fields = fields};
+	event->fields = TAKE(fields);
 	return search->tracepoints->tracefs < 0 ||
 	       tracepoints_read_id(search->tracepoints, name, &tracepoint->id, search->err);
 }
@@ -90,8 +75,8 @@ static bool add_matches(struct event_search *search, const char *pattern,
 	if (left_out.count)
 		warnings_add(
 			search->warnings,
-			"left out %zu of the %zu matches of '%s', which lack a field of --where "
-			"or --weight: %s",
+			"left out %zu of the %zu matches of '%s', which lack a field of --where, "
+			"--weight or --split: %s",
 			left_out.count, matches->count, pattern, name_list_finish(&left_out));
 	return true;
 }
@@ -121,29 +106,6 @@ static bool find(struct event_search *search, const char *spec)
 	       add_matches(search, pattern, &matches);
 }
 
-static void print_fields(FILE *out, const struct event_format *format)
-{
-	VEC_FOR_EACH(field, &format->fields) {
-		if (field->is_common || field->place.source == FIELD_NONE)
-			continue;
-		if (field_is_string(field))
-			fprintf(out, " %s:string", field->name);
-		else if (strchr(field->type, '*'))
-			fprintf(out, " %s:pointer", field->name);
-		else
-			fprintf(out, " %s:%c%d", field->name, field->place.is_signed ? 's' : 'u',
-				field->place.size * CHAR_BIT);
-	}
-}
-
-static void print_constants(FILE *out, const struct event_format *format)
-{
-	VEC_FOR_EACH(field, &format->fields)
-		VEC_FOR_EACH(constant, &field->constants)
-			fprintf(out, "    %s: %s = %" PRId64 "\n", field->name, constant->name,
-				(int64_t)constant->value);
-}
-
 static void print_tracepoint(struct event_listing *listing, const char *name)
 {
 	AUTO(event_format_free)
@@ -152,10 +114,10 @@ static void print_tracepoint(struct event_listing *listing, const char *name)
 	listing_start_line(listing, name);
 	fputs("tracepoint", listing->out);
 	if (format)
-		print_fields(listing->out, format);
+		event_format_print(listing->out, format);
 	fputc('\n', listing->out);
 	if (format && equals(listing->asked, name))
-		print_constants(listing->out, format);
+		event_format_print_constants(listing->out, format);
 }
 
 static void list(struct event_listing *listing)
@@ -236,7 +198,7 @@ static struct bpf_program *choose_program(struct attachments *attachments,
 
 	bool is_preempted =
 		kernel_preempts_tracepoints() && tracepoint_can_be_preempted(event->name);
-	bool can_be_raw = !tracepoint->reads_fields && !(is_preempted && tracepoint->id);
+	bool can_be_raw = !event->fields && !(is_preempted && tracepoint->id);
 	struct bpf_program *raw = can_be_raw ? claim_raw_program(attachments->bpf, event) : NULL;
 
 	if (raw && is_preempted)
@@ -256,10 +218,6 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 
 	tracepoint->program = choose_program(attachments, event);
 	bpf_program__set_autoload(tracepoint->program, true);
-	bpf_map__set_max_entries(bpf->maps.field_programs, attachments->config->events.count);
-	bpf->rodata->reads_fields |= tracepoint->reads_fields;
-	bpf->rodata->most_field_tests =
-		MAX(bpf->rodata->most_field_tests, tracepoint->fields.test_count);
 	return is_raw(tracepoint->program) || tracepoint->id ||
 	       error_set(err,
 			 "more than %zu tracepoints need tracefs, which cannot be read here; "
@@ -272,10 +230,6 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 	const struct tracepoint *tracepoint = event->details;
 	const struct bpf_program *program = tracepoint->program;
 
-	if (tracepoint->reads_fields &&
-	    bpf_map_update_elem(bpf_map__fd(attachments->bpf->maps.field_programs), &event->index,
-				&tracepoint->fields, 0))
-		return error_errno(err, "cannot set the filter of %s", event->name);
 	if (!attachments_count_misses(attachments, program, event, err) ||
 	    !syscall_dispatch_attach(&tracepoint->syscalls, attachments, err))
 		return false;
@@ -288,22 +242,6 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 					: link_tracepoint(program, tracepoint->id, event->index);
 
 	return attachments_keep(attachments, link, event->name, err);
-}
-
-static bool check_strings_were_read(struct attachments *attachments, const struct event *event,
-				    struct error *err)
-{
-	const struct tracepoint *tracepoint = event->details;
-	int programs = bpf_map__fd(attachments->bpf->maps.field_programs);
-	struct field_program program;
-
-	if (!tracepoint->reads_fields || bpf_map_lookup_elem(programs, &event->index, &program) ||
-	    !program.unreadable)
-		return true;
-	return error_set(err,
-			 "--where could not read a string of %s %llu times, as its page "
-			 "was not in memory; those counted as unequal",
-			 event->name, program.unreadable);
 }
 
 static void free_details(void *details)
@@ -339,5 +277,4 @@ const struct event_kind tracepoint_kind = {
 	.list = list,
 	.prepare = prepare,
 	.attach = attach,
-	.finish = check_strings_were_read,
 };

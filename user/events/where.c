@@ -111,9 +111,14 @@ static bool parse_comparison(struct compiler *compiler, const struct event_field
 	if (field_is_char_pointer(field) && value->kind == TOKEN_WORD &&
 	    strchr("0123456789", value->text[0]))
 		test->place.source = FIELD_INTEGER;
+	if (field_is_untyped(field) && value->kind == TOKEN_STRING &&
+	    field->place.size == sizeof(uint64_t))
+		test->place.source = field->meaning == MEANS_USER_WORD ? FIELD_USER_POINTER
+								       : FIELD_KERNEL_POINTER;
 	if (test->place.source < FIELD_CHAR_ARRAY)
 		return where_integer_test(field, comparison, value, test, compiler->err) &&
 		       advance(compiler);
+	compiler->program->reads_strings = true;
 	return where_string_test(field, comparison, value, compiler->program, &compiler->used_words,
 				 test, compiler->err) &&
 	       advance(compiler);
@@ -132,11 +137,10 @@ static bool parse_test(struct compiler *compiler, struct exits *exits)
 		return token_error(&compiler->token, compiler->err,
 				   "this passes the limit of %d comparisons", FIELD_MAX_TESTS);
 
-	const struct event_field *field =
-		event_format_field(compiler->format, compiler->token.text, compiler->err);
+	struct event_field picked, *field = &picked;
 	struct field_test *test = &program->tests[program->test_count];
 
-	if (!field)
+	if (!event_format_pick(compiler->format, compiler->token.text, field, compiler->err))
 		return false;
 	test->place = field->place;
 	if (!advance(compiler) || !parse_mask(compiler, field, test) ||
@@ -211,11 +215,11 @@ static bool compile_tests(const struct event_format *format, const char *where,
 static bool compile_weight(const struct event_format *format, const char *weight,
 			   struct field_program *program, struct error *err)
 {
-	const struct event_field *field = event_format_field(format, weight, err);
+	struct event_field picked, *field = &picked;
 
-	if (!field)
+	if (!event_format_pick(format, weight, field, err))
 		return false;
-	if (field_is_string(field) || strchr(field->type, '*'))
+	if (field_is_string(field) || field_is_address(field))
 		return error_usage(err, "'%s' of %s is a %s; only integers can be added up", weight,
 				   format->event, field->type);
 	program->weight = field->place;

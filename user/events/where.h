@@ -1,4 +1,4 @@
-/* Compiles --where and --weight for one tracepoint. docs/events.md has the language. */
+/* Compiles --where and --weight for one event. docs/events.md has the language. */
 #pragma once
 
 #include "events/event_format.h"
@@ -7,8 +7,8 @@
 #define WHERE_MAX_NESTING 32
 
 /*
- * Either of `where` and `weight` may be NULL. The error's errno_value is ENOENT if the tracepoint
- * lacks a field that they name.
+ * Either of `where` and `weight` may be NULL. The error's errno_value is ENOENT if the format lacks
+ * a field that they name.
  */
 bool where_compile(const struct event_format *format, const char *where, const char *weight,
 		   struct field_program *program, struct error *err);

@@ -64,7 +64,8 @@ static bool read_string(struct token *token, struct error *err)
 
 static bool is_in_word(char character)
 {
-	return isalnum((unsigned char)character) || character == '_' || character == '-';
+	return isalnum((unsigned char)character) || character == '_' || character == '-' ||
+	       character == ':';
 }
 
 static bool read_word(struct token *token, struct error *err)

@@ -1,11 +1,11 @@
 #include "events/where_values.h"
 
+#include "events/number_names.h"
 #include "events/suggestions.h"
 #include "util/basics.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
 
 #define CONSTANTS_IN_ERRORS 12
 
@@ -14,14 +14,9 @@ struct number {
 	uint64_t magnitude;
 };
 
-static uint64_t all_bits(const struct event_field *field)
-{
-	return UINT64_MAX >> (64 - CHAR_BIT * field->place.size);
-}
-
 static uint64_t greatest(const struct event_field *field)
 {
-	return all_bits(field) >> field->place.is_signed;
+	return field_all_bits(field) >> field->place.is_signed;
 }
 
 static uint64_t least(const struct event_field *field)
@@ -31,14 +26,15 @@ static uint64_t least(const struct event_field *field)
 
 static uint64_t extend(const struct event_field *field, uint64_t bits)
 {
-	bits &= all_bits(field);
+	bits &= field_all_bits(field);
 	return bits > greatest(field) ? bits | least(field) : bits;
 }
 
 static bool is_number(const struct token *value)
 {
 	return value->kind == TOKEN_WORD &&
-	       (value->text[0] == '-' || isdigit((unsigned char)value->text[0]));
+	       (value->text[0] == '-' ? value->text[1] != 'E'
+				      : isdigit((unsigned char)value->text[0]));
 }
 
 static bool parse_number(const struct token *value, struct number *number, struct error *err)
@@ -52,6 +48,39 @@ static bool parse_number(const struct token *value, struct number *number, struc
 	if (!isdigit((unsigned char)*digits) || *end)
 		return token_error(value, err, "this is not a number like 42, -1, 0x2a or 0644");
 	return !errno || token_error(value, err, "this number has more than 64 bits");
+}
+
+static bool find_syscall(const struct token *value, uint64_t *bits, struct error *err)
+{
+	struct nearest nearest = {.wanted = value->text};
+	long number = syscall_number(value->text);
+
+	*bits = (uint64_t)number;
+	if (number >= 0)
+		return true;
+	for (long known = 0; known < NAMED_SYSCALLS; known++)
+		if (syscall_name(known))
+			nearest_offer(&nearest, syscall_name(known), syscall_name(known));
+	if (*nearest.best)
+		return token_error(value, err, "no such system call; did you mean %s?",
+				   nearest.best);
+	return token_error(value, err, "this architecture has no such system call");
+}
+
+static bool find_errno(const struct event_field *field, const struct token *value, uint64_t *bits,
+		       struct error *err)
+{
+	bool is_negative = value->text[0] == '-';
+	uint64_t number = (uint64_t)errno_number(value->text + is_negative);
+
+	if (!number)
+		return token_error(value, err, "no such error number; write one as -ENOENT");
+	/* It would silently match a result of 2, and no failure. */
+	if (!is_negative && field_has_errors(field) && equals(field->name, "ret"))
+		return token_error(value, err, "the kernel's errors are negative; write -%s",
+				   value->text);
+	*bits = extend(field, is_negative ? -number : number);
+	return true;
 }
 
 static bool find_constant(const struct event_field *field, const struct token *value,
@@ -68,6 +97,16 @@ static bool find_constant(const struct event_field *field, const struct token *v
 		nearest_offer(&nearest, constant->name, constant->name);
 		name_list_add(&known, constant->name);
 	}
+	if (field->meaning == MEANS_SYSCALL)
+		return find_syscall(value, bits, err);
+	if (value->text[0] == '-' || errno_number(value->text))
+		return find_errno(field, value, bits, err);
+	if (field_is_address(field) && equals(value->text, "NULL")) {
+		*bits = 0;
+		return true;
+	}
+	if (field_is_untyped(field))
+		return token_error(value, err, "expected a number, or a string in quotes");
 	if (*nearest.best)
 		return token_error(value, err, "'%s' has no such value; did you mean %s?",
 				   field->name, nearest.best);
@@ -88,8 +127,8 @@ bool where_value(const struct event_field *field, const struct token *value, boo
 	if (!parse_number(value, &number, err))
 		return false;
 
-	uint64_t above = either_sign ? all_bits(field) : greatest(field);
-	uint64_t below = either_sign ? all_bits(field) / 2 + 1 : -least(field);
+	uint64_t above = either_sign ? field_all_bits(field) : greatest(field);
+	uint64_t below = either_sign ? field_all_bits(field) / 2 + 1 : -least(field);
 
 	if (number.magnitude > (number.is_negative ? below : above))
 		return token_error(value, err, "'%s' only goes from %" PRId64 " to %" PRIu64,
@@ -109,6 +148,8 @@ bool where_integer_test(const struct event_field *field, enum token_kind compari
 				   field->name, field->type);
 	if (!where_value(field, value, is_equality, &low, err))
 		return false;
+	if (field->meaning == MEANS_SYSCALL && !is_number(value))
+		test->place.source = FIELD_SYSCALL_NUMBER;
 
 	uint64_t high = low;
 

@@ -51,8 +51,9 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	*collector = (struct collector){config, on_copy, recorder};
 	if (!collector_open(collector, recorder->unwinder.direct_loads, err))
 		return false;
-	recorder->window =
-		(struct window){config, {watchers, collector->bpf->rodata->settings.max_frames}};
+	recorder->window = (struct window){config,
+					   {watchers, collector->bpf->rodata->settings.max_frames},
+					   &collector->split_tables};
 	return watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }

@@ -229,6 +229,20 @@ static void add_leaf(struct window *window, const struct sample_key *key, struct
 	part->frames[part->depth++] = profile_add_marker(window->profile, name);
 }
 
+static void add_field_leaves(struct window *window, const struct sample_key *key,
+			     struct named_part *part)
+{
+	struct event_fields *fields = window->config->events.items[key->event].fields;
+	char name[LONGEST_LEAF];
+
+	for (size_t i = 0; fields && i < fields->split_count; i++) {
+		fields->name_leaf(fields, i,
+				  split_tables_value(window->split_tables, key->field_values, i),
+				  name, sizeof(name));
+		part->frames[part->depth++] = profile_add_marker(window->profile, name);
+	}
+}
+
 void window_add_sample(struct window *window, const struct raw_sample *raw)
 {
 	const struct sample_key *key = raw->key;
@@ -246,6 +260,8 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	name_cause(&window->namer, raw, named);
 	if (key->flags & SAMPLE_HAS_LEAF)
 		add_leaf(window, key, &named[PART_CAUSE]);
+	if (key->field_values)
+		add_field_leaves(window, key, &named[PART_CAUSE]);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/cgroups.h"
+#include "collect/fields.h"
 #include "track/naming.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
@@ -9,10 +10,11 @@ struct user_stack_quality {
 	uint64_t taken, cut_short;
 };
 
-/* Set `config` and the namer's first two members, and zero the rest. */
+/* Set `config`, `split_tables` and the namer's first two members, and zero the rest. */
 struct window {
 	const struct collect_config *config;
 	struct namer namer;
+	const struct split_tables *split_tables;
 
 	struct profile *profile;
 	struct span_stacks span_stacks;

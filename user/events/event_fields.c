@@ -1,0 +1,83 @@
+#include "events/event_fields.h"
+
+#include "events/field_text.h"
+#include "events/where.h"
+#include "util/basics.h"
+
+struct compiled_fields {
+	struct event_fields shared;
+	struct event_format *format;
+	struct event_field splits[FIELD_MAX_SPLITS];
+	const struct warnings *warnings;
+	bool has_hinted[FIELD_MAX_SPLITS];
+};
+
+static void name_leaf(struct event_fields *fields, size_t index, struct split_value value,
+		      char *text, size_t size)
+{
+	struct compiled_fields *compiled = (struct compiled_fields *)fields;
+	const struct event_field *field = &compiled->splits[index];
+	char spelt[FIELD_TEXT_SIZE];
+
+	field_spell(field, value, spelt);
+	snprintf(text, size, "[%s=%s]", field->name, spelt);
+	if (!field_is_untyped(field) || !starts_with(spelt, "0x") || compiled->has_hinted[index])
+		return;
+	compiled->has_hinted[index] = true;
+	warnings_add(compiled->warnings,
+		     "%s does not say what type '%s' has; if it is a string or an int, split by "
+		     "%s:string or %s:s32",
+		     compiled->format->event, field->name, field->name, field->name);
+}
+
+static bool compile_splits(struct compiled_fields *compiled, const string_list *names,
+			   struct error *err)
+{
+	struct field_program *program = &compiled->shared.program;
+
+	if (names->count > FIELD_MAX_SPLITS)
+		return error_usage(err, "%zu fields are more than the limit of %d", names->count,
+				   FIELD_MAX_SPLITS);
+	for (size_t i = 0; i < names->count; i++) {
+		struct event_field *field = &compiled->splits[i];
+
+		if (!event_format_pick(compiled->format, names->items[i], field, err))
+			return false;
+		program->splits[i] = (struct field_split){field->place, field_has_errors(field)};
+		if (field->meaning == MEANS_SYSCALL)
+			program->splits[i].place.source = FIELD_SYSCALL_NUMBER;
+		program->reads_strings |= field_is_string(field);
+	}
+	compiled->shared.split_count = names->count;
+	return true;
+}
+
+struct event_fields *event_fields_compile(const struct event_request *request,
+					  struct event_format *format, struct error *err)
+{
+	struct compiled_fields *compiled = format ? allocate_zeroed(sizeof(*compiled), err) : NULL;
+
+	if (!compiled) {
+		event_format_free(format);
+		return NULL;
+	}
+
+	AUTO(event_fields_free) struct event_fields *fields = &compiled->shared;
+
+	compiled->format = format;
+	compiled->warnings = request->warnings;
+	fields->name_leaf = name_leaf;
+	if (!where_compile(format, request->where, request->weight, &fields->program, err))
+		return NULL;
+	if (compile_splits(compiled, &request->split_fields, err))
+		return TAKE(fields);
+	error_format_prefix(err, "--split");
+	return NULL;
+}
+
+void event_fields_free(struct event_fields *fields)
+{
+	if (fields)
+		event_format_free(((struct compiled_fields *)fields)->format);
+	free(fields);
+}
