@@ -30,9 +30,10 @@ static bool is_function(Elf *elf, const GElf_Sym *symbol)
 	return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
-static char binding_rank(const GElf_Sym *symbol)
+static char traits_of(const GElf_Sym *symbol)
 {
-	return GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? 1 : 0;
+	return (char)((GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? FUNCTION_IS_LOCAL : 0) |
+		      (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? FUNCTION_IS_INDIRECT : 0));
 }
 
 static bool add_function(struct function_table *table, const GElf_Sym *symbol,
@@ -53,7 +54,7 @@ static bool add_function(struct function_table *table, const GElf_Sym *symbol,
 		return true;
 	if (!VEC_RESERVE(&table->names, end))
 		return false;
-	table->names.items[at - 1] = binding_rank(symbol);
+	table->names.items[at - 1] = traits_of(symbol);
 	memcpy(table->names.items + at, name, length);
 	table->names.items[at + length] = '\0';
 	table->names.count = end;
@@ -95,7 +96,7 @@ static bool is_better_known(const char *a, const char *b)
 {
 	int order = COMPARE(strspn(a, "_"), strspn(b, "_"));
 
-	order = order ? order : COMPARE(a[-1], b[-1]);
+	order = order ? order : COMPARE(a[-1] & FUNCTION_IS_LOCAL, b[-1] & FUNCTION_IS_LOCAL);
 	order = order ? order : COMPARE(strlen(a), strlen(b));
 	return (order ? order : strcmp(a, b)) < 0;
 }

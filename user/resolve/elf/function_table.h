@@ -10,7 +10,12 @@
 struct function {
 	uint64_t start;
 	uint32_t size;
-	uint32_t name; /* in function_table.names, after a byte that ranks its binding */
+	uint32_t name; /* in function_table.names, after a byte of enum function_traits */
+};
+
+enum function_traits {
+	FUNCTION_IS_LOCAL = 1,
+	FUNCTION_IS_INDIRECT = 2, /* its code only chooses an implementation, as strlen's does */
 };
 
 /* All zeroes is an empty one. */
@@ -33,4 +38,10 @@ static inline const char *function_name(const struct function_table *table,
 					const struct function *function)
 {
 	return table->names.items + function->name;
+}
+
+static inline bool function_is_indirect(const struct function_table *table,
+					const struct function *function)
+{
+	return function_name(table, function)[-1] & FUNCTION_IS_INDIRECT;
 }

@@ -164,7 +164,8 @@ int binary_open_debug_file(struct binary *binary)
 	return elf && is_intact(binary) ? open_debug_file(binary, elf) : -1;
 }
 
-static bool add_stripped_functions(struct binary *binary, Elf *elf)
+static bool add_stripped_functions(const struct binary *binary, Elf *elf,
+				   struct function_table *table)
 {
 	size_t size = 0;
 	AUTO_CLOSE int fd = open_debug_file(binary, elf);
@@ -172,17 +173,23 @@ static bool add_stripped_functions(struct binary *binary, Elf *elf)
 	AUTO(elf_end)
 	Elf *debug = fd < 0 ? elf_file_from_memory(embedded, size) : elf_file_from_fd(fd);
 
-	return !debug || function_table_add(&binary->functions, debug, SHT_SYMTAB);
+	return !debug || function_table_add(table, debug, SHT_SYMTAB);
+}
+
+bool binary_list_functions(const struct binary *binary, struct function_table *table)
+{
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
+
+	return elf && function_table_add(table, elf, SHT_SYMTAB) &&
+	       (table->functions.count || add_stripped_functions(binary, elf, table)) &&
+	       function_table_add(table, elf, SHT_DYNSYM);
 }
 
 static bool read_functions(struct binary *binary)
 {
 	struct function_table *table = &binary->functions;
-	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
 
-	if (!elf || !function_table_add(table, elf, SHT_SYMTAB) ||
-	    (!table->functions.count && !add_stripped_functions(binary, elf)) ||
-	    !function_table_add(table, elf, SHT_DYNSYM))
+	if (!binary_list_functions(binary, table))
 		return false;
 	function_table_freeze(table);
 	binary->readable_name_of_function = calloc(table->functions.count + 1, sizeof(char *));
@@ -203,6 +210,17 @@ static bool address_of(const struct binary *binary, uint64_t file_offset, uint64
 	VEC_FOR_EACH(segment, &binary->segments) {
 		if (file_offset - segment->file_offset < segment->size) {
 			*address = segment->address + (file_offset - segment->file_offset);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset)
+{
+	VEC_FOR_EACH(segment, &binary->segments) {
+		if (address - segment->address < segment->size) {
+			*file_offset = segment->file_offset + (address - segment->address);
 			return true;
 		}
 	}

@@ -9,6 +9,7 @@
 #include "util/scope.h"
 
 struct binary;
+struct function_table;
 
 /*
  * Takes `fd` and `root`, even when it gives NULL because this is no ELF file. `path` is its place
@@ -29,6 +30,11 @@ int binary_open_debug_file(struct binary *binary);
 void binary_load(struct binary *binary);
 /* Frees all that can be read again. */
 void binary_unload(struct binary *binary);
+
+/* Fills an empty table, with every alias; it is not frozen. False means out of memory. */
+bool binary_list_functions(const struct binary *binary, struct function_table *table);
+/* Where in the file an address of its symbols is. */
+bool binary_offset_of(const struct binary *binary, uint64_t address, uint64_t *file_offset);
 
 /* The demangled name, valid until the next call, and the offset in that function; or NULL. */
 const char *binary_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset);

@@ -1,0 +1,183 @@
+#include "events/uprobe/probes.h"
+
+#include "collect/diagnosis/bpf_trials.h"
+#include "util/basics.h"
+#include "util/files.h"
+#include "util/text.h"
+
+#include <sys/syscall.h>
+
+#define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
+/* Without uprobe.multi, each probe takes a descriptor, and an RCU grace period to remove. */
+#define MOST_SINGLE_PROBES 1000
+#define MOST_MULTI_PROBES 20000
+#define NAMES_IN_WARNINGS 5
+#define KERNELS_ENOTSUPP 524
+
+/* BPF_TRACE_UPROBE_MULTI and its request are newer than the libbpf that we build with. */
+#define UPROBE_MULTI ((enum bpf_attach_type)48)
+
+struct multi_link_request {
+	uint32_t program, target, attach_type, link_flags;
+	uint64_t path, offsets, semaphores, cookies;
+	uint32_t count, at_return, pid, padding;
+};
+
+struct probing {
+	struct attachments *attachments;
+	const struct uprobe_request *request;
+	bool is_multi;
+	/* Parallel to the functions. */
+	VEC(uint64_t) offsets, cookies;
+	struct name_list refused;
+};
+
+static int link_multi(struct multi_link_request request)
+{
+	request.attach_type = UPROBE_MULTI;
+	return (int)syscall(SYS_bpf, BPF_LINK_CREATE, &request, sizeof(request));
+}
+
+static bool kernel_has_multi(void)
+{
+	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, UPROBE_MULTI);
+	const uint64_t offset = 0;
+
+	/* Only a kernel that has it gets as far as finding that this is no regular file. */
+	return program >= 0 &&
+	       link_multi((struct multi_link_request){(uint32_t)program, .path = (uintptr_t) "/",
+						      .offsets = (uintptr_t)&offset, .count = 1}) <
+		       0 &&
+	       errno == EBADF;
+}
+
+bool uprobes_are_available(struct error *err)
+{
+	return file_read_number(UPROBE_PMU_TYPE, -1) >= 0 ||
+	       error_set(err, "this kernel has no uprobes (CONFIG_UPROBE_EVENTS); use -e cpu");
+}
+
+void uprobes_prepare(struct bpf_program *program)
+{
+	if (!bpf_program__autoload(program) && kernel_has_multi())
+		bpf_program__set_expected_attach_type(program, UPROBE_MULTI);
+	bpf_program__set_autoload(program, true);
+}
+
+/* Whether the failure is about the function's first instruction, and not about us. */
+static bool is_refusal(int error_number)
+{
+	return error_number == KERNELS_ENOTSUPP || error_number == EOPNOTSUPP ||
+	       error_number == EINVAL || error_number == ENOEXEC || error_number == EILSEQ;
+}
+
+/* Of functions in one file. False sets errno. */
+static bool link_range(const struct probing *probing, size_t first, size_t count, pid_t pid,
+		       struct attachment *attachment)
+{
+	const struct uprobe_request *request = probing->request;
+	char path[PROBED_PATH_SIZE];
+	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = probing->cookies.items[first],
+		    .retprobe = request->at_return);
+
+	probed_file_path(request->found->functions.items[first].file, path);
+	if (!probing->is_multi) {
+		attachment->link = bpf_program__attach_uprobe_opts(
+			request->program, pid, path, probing->offsets.items[first], &options);
+		return attachment->link;
+	}
+	attachment->fd = link_multi((struct multi_link_request){
+		(uint32_t)bpf_program__fd(request->program), .path = (uintptr_t)path,
+		.offsets = (uintptr_t)(probing->offsets.items + first),
+		.cookies = (uintptr_t)(probing->cookies.items + first), .count = (uint32_t)count,
+		.at_return = request->at_return, .pid = pid == EVERY_PROCESS ? 0 : (uint32_t)pid});
+	return attachment->fd >= 0;
+}
+
+/* uprobe.multi takes all of its functions or none, so a refused one is found by halving. */
+static bool attach_range(struct probing *probing, size_t first, size_t count, pid_t pid,
+			 struct error *err)
+{
+	const char *name = probing->request->found->functions.items[first].name;
+	struct attachment attachment = {.cpu = EVERY_CPU};
+
+	if (probing->is_multi || count == 1) {
+		if (link_range(probing, first, count, pid, &attachment))
+			return attachments_add(probing->attachments, attachment, err);
+		if (!is_refusal(errno)) {
+			error_errno(err, "cannot attach a uprobe to %s", name);
+			return uprobes_explain(err);
+		}
+	}
+	if (count > 1)
+		return attach_range(probing, first, count / 2, pid, err) &&
+		       attach_range(probing, first + count / 2, count - count / 2, pid, err);
+	name_list_add(&probing->refused, name);
+	return true;
+}
+
+static bool attach_all(struct probing *probing, struct error *err)
+{
+	const struct uprobe_request *request = probing->request;
+	const struct user_function *functions = request->found->functions.items;
+	size_t count = request->found->functions.count;
+
+	for (size_t i = 0; i < count; i++)
+		if (!VEC_PUSH(&probing->offsets, functions[i].offset) ||
+		    !VEC_PUSH(&probing->cookies, request->cookie + i * request->cookie_step))
+			return error_no_memory(err);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && functions[end].file == functions[first].file)
+			end++;
+		if (!attach_range(probing, first, end - first, functions[first].file->only_pid,
+				  err))
+			return false;
+	}
+	return true;
+}
+
+bool uprobes_explain(struct error *err)
+{
+	if (err->errno_value != EACCES && err->errno_value != EPERM)
+		return diagnosis_explain(err);
+	TEXT_APPEND(err->message, "; ",
+		    "this kernel gives uprobes only to CAP_SYS_ADMIN, so use sudo");
+	return false;
+}
+
+bool uprobes_attach(struct attachments *attachments, const struct uprobe_request *request,
+		    struct error *err)
+{
+	struct probing probing = {attachments, request,
+				  bpf_program__expected_attach_type(request->program) ==
+					  UPROBE_MULTI,
+				  .refused.limit = NAMES_IN_WARNINGS};
+	size_t count = request->found->functions.count;
+	size_t limit = probing.is_multi ? MOST_MULTI_PROBES : MOST_SINGLE_PROBES;
+
+	if (count > limit)
+		return error_usage(err,
+				   "'%s' matches %zu functions, and the limit is %zu%s; narrow the "
+				   "glob",
+				   request->event->name, count, limit,
+				   probing.is_multi ? "" : " on a kernel without uprobe.multi");
+
+	bool is_attached = attach_all(&probing, err);
+
+	VEC_FREE(&probing.offsets);
+	VEC_FREE(&probing.cookies);
+	if (!is_attached)
+		return false;
+	if (probing.refused.count == count)
+		return error_set(err,
+				 "the kernel cannot probe the first instruction of %s; probe a "
+				 "caller instead",
+				 name_list_finish(&probing.refused));
+	if (probing.refused.count && !request->at_return)
+		warnings_add(attachments->config->warnings,
+			     "%s: the kernel cannot probe the first instruction of %zu of the %zu "
+			     "functions: %s",
+			     request->event->name, probing.refused.count, count,
+			     name_list_finish(&probing.refused));
+	return true;
+}
