@@ -162,18 +162,30 @@ static __always_inline void fill_record(struct stack_record *record, const struc
 	__sync_lock_test_and_set(&record->values.hits, 1);
 }
 
+/* The offset of `size` bytes in the tally's table. record_at() refuses it if that is full. */
+static __always_inline __u64 claim_table_space(const struct tally *tally, __u64 size)
+{
+	struct cpu_state *owner = state_of_cpu(tally->table);
+
+	return owner ? settings.index_slots * sizeof(__u32) +
+			       __sync_fetch_and_add(&owner->record_bytes[tally->half & 1], size)
+		     : settings.table_size;
+}
+
+static __always_inline void publish_record(__u32 *slot, __u64 offset, __u64 size)
+{
+	__sync_lock_test_and_set(slot, offset);
+	if (!settings.tables_are_polled && offset < settings.table_size / 4 &&
+	    offset + size >= settings.table_size / 4)
+		wake_userspace();
+}
+
 /* `form` is SAMPLE_ONE_DURATION, SAMPLE_HISTOGRAM or 0. */
 static __noinline bool add_record(char *table, __u32 *slot, const struct tally *tally, __u32 form)
 {
-	struct cpu_state *owner = state_of_cpu(tally->table);
 	__u64 own_size = record_size(tally->sample, form);
 	__u64 size = own_size + (tally->other ? record_size(tally->other, 0) : 0);
-
-	if (!owner)
-		return false;
-
-	__u64 offset = settings.index_slots * sizeof(*slot) +
-		       __sync_fetch_and_add(&owner->record_bytes[tally->half & 1], size);
+	__u64 offset = claim_table_space(tally, size);
 	struct stack_record *record = record_at(table, offset);
 
 	if (!record)
@@ -186,18 +198,29 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 		store_stack(second, tally->other, 0);
 	}
 	fill_record(record, tally, form);
-	__sync_lock_test_and_set(slot, offset);
-	if (!settings.tables_are_polled && offset < settings.table_size / 4 &&
-	    offset + size >= settings.table_size / 4)
-		wake_userspace();
+	publish_record(slot, offset, size);
 	return true;
+}
+
+/* A CPU that came online later shares a table, which the atomics make safe. */
+static __always_inline __u32 table_of_cpu(__u32 cpu)
+{
+	__u32 count = settings.table_count;
+
+	return cpu < count || !count ? cpu : cpu % count;
+}
+
+static __always_inline char *table_for(const struct tally *tally)
+{
+	__u32 key = tally->half * settings.table_count + tally->table;
+
+	return bpf_map_lookup_elem(&tables, &key);
 }
 
 /* Most stacks occur once, so only a timed stack's second hit makes a record with a histogram. */
 static __always_inline bool add_to_table(const struct tally *tally)
 {
-	__u32 key = tally->half * settings.table_count + tally->table;
-	char *table = bpf_map_lookup_elem(&tables, &key);
+	char *table = table_for(tally);
 	__u64 id = record_id(tally);
 	__u32 form = tally->length_ns ? SAMPLE_ONE_DURATION : 0;
 	__u32 *slot = NULL;
@@ -235,17 +258,24 @@ static __always_inline bool add_to_table(const struct tally *tally)
 /* The caller holds a context of that CPU and half, and has counted the hit as seen. */
 static __always_inline void store_tally(__u32 cpu, __u32 half, struct tally *tally)
 {
-	__u32 count = settings.table_count;
-
-	/* A CPU that came online later shares a table, which the atomics make safe. */
-	tally->table = cpu < count || !count ? cpu : cpu % count;
+	tally->table = table_of_cpu(cpu);
 	tally->half = half;
 	if (!add_to_table(tally))
 		lose_in_half(half, tally->sample->key.event, LOSS_TABLE_FULL, 1, tally->weight);
 }
 
+/*
+ * True if the hit is not to be counted now, since --during has yet to decide on its call. `flags`
+ * and the rest are as in a tally. core/during/holding.h defines it.
+ */
+bool hold_hit(const struct sample *sample, const struct sample *other, __u64 weight,
+	      __u64 length_ns, __u32 flags);
+
 static __always_inline void count_tally(const struct context *context, struct tally *tally)
 {
+	if (calls_are_chosen() && hold_hit(tally->sample, tally->other, tally->weight,
+					   tally->length_ns, tally->flags))
+		return;
 	context->counters->seen++;
 	store_tally(context->cpu, context->half, tally);
 }

@@ -1,6 +1,7 @@
 /* Decides whether a task is a target, and follows a command's descendants. */
 #pragma once
 
+#include "core/during/insiders.h"
 #include "core/identity.h"
 
 #define DEEPEST_CGROUP 32
@@ -185,7 +186,13 @@ static __noinline bool current_is_target(void)
 	return is_target(NULL);
 }
 
-static __always_inline bool is_wanted(void)
+/* Whether the calls of --during are followed in the current thread. */
+static __always_inline bool is_watched(void)
 {
 	return running && (!settings.targets || current_is_target());
+}
+
+static __always_inline bool is_wanted(void)
+{
+	return is_watched() && is_in_call(NULL);
 }

@@ -15,6 +15,14 @@ static __always_inline __u64 global_ids(struct task_struct *task)
 	return task ? (__u64)task->tgid << 32 | (__u32)task->pid : bpf_get_current_pid_tgid();
 }
 
+/* Every CPU's idle thread has the ID 0. */
+static __always_inline __u32 unique_thread_id(struct task_struct *task)
+{
+	__u32 tid = TID_OF(global_ids(task));
+
+	return tid ? tid : PID_LIMIT + bpf_get_smp_processor_id();
+}
+
 static __noinline __u32 number_in_our_namespace(struct pid *pid)
 {
 	const char *numbers = (const char *)&pid->numbers[0];

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "core/during/insiders.h"
 #include "core/generations.h"
 #include "core/identity.h"
 #include "stacks/kernel_stack.h"
@@ -39,6 +40,8 @@ static __always_inline void start_sample(struct task_struct *task, __u32 event,
 
 	*key = (struct sample_key){.event = event};
 	read_comm(task, key->comm);
+	if (calls_are_chosen())
+		sample->thread = unique_thread_id(task);
 	if (settings.user_stacks || settings.split & SPLIT_PID) {
 		__u64 ids = local_ids(task);
 

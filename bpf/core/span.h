@@ -46,7 +46,7 @@ static __always_inline void begin_span(void *ctx, struct hit hit, struct task_st
 	struct context context = {.entry_frame = hit.entry_frame};
 
 	if (!span || !claim_context(&context)) {
-		lose(hit.event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
+		lose_if_kept(hit.event, span ? LOSS_NESTING : LOSS_NO_MEMORY, 1, 0);
 		return;
 	}
 	take_span_stack(ctx, hit, current, &context, &span->sample);
@@ -128,6 +128,7 @@ static __always_inline void count_span_so_far(struct span *span, __u64 shortest_
 	/* The copy is whole if the swap shows that the span has not ended since. */
 	bpf_probe_read_kernel(context.sample, sizeof(*context.sample), &span->sample);
 	if (since && since < now && now - span->began_ns >= shortest_ns &&
+	    call_is_kept(context.sample) &&
 	    __sync_val_compare_and_swap(&span->counted_until_ns, since, length_ns ? 0 : now) ==
 		    since)
 		count_duration(&context, context.sample, now - since, length_ns);

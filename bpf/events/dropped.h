@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "core/during/holding.h"
 #include "core/filter.h"
 
 struct sampler_state {
@@ -41,7 +42,7 @@ static __always_inline void note_dropped(struct sampler_state *sampler, __u32 ev
 {
 	bool owner_is_known = true;
 
-	if (settings.targets & ~BY(TARGET_CPU)) {
+	if (settings.targets & ~BY(TARGET_CPU) || during_choice) {
 		__u64 stint = current_stint();
 
 		owner_is_known = stint == sampler->stint;
@@ -53,7 +54,7 @@ static __always_inline void note_dropped(struct sampler_state *sampler, __u32 ev
 	struct cpu_state *cpu = state_of_cpu(bpf_get_smp_processor_id());
 
 	if (owner_is_known && wanted)
-		lose(event, LOSS_DROPPED, samples, samples * weight_of_each);
+		lose_if_kept(event, LOSS_DROPPED, samples, samples * weight_of_each);
 	else if (!owner_is_known && cpu)
 		__sync_fetch_and_add(&cpu->unowned_drops, samples);
 }

@@ -67,7 +67,7 @@ static __noinline void begin_lock_wait(struct bpf_raw_tracepoint_args *ctx, __u6
 	if (!wait) {
 		/* A mutex has begun by spinning before it sleeps. */
 		if (flags != LOCK_IS_MUTEX)
-			lose(lock_wait_event, LOSS_TOO_MANY_WAITS, 1, 0);
+			lose_if_kept(lock_wait_event, LOSS_TOO_MANY_WAITS, 1, 0);
 		return;
 	}
 	wait->spinner =

@@ -156,7 +156,7 @@ int on_new_thread(__u64 *args)
 {
 	struct task_struct *task = (struct task_struct *)args[0];
 
-	if (!running || !is_target(task))
+	if (!running || during_choice || !is_target(task))
 		return 0;
 
 	struct span *sleep = make_span(SLEEPS, task);
@@ -180,7 +180,7 @@ static __noinline void take_waker(__u64 *args, __u64 entry_frame)
 	struct span *waking = task == waker ? NULL : find_span(WAKINGS, task);
 	struct context context = {.entry_frame = entry_frame};
 
-	if (!waking || !claim_context(&context))
+	if (!waking || !is_in_call(task) || !claim_context(&context))
 		return;
 
 	__u64 now = bpf_ktime_get_ns();
@@ -211,7 +211,7 @@ int find_sleepers(struct bpf_iter__task *ctx)
 	enum sleep_state blocked_state = blocked_state_of(!state || state & TASK_WAKING, state);
 
 	if (state & (TASK_DEAD | TASK_NEW) || is_on_cpu(task) || !wait_is_wanted(blocked_state) ||
-	    !is_target(task))
+	    !is_target(task) || !is_in_call(task))
 		return 0;
 
 	struct span *sleep = make_span(EARLY_SLEEPS, task);

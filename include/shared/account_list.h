@@ -55,7 +55,20 @@
 	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
 		.note = "; cannot know if all of the command's threads were followed", \
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
-			"so threads may be missing; --cgroup does not depend on those")
+			"so threads may be missing; --cgroup does not depend on those") \
+	/* The windows that were recorded with --during, and its calls. */ \
+	USERSPACE(during_windows) \
+	PER_CPU(during_calls, .group = "during", .key = "calls", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_ns, .group = "during", .key = "ns", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_kept, .group = "during", .key = "kept", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_kept_ns, .group = "during", .key = "kept_ns", \
+		.needs = ACCOUNT_during_windows) \
+	PER_CPU(during_open, .group = "during", .key = "open", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_unfollowed, .group = "during", .key = "missed", .is_doubt = true, \
+		.note = "; cannot know of the events in {n} call{s} that --during missed", \
+		.warning = "--during missed the entry or return of {n} calls: they never " \
+			"returned, or the kernel skipped our program, or too many were open at " \
+			"once; name a target, or fewer calls", .warn_from = 1)
 
 /* An ID, the name in --stats and in a [lost: NAME] frame, and what the user can do about it. */
 #define LOSSES(ROW) \
@@ -70,6 +83,9 @@
 		"the kernel had no memory for a sleeping thread's stack; name a target") \
 	ROW(TOO_MANY_WAITS, "too many waits", "more threads waited for locks at once than " \
 		"there was room for; name a target, or start once its threads exist") \
+	ROW(HOLD_FULL, "call too large", "there was no room to hold more stacks until their call " \
+		"returned; choose calls by a shorter --slower alone, lower --frequency, or raise " \
+		"--map-size if many threads are in such calls at once") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

@@ -120,6 +120,7 @@ struct sample_key {
 struct sample {
 	__u64 id;
 	struct sample_key key;
+	__u64 thread; /* with --during: whose call decides whether it is kept */
 	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
 	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };

@@ -25,14 +25,6 @@ const volatile __u32 lock_set_count = 0; /* without lock-wait */
 PLAIN_ARRAY(lock_sets, struct slot_set, SIZED_BY_USERSPACE);
 PLAIN_ARRAY(lock_waits, struct lock_wait, SIZED_BY_USERSPACE);
 
-/* Every CPU's idle thread has the ID 0. */
-static __always_inline __u32 waiter_id(void)
-{
-	__u32 tid = TID_OF(global_ids(NULL));
-
-	return tid ? tid : PID_LIMIT + bpf_get_smp_processor_id();
-}
-
 /* Waits nest, so the thread alone does not tell them apart. */
 static __always_inline __u64 lock_wait_key(__u32 waiter, __u64 lock)
 {
@@ -42,7 +34,7 @@ static __always_inline __u64 lock_wait_key(__u32 waiter, __u64 lock)
 /* These two are global, so that the verifier does not follow their callers once for each slot. */
 __noinline __u32 find_lock_slot(__u64 lock)
 {
-	__u32 waiter = waiter_id(), number = waiter % lock_set_count;
+	__u32 waiter = unique_thread_id(NULL), number = waiter % lock_set_count;
 	struct slot_set *set = bpf_map_lookup_elem(&lock_sets, &number);
 	__u64 key = lock_wait_key(waiter, lock);
 
@@ -54,7 +46,7 @@ __noinline __u32 find_lock_slot(__u64 lock)
 
 __noinline __u32 claim_lock_slot(__u64 lock)
 {
-	__u32 waiter = waiter_id(), number = waiter % lock_set_count;
+	__u32 waiter = unique_thread_id(NULL), number = waiter % lock_set_count;
 	struct slot_set *set = bpf_map_lookup_elem(&lock_sets, &number);
 	__u64 key = lock_wait_key(waiter, lock);
 

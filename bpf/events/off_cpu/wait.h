@@ -86,6 +86,10 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 	if (settings.copy_chunks)
 		part.flags |= claim_copy(stretch->copy, stretch->sample, until - from,
 					 stretch->is_asleep);
+	if (calls_are_chosen() &&
+	    hold_hit(stretch->sample, with_wakers ? part.other : NULL, until - since,
+		     part.is_over ? until - from : 0, part.flags))
+		return;
 	context->counters->seen++;
 	store_wait_part(&(struct part_tally){until - since, part.is_over ? until - from : 0,
 					     context->cpu, context->half, part.flags,
@@ -197,7 +201,7 @@ static __always_inline void count_wait_so_far(struct span *span, struct task_str
 
 	if (min_sleep_ns && part_began > run_start_ns && now - part_began < min_sleep_ns)
 		now = stretch.now_ns = part_began;
-	if (second && since && since < now &&
+	if (second && since && since < now && call_is_kept(stretch.sample) &&
 	    __sync_val_compare_and_swap(&span->counted_until_ns, since,
 					stretch.is_last ? 0 : now) == since)
 		count_stretch(&stretch, task, waker && wait.runnable_ns ? second : NULL, holder,
