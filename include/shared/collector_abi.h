@@ -128,7 +128,8 @@ struct sample {
 /* A part that a span holds, and that may be counted at any later time. */
 struct held_stack {
 	__u64 taken_ns;
-	__u32 pid, is_user;
+	__u32 pid;
+	__u16 is_user, tag;
 };
 
 struct raw_values {

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "collect/cpus.h"
+#include "collect/during.h"
 #include "util/basics.h"
 #include "util/files.h"
 
@@ -38,6 +39,7 @@ static void set_options(struct collector *collector)
 	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);
 	fields_prepare(collector->bpf, config);
+	during_prepare(collector->bpf, config);
 	tables_prepare(collector->bpf, config, &collector->online);
 }
 

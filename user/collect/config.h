@@ -47,6 +47,7 @@ struct collect_config {
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
 	const char *where; /* as it was given, for titles; or NULL */
+	const char *during; /* likewise. With it, `where` and `slower_ns` choose among its calls. */
 	const struct warnings *warnings;
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };

@@ -159,6 +159,22 @@ static void describe_accounts(const struct profile *profile, char *line)
 			fill_in(accounts, account, account_kinds[account].note, line);
 }
 
+static void describe_calls(const struct profile_accounts *accounts, char *line)
+{
+	if (!accounts->during_windows)
+		return;
+	if (!*line)
+		APPEND(line, "", "no events");
+	APPEND(line, "; ", "kept %s of %s call%s", grouped(accounts->during_kept).text,
+	       grouped(accounts->during_calls).text, accounts->during_calls == 1 ? "" : "s");
+	if (accounts->during_ns)
+		APPEND(line, ", ", "%s of %s",
+		       accounts->during_kept_ns ? duration_scaled(accounts->during_kept_ns).text : "0 s",
+		       duration_scaled(accounts->during_ns).text);
+	if (accounts->during_open)
+		APPEND(line, " ", "(%s still open at the end)", grouped(accounts->during_open).text);
+}
+
 static void describe_filtering(const struct profile *profile, char *line)
 {
 	if (!profile->accounts.filtered_weight)
@@ -180,6 +196,7 @@ struct description profile_describe(const struct profile *profile)
 	describe_subject(profile, description.subject);
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
+	describe_calls(&profile->accounts, description.accounts);
 	describe_filtering(profile, description.accounts);
 	for (size_t i = 0; i < profile_caution_count(profile); i++) {
 		APPEND(description.accounts, "; ", "warning: %s",

@@ -2,6 +2,7 @@
 
 #include "collect/collector.h"
 #include "collect/cpus.h"
+#include "collect/during.h"
 #include "collect/hotplug.h"
 #include "track/kernel_unwinder.h"
 #include "util/basics.h"
@@ -220,10 +221,11 @@ static bool list_held_stacks(struct recorder *recorder, held_stacks *held)
 	struct error ignored;
 
 	if (!bpf->bss->running ||
-	    (programs_hold_stacks(bpf) && now < recorder->listed_ns + LISTING_INTERVAL_NS))
+	    ((programs_hold_stacks(bpf) || during_holds_stacks(bpf)) && now < recorder->listed_ns + LISTING_INTERVAL_NS))
 		return false;
 	recorder->listed_ns = now;
-	return programs_list_held_stacks(bpf, held, &ignored);
+	return programs_list_held_stacks(bpf, held, &ignored) &&
+	       during_list_held_stacks(bpf, held, &ignored);
 }
 
 static void drain(struct recorder *recorder)
@@ -249,6 +251,11 @@ static void drain(struct recorder *recorder)
 
 	kernel_unwinder_note(&recorder->unwinder, recorder->collector.bpf, &counters);
 	window_add_counters(window, &counters);
+	/* A record that --during holds can come long after the copy of its stack. */
+	if (!during_holds_stacks(recorder->collector.bpf))
+		span_stacks_end_drain(&window->span_stacks, &(held_stacks){0});
+	else if (may_forget)
+		span_stacks_end_drain(&window->span_stacks, &held);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
 	if (may_forget && !recorder->has_failed)

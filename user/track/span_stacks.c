@@ -62,8 +62,15 @@ static void drop_older(struct stack_shelf *pair)
 	pair[0] = (struct stack_shelf){0};
 }
 
-void span_stacks_end_drain(struct span_stacks *stacks)
+void span_stacks_end_drain(struct span_stacks *stacks, const held_stacks *held)
 {
+	VEC_FOR_EACH(part, held) {
+		struct span_name name = {part->taken_ns, part->pid, part->tag};
+		struct unwound_stack stack;
+
+		if (part->is_user && find_on(&stacks->ended[1], name, &stack))
+			shelve(&stacks->ended[0], name, stack);
+	}
 	drop_older(stacks->ended);
 }
 

@@ -28,6 +28,7 @@ void span_stacks_add(struct span_stacks *stacks, const struct copied_sample *cop
 bool span_stacks_find(struct span_stacks *stacks, const struct raw_sample *record,
 		      struct unwound_stack *found);
 
-void span_stacks_end_drain(struct span_stacks *stacks);
+/* Keeps the stacks of `held` records for longer. */
+void span_stacks_end_drain(struct span_stacks *stacks, const held_stacks *held);
 void span_stacks_end_window(struct span_stacks *stacks);
 void span_stacks_clear(struct span_stacks *stacks);

@@ -279,6 +279,5 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
 	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
-	span_stacks_end_drain(&window->span_stacks);
 	window->cgroups.is_fresh = false;
 }
