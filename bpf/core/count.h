@@ -273,8 +273,8 @@ bool hold_hit(const struct sample *sample, const struct sample *other, __u64 wei
 
 static __always_inline void count_tally(const struct context *context, struct tally *tally)
 {
-	if (calls_are_chosen() && hold_hit(tally->sample, tally->other, tally->weight,
-					   tally->length_ns, tally->flags))
+	if (calls_are_chosen() &&
+	    hold_hit(tally->sample, tally->other, tally->weight, tally->length_ns, tally->flags))
 		return;
 	context->counters->seen++;
 	store_tally(context->cpu, context->half, tally);

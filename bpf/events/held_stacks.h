@@ -11,8 +11,8 @@ static __always_inline void report_span(struct seq_file *out, const struct span 
 		return;
 	FOR_EACH_PART(part) {
 		const struct part_key *key = &span->sample.key.parts[part];
-		struct held_stack held = {span->sample.taken_ns[part], key->pid,
-					  PART_IS_USER(part), key->tag};
+		struct held_stack held = {span->sample.taken_ns[part], key->pid, PART_IS_USER(part),
+					  key->tag};
 
 		if (takes_part(part) && key->depth)
 			bpf_seq_write(out, &held, sizeof(held));

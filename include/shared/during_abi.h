@@ -46,6 +46,9 @@ struct insider {
 	__u32 records; /* numbers its held records */
 	__u32 innermost_from; /* the first number that belongs to its innermost call */
 	__u32 loss_number; /* its latest loss takes a number too; 0 if it has none */
+	__u16 last_page; /* of its hold, once that has been taken at the end of the run */
+	__u8 needs_only_time; /* to be kept: its outermost call has passed any --where */
+	__u8 outermost_is_kept;
 	struct held_loss losses[HELD_LOSS_KINDS];
 };
 

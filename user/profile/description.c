@@ -169,10 +169,12 @@ static void describe_calls(const struct profile_accounts *accounts, char *line)
 	       grouped(accounts->during_calls).text, accounts->during_calls == 1 ? "" : "s");
 	if (accounts->during_ns)
 		APPEND(line, ", ", "%s of %s",
-		       accounts->during_kept_ns ? duration_scaled(accounts->during_kept_ns).text : "0 s",
+		       accounts->during_kept_ns ? duration_scaled(accounts->during_kept_ns).text
+						: "0 s",
 		       duration_scaled(accounts->during_ns).text);
 	if (accounts->during_open)
-		APPEND(line, " ", "(%s still open at the end)", grouped(accounts->during_open).text);
+		APPEND(line, " ", "(%s still open at the end)",
+		       grouped(accounts->during_open).text);
 }
 
 static void describe_filtering(const struct profile *profile, char *line)

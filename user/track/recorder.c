@@ -220,8 +220,8 @@ static bool list_held_stacks(struct recorder *recorder, held_stacks *held)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct error ignored;
 
-	if (!bpf->bss->running ||
-	    ((programs_hold_stacks(bpf) || during_holds_stacks(bpf)) && now < recorder->listed_ns + LISTING_INTERVAL_NS))
+	if (!bpf->bss->running || ((programs_hold_stacks(bpf) || during_holds_stacks(bpf)) &&
+				   now < recorder->listed_ns + LISTING_INTERVAL_NS))
 		return false;
 	recorder->listed_ns = now;
 	return programs_list_held_stacks(bpf, held, &ignored) &&

@@ -36,8 +36,8 @@ __noinline int hold_loss(__u32 place, __u64 kind, __u64 hits, __u64 weight)
 static __always_inline bool is_sure_to_be_kept(const struct insider *insider)
 {
 	return insider->state & INSIDER_KEPT ||
-	       (during_choice == DURING_BY_TIME &&
-		bpf_ktime_get_ns() - insider->began_ns > during_slower_ns);
+	       (insider->needs_only_time &&
+		bpf_ktime_get_ns() - insider->began_ns >= during_slower_ns);
 }
 
 /* Whether a hit of the current thread would be held. */

@@ -139,9 +139,9 @@ static long replay_record(__u32 index, struct replay *replay)
 
 	if (hits && !replay->has_context)
 		lose(record->key.event, LOSS_NESTING, hits, record->values.weight);
-	else if (hits && !store_held_record(replay->cpu, replay->half,
-					    replay->offset + offsetof(struct held_record, record),
-					    hits))
+	else if (hits &&
+		 !store_held_record(replay->cpu, replay->half,
+				    replay->offset + offsetof(struct held_record, record), hits))
 		lose_in_half(replay->half, record->key.event, LOSS_TABLE_FULL, hits,
 			     record->values.weight);
 	replay->hits += hits;
@@ -157,8 +157,9 @@ static __always_inline void replay_hold(const struct context *context, __u32 fir
 	if (!hold)
 		return;
 
-	struct replay replay = {0, hold->newest, from, context ? context->cpu : 0,
-				context ? context->half : 0, context};
+	struct replay replay = {
+		0,	hold->newest, from, context ? context->cpu : 0, context ? context->half : 0,
+		context};
 
 	bpf_loop(MOST_HELD_RECORDS, replay_record, &replay, 0);
 	if (context)

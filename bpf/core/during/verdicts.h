@@ -11,18 +11,30 @@
 /* An adder is done in a microsecond, unless it has been preempted. */
 #define ADDER_SPINS 100000
 
-/* What an open call remembers of its thread's insider, as that was when the call began. */
-struct during_mark {
-	__u32 first_record, outer_from;
-	__u64 kept_ns;
+enum during_role {
+	ROLE_OUTERMOST,
+	ROLE_INNER,
+	ROLE_REJECTED, /* by --where, at its entry: it is only counted */
+	ROLE_UNFOLLOWED,
 };
 
-/* A call of --during, as it is now. */
+/* An open call of --during. */
 struct during_call {
-	struct during_mark mark;
-	__u64 began_ns, now_ns; /* the first is 0 for a call that began before the run */
+	__u64 began_ns; /* 0 if that was before the run */
 	__u32 thread;
-	bool is_outermost, is_kept;
+	__u32 is_counted;
+	/* Of an inner call: its thread's insider, as that was when it began. */
+	__u64 kept_ns;
+	__u32 first_record, outer_from;
+	__u8 role;
+	bool is_nested; /* its time is part of another call's */
+};
+
+/* What --where says at a call's entry. */
+enum early_verdict {
+	EARLY_UNKNOWN,
+	EARLY_PASSED,
+	EARLY_REJECTED,
 };
 
 #define ADD_TO_ACCOUNT(name, amount) \
@@ -79,112 +91,126 @@ __noinline int keep_held(__u32 place, __u32 page, __u32 from)
 	return 0;
 }
 
-/* Takes the thread out of its call. From here on, its hits are not wanted. */
-static __always_inline void leave_call(struct insider *insider, __u32 place, bool is_kept)
+static __always_inline void enter_outermost_call(struct during_call *call, bool has_passed)
 {
-	__u32 page = INSIDER_PAGE(__sync_lock_test_and_set(&insider->state, 0));
+	struct insider *insider = insider_in(claim_insider_place(call->thread));
 
-	if (!calls_are_chosen())
-		return;
-	if (is_kept)
-		keep_held(place, page, 0);
-	if (insider->loss_number)
-		settle_held_losses(place, false);
-	if (page)
-		free_hold(page);
-}
-
-static __always_inline void enter_outermost_call(const struct during_call *call)
-{
-	__u32 place = find_insider_place(call->thread);
-	struct insider *insider = insider_in(place);
-
-	/* One is left only if the end of an earlier call was never seen. */
-	if (insider)
-		leave_call(insider, place, false);
-	else
-		insider = insider_in(claim_insider_place(call->thread));
 	if (!insider) {
+		call->role = ROLE_UNFOLLOWED;
 		ADD_TO_ACCOUNT(during_unfollowed, 1);
 		return;
 	}
 	insider->began_ns = call->began_ns;
 	insider->counted_until_ns = call->began_ns ?: run_start_ns;
-	insider->kept_ns = insider->records = insider->innermost_from = 0;
-	store_after_other_writes(&insider->state, call->now_ns << INSIDER_CALL_SHIFT |
-							  INSIDER_IN_CALL |
-							  (calls_are_chosen() ? 0 : INSIDER_KEPT));
+	insider->kept_ns = insider->records = insider->innermost_from = insider->last_page = 0;
+	insider->needs_only_time = has_passed;
+	insider->outermost_is_kept = false;
+	/* Last: from here on, the thread's hits are wanted. */
+	store_after_other_writes(&insider->state,
+				 call->began_ns << INSIDER_CALL_SHIFT | INSIDER_IN_CALL |
+					 (has_passed && !during_slower_ns ? INSIDER_KEPT : 0));
 }
 
-/* Fills in the call's mark. */
-__noinline int during_begin(struct during_call *call)
+/* `is_nested` says that another call is open around it, even if that one was rejected. */
+__noinline int during_begin(struct during_call *call, __u32 thread, __u64 began_ns, bool is_nested,
+			    __u32 verdict)
 {
 	if (!during_choice || !call)
 		return 0;
-	call->mark = (struct during_mark){};
-	if (call->is_outermost) {
-		enter_outermost_call(call);
-		return 0;
-	}
 
-	struct insider *insider = during_choice == DURING_BY_FIELDS
-					  ? insider_in(find_insider_place(call->thread))
-					  : NULL;
+	struct insider *insider = insider_in(find_insider_place(thread));
 
-	if (insider) {
-		call->mark = (struct during_mark){insider->records + 1, insider->innermost_from,
-						  insider->kept_ns};
-		insider->innermost_from = call->mark.first_record;
+	*call = (struct during_call){began_ns, thread, .is_nested = is_nested || insider};
+	if (verdict == EARLY_REJECTED) {
+		call->role = ROLE_REJECTED;
+	} else if (!insider) {
+		enter_outermost_call(call, verdict == EARLY_PASSED);
+	} else {
+		call->role = ROLE_INNER;
+		call->kept_ns = insider->kept_ns;
+		call->first_record = insider->records + 1;
+		call->outer_from = insider->innermost_from;
+		if (during_choice == DURING_BY_FIELDS)
+			insider->innermost_from = call->first_record;
 	}
 	return 0;
 }
 
-/* Of the outermost call, up to now. Inner calls that were kept have counted their own time. */
-static __always_inline void count_call_time(struct insider *insider, __u64 time_ns, bool is_kept)
+/* Of the outermost call. Inner calls that were kept have counted their own time. */
+static __always_inline void count_outermost_time(struct insider *insider,
+						 const struct during_call *call, __u64 time_ns,
+						 bool is_kept)
 {
-	ADD_TO_ACCOUNT(during_ns, time_ns);
-	if (is_kept)
-		ADD_TO_ACCOUNT(during_kept_ns,
-			       difference(time_ns, __sync_lock_test_and_set(&insider->kept_ns, 0)));
+	if (!call->is_nested)
+		ADD_TO_ACCOUNT(during_ns, time_ns);
+	if (!is_kept)
+		return;
+	insider->outermost_is_kept = true;
+	ADD_TO_ACCOUNT(during_kept_ns,
+		       difference(time_ns, __sync_lock_test_and_set(&insider->kept_ns, 0)));
 }
 
 static __always_inline void count_inner_time(struct insider *insider,
-					     const struct during_call *call)
+					     const struct during_call *call, __u64 now)
 {
-	__u64 counted = difference(insider->kept_ns, call->mark.kept_ns);
-	__u64 time = difference(call->now_ns - call->began_ns, counted);
+	__u64 counted = difference(insider->kept_ns, call->kept_ns);
+	__u64 time = difference(difference(now, call->began_ns), counted);
 
+	if (insider->outermost_is_kept)
+		return;
 	insider->kept_ns += time;
 	ADD_TO_ACCOUNT(during_kept_ns, time);
 }
 
-static __always_inline void end_inner_call(struct insider *insider, __u32 place,
-					   const struct during_call *call)
+/* Once, although a call that is counted at the end of the run may return a moment later. */
+static __always_inline bool count_during_call(struct during_call *call, __u64 now, bool is_kept)
 {
-	if (call->is_kept) {
-		/* As an adder, so that no other CPU takes the hold meanwhile. */
-		__u64 state = __sync_fetch_and_add(&insider->state, 1);
-
-		if (!(state & INSIDER_KEPT)) {
-			/* A hit that interrupts this must not add to a record that is leaving. */
-			insider->innermost_from = insider->records + 1;
-			keep_held(place, INSIDER_PAGE(state), call->mark.first_record);
-			count_inner_time(insider, call);
-		}
-		__sync_fetch_and_add(&insider->state, -1);
-	}
-	insider->innermost_from = call->mark.outer_from;
-}
-
-static __always_inline void count_during_call(const struct during_call *call)
-{
+	if (call->role == ROLE_UNFOLLOWED || __sync_lock_test_and_set(&call->is_counted, 1))
+		return false;
 	ADD_TO_ACCOUNT(during_calls, 1);
-	if (call->is_kept)
+	if (is_kept)
 		ADD_TO_ACCOUNT(during_kept, 1);
+	if (call->role == ROLE_REJECTED && !call->is_nested)
+		ADD_TO_ACCOUNT(during_ns, difference(now, call->began_ns ?: run_start_ns));
+	return true;
 }
 
-/* While the thread runs none of its own code: in it, or after its exit. */
-__noinline int during_end(const struct during_call *call)
+static __always_inline void end_outermost_call(struct insider *insider, __u32 place,
+					       const struct during_call *call, __u64 now,
+					       bool is_kept)
+{
+	/* First: from here on, the thread's hits are not wanted. */
+	__u32 page = INSIDER_PAGE(__sync_lock_test_and_set(&insider->state, 0));
+	__u64 since = __sync_lock_test_and_set(&insider->counted_until_ns, 0);
+
+	if (since)
+		count_outermost_time(insider, call, difference(now, since), is_kept);
+	if (calls_are_chosen() && is_kept)
+		keep_held(place, page, 0);
+	if (calls_are_chosen() && insider->loss_number)
+		settle_held_losses(place, false);
+	if (calls_are_chosen() && page)
+		free_hold(page);
+	free_insider_place(place);
+}
+
+static __always_inline void keep_inner_call(struct insider *insider, __u32 place,
+					    const struct during_call *call, __u64 now)
+{
+	/* As an adder, so that no other CPU takes the hold meanwhile. */
+	__u64 state = __sync_fetch_and_add(&insider->state, 1);
+
+	if (!(state & INSIDER_KEPT)) {
+		/* A hit that interrupts this must not add to a record that is leaving. */
+		insider->innermost_from = insider->records + 1;
+		keep_held(place, INSIDER_PAGE(state), call->first_record);
+	}
+	count_inner_time(insider, call, now);
+	__sync_fetch_and_add(&insider->state, -1);
+}
+
+/* In the call's thread, or once that is gone. `now` is 0 if nobody knows when the call ended. */
+__noinline int during_end(struct during_call *call, __u64 now, bool is_kept)
 {
 	if (!during_choice || !call)
 		return 0;
@@ -192,18 +218,15 @@ __noinline int during_end(const struct during_call *call)
 	__u32 place = find_insider_place(call->thread);
 	struct insider *insider = insider_in(place);
 
-	if (!insider)
-		return 0;
-	count_during_call(call);
-	if (call->is_outermost) {
-		__u64 since = __sync_lock_test_and_set(&insider->counted_until_ns, 0);
-
-		leave_call(insider, place, call->is_kept);
-		if (since)
-			count_call_time(insider, difference(call->now_ns, since), call->is_kept);
-		free_insider_place(place);
-	} else if (during_choice == DURING_BY_FIELDS) {
-		end_inner_call(insider, place, call);
+	count_during_call(call, now, is_kept);
+	if (!now && call->role != ROLE_REJECTED)
+		ADD_TO_ACCOUNT(during_unfollowed, 1);
+	if (insider && call->role == ROLE_OUTERMOST) {
+		end_outermost_call(insider, place, call, now, is_kept);
+	} else if (insider && call->role == ROLE_INNER && during_choice == DURING_BY_FIELDS) {
+		if (is_kept)
+			keep_inner_call(insider, place, call, now);
+		insider->innermost_from = call->outer_from;
 	}
 	return 0;
 }
@@ -231,61 +254,71 @@ static long try_takeover(__u32 attempt, struct takeover *takeover)
 	__u64 page_bits = state & INSIDER_ADDERS ? 0 : 0xffffULL << INSIDER_PAGE_SHIFT;
 
 	takeover->state = state;
-	takeover->is_done = __sync_val_compare_and_swap(&insider->state, state,
-							(state & ~page_bits) | INSIDER_KEPT) ==
-				    state &&
-			    page_bits;
+	takeover->is_done =
+		__sync_val_compare_and_swap(&insider->state, state,
+					    (state & ~page_bits) | INSIDER_KEPT) == state &&
+		page_bits;
 	return takeover->is_done;
 }
 
-static __always_inline void keep_open_call(__u32 place, __u64 state, __u32 from)
+/* At the end of the run, several nested calls may each keep their part of the hold. */
+__noinline int keep_open_call(__u32 place, __u64 state, __u32 from)
 {
+	struct insider *insider = calls_are_chosen() ? insider_in(place) : NULL;
 	struct takeover takeover = {state, place};
 
+	if (!insider)
+		return 0;
 	bpf_loop(ADDER_SPINS, try_takeover, &takeover, 0);
-	if (takeover.is_done && takeover.state) {
-		keep_held(place, INSIDER_PAGE(takeover.state), from);
-		free_hold(INSIDER_PAGE(takeover.state));
-	} else if (!takeover.is_done && run_is_ending) {
+	if (!takeover.is_done && run_is_ending)
 		ADD_TO_ACCOUNT(during_unfollowed, 1);
-	}
+	if (!takeover.is_done || !takeover.state)
+		return 0;
+
+	__u32 page = INSIDER_PAGE(takeover.state) ?: insider->last_page;
+
+	keep_held(place, page, from);
+	if (run_is_ending)
+		insider->last_page = page;
+	else
+		free_hold(page);
+	return 0;
 }
 
 /*
  * At the end of a window, from any CPU, for a call that is still open. An inner call can be kept by
- * itself only at the end of the run, since the thread's later hits are all kept with it.
+ * itself only at the end of the run, since all of the thread's later hits are kept with it.
  */
-__noinline int during_goes_on(const struct during_call *call)
+__noinline int during_goes_on(struct during_call *call, __u64 now, bool is_kept)
 {
 	if (!during_choice || !call)
 		return 0;
+	if (run_is_ending && count_during_call(call, now, is_kept))
+		ADD_TO_ACCOUNT(during_open, 1);
 
-	__u32 place = find_insider_place(call->thread);
+	struct during_call open = *call;
+	__u32 place = find_insider_place(open.thread);
 	struct insider *insider = insider_in(place);
 
-	if (!insider)
+	if (!insider || !(is_kept || run_is_ending))
 		return 0;
 
 	__u64 state = __sync_fetch_and_add(&insider->state, 0);
 	__u64 since = insider->counted_until_ns;
 
 	/* The thread has gone on to another call. */
-	if (!(state & INSIDER_IN_CALL) || insider->began_ns > call->began_ns)
+	if (!(state & INSIDER_IN_CALL) || insider->began_ns > open.began_ns || open.began_ns > now)
 		return 0;
-	if (run_is_ending) {
-		count_during_call(call);
-		ADD_TO_ACCOUNT(during_open, 1);
-	} else if (!call->is_kept || !call->is_outermost) {
-		return 0;
+	if (open.role == ROLE_OUTERMOST) {
+		if (is_kept)
+			keep_open_call(place, state, 0);
+		if (since && since < now &&
+		    __sync_val_compare_and_swap(&insider->counted_until_ns, since, now) == since)
+			count_outermost_time(insider, &open, now - since, is_kept);
+	} else if (open.role == ROLE_INNER && during_choice == DURING_BY_FIELDS && is_kept &&
+		   run_is_ending) {
+		keep_open_call(place, state, open.first_record);
+		count_inner_time(insider, &open, now);
 	}
-	if (call->is_kept && calls_are_chosen() &&
-	    (call->is_outermost || during_choice == DURING_BY_FIELDS))
-		keep_open_call(place, state, call->mark.first_record);
-	if (call->is_outermost && since && since < call->now_ns &&
-	    __sync_val_compare_and_swap(&insider->counted_until_ns, since, call->now_ns) == since)
-		count_call_time(insider, call->now_ns - since, call->is_kept);
-	else if (!call->is_outermost && call->is_kept && during_choice == DURING_BY_FIELDS &&
-		 !(state & INSIDER_KEPT))
-		count_inner_time(insider, call);
 	return 0;
 }
