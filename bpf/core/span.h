@@ -128,7 +128,7 @@ static __always_inline void count_span_so_far(struct span *span, __u64 shortest_
 	/* The copy is whole if the swap shows that the span has not ended since. */
 	bpf_probe_read_kernel(context.sample, sizeof(*context.sample), &span->sample);
 	if (since && since < now && now - span->began_ns >= shortest_ns &&
-	    call_is_kept(context.sample) &&
+	    is_in_kept_call(context.sample) &&
 	    __sync_val_compare_and_swap(&span->counted_until_ns, since, length_ns ? 0 : now) ==
 		    since)
 		count_duration(&context, context.sample, now - since, length_ns);

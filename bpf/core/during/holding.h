@@ -33,6 +33,11 @@ __noinline int hold_loss(__u32 place, __u64 kind, __u64 hits, __u64 weight)
 	return 0;
 }
 
+static __always_inline bool is_undecided(__u64 state)
+{
+	return (state & (INSIDER_IN_CALL | INSIDER_KEPT)) == INSIDER_IN_CALL;
+}
+
 static __always_inline bool is_sure_to_be_kept(const struct insider *insider)
 {
 	return insider->state & INSIDER_KEPT ||
@@ -94,6 +99,27 @@ static __always_inline bool add_to_hold(struct insider *insider, __u32 page,
 	       link_held_record(page, offset, __sync_fetch_and_add(&insider->records, 1) + 1);
 }
 
+/*
+ * Keeps other CPUs from taking the hold, unless the state that it gives says that the call is over
+ * or kept. Only they can make an attempt fail, and each of them changes the state once.
+ */
+static __always_inline __u64 join_adders(struct insider *insider)
+{
+	for (int i = 0; i < 3; i++) {
+		__u64 state = *(volatile __u64 *)&insider->state;
+
+		if (!is_undecided(state) ||
+		    __sync_val_compare_and_swap(&insider->state, state, state + 1) == state)
+			return state;
+	}
+	return INSIDER_KEPT;
+}
+
+static __always_inline void leave_adders(struct insider *insider)
+{
+	__sync_fetch_and_add(&insider->state, -1);
+}
+
 /* See count.h. Global, so that the verifier reads it once. */
 __noinline bool hold_hit(const struct sample *sample, const struct sample *other, __u64 weight,
 			 __u64 length_ns, __u32 flags)
@@ -111,10 +137,12 @@ __noinline bool hold_hit(const struct sample *sample, const struct sample *other
 		return false;
 
 	struct tally tally = {sample, weight, length_ns, .flags = flags, .other = other};
-	bool is_kept = __sync_fetch_and_add(&insider->state, 1) & INSIDER_KEPT;
+	__u64 state = join_adders(insider);
 
-	if (!is_kept && !add_to_hold(insider, hold_of(place, sample->thread), &tally))
+	if (!is_undecided(state))
+		return !(state & INSIDER_KEPT);
+	if (!add_to_hold(insider, hold_of(place, sample->thread), &tally))
 		hold_loss(place, held_loss_kind(sample->key.event, LOSS_HOLD_FULL), 1, weight);
-	__sync_fetch_and_add(&insider->state, -1);
-	return !is_kept;
+	leave_adders(insider);
+	return true;
 }

@@ -81,7 +81,8 @@ static __always_inline bool is_in_call(struct task_struct *task)
  * Whether the sample's call is known to be kept. Only a thread's own CPU adds to its hold, so until
  * then others must leave its open spans uncounted.
  */
-static __always_inline bool call_is_kept(const struct sample *sample)
+static __always_inline bool is_in_kept_call(const struct sample *sample)
 {
-	return !calls_are_chosen() || insider_state(sample->thread) & INSIDER_KEPT;
+	return !calls_are_chosen() ||
+	       !(~insider_state(sample->thread) & (INSIDER_IN_CALL | INSIDER_KEPT));
 }

@@ -175,12 +175,30 @@ static __always_inline bool count_during_call(struct during_call *call, __u64 no
 	return true;
 }
 
+static long has_no_adders(__u32 attempt, __u32 *place)
+{
+	struct insider *insider = insider_in(*place);
+
+	return !insider || !(*(volatile __u64 *)&insider->state & INSIDER_ADDERS);
+}
+
+static __always_inline bool adders_have_left(__u32 place)
+{
+	return bpf_loop(ADDER_SPINS, has_no_adders, &place, 0) < ADDER_SPINS;
+}
+
 static __always_inline void end_outermost_call(struct insider *insider, __u32 place,
 					       const struct during_call *call, __u64 now,
 					       bool is_kept)
 {
 	/* First: from here on, the thread's hits are not wanted. */
-	__u32 page = INSIDER_PAGE(__sync_lock_test_and_set(&insider->state, 0));
+	__u64 state = __sync_fetch_and_and(&insider->state, ~INSIDER_IN_CALL);
+
+	/* Another thread has found that the return was missed. The place is given up if need be. */
+	if (calls_are_chosen() && state & INSIDER_ADDERS && !adders_have_left(place))
+		return;
+
+	__u32 page = INSIDER_PAGE(*(volatile __u64 *)&insider->state);
 	__u64 since = __sync_lock_test_and_set(&insider->counted_until_ns, 0);
 
 	if (since)
@@ -197,19 +215,18 @@ static __always_inline void end_outermost_call(struct insider *insider, __u32 pl
 static __always_inline void keep_inner_call(struct insider *insider, __u32 place,
 					    const struct during_call *call, __u64 now)
 {
-	/* As an adder, so that no other CPU takes the hold meanwhile. */
-	__u64 state = __sync_fetch_and_add(&insider->state, 1);
+	__u64 state = join_adders(insider);
 
-	if (!(state & INSIDER_KEPT)) {
+	if (is_undecided(state)) {
 		/* A hit that interrupts this must not add to a record that is leaving. */
 		insider->innermost_from = insider->records + 1;
 		keep_held(place, INSIDER_PAGE(state), call->first_record);
+		leave_adders(insider);
 	}
 	count_inner_time(insider, call, now);
-	__sync_fetch_and_add(&insider->state, -1);
 }
 
-/* In the call's thread, or once that is gone. `now` is 0 if nobody knows when the call ended. */
+/* `now` is 0 if nobody knows when the call ended. */
 __noinline int during_end(struct during_call *call, __u64 now, bool is_kept)
 {
 	if (!during_choice || !call)

@@ -201,7 +201,7 @@ static __always_inline void count_wait_so_far(struct span *span, struct task_str
 
 	if (min_sleep_ns && part_began > run_start_ns && now - part_began < min_sleep_ns)
 		now = stretch.now_ns = part_began;
-	if (second && since && since < now && call_is_kept(stretch.sample) &&
+	if (second && since && since < now && is_in_kept_call(stretch.sample) &&
 	    __sync_val_compare_and_swap(&span->counted_until_ns, since,
 					stretch.is_last ? 0 : now) == since)
 		count_stretch(&stretch, task, waker && wait.runnable_ns ? second : NULL, holder,
