@@ -75,6 +75,10 @@ struct thread_struct {
 	struct cpu_context cpu_context;
 };
 
+struct llist_head {
+	struct llist_node *first;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	unsigned int __state;
@@ -93,6 +97,7 @@ struct task_struct {
 	struct files_struct *files;
 	char comm[16];
 	struct uprobe_task *utask;
+	struct llist_head rethooks, kretprobe_instances;
 };
 
 struct bpf_iter_meta {

@@ -12,6 +12,8 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define CALL_PUSHES_BYTES 0
+#define ARCH_SYSCALL_ARGUMENTS 0, 1, 2, 3, 4, 5
 #define ARCH_SYSCALL_FIELD syscallno
 #define ARCH_MREMAP 216
 #define ARCH_MREMAP_32_BIT 163

@@ -12,6 +12,8 @@ enum {
 	FRAME_RETURN_OFFSET = 112,
 };
 
+#define CALL_PUSHES_BYTES 0
+#define ARCH_SYSCALL_ARGUMENTS 5, 6, 7, 8, 9, 10 /* r2 to r7 */
 #define ARCH_SYSCALL_FIELD int_code
 #define ARCH_MREMAP 163
 #define ARCH_MREMAP_32_BIT 163

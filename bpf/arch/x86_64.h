@@ -11,6 +11,8 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define CALL_PUSHES_BYTES 8
+#define ARCH_SYSCALL_ARGUMENTS 14, 13, 12, 7, 9, 8 /* di, si, dx, r10, r8, r9 */
 #define ARCH_SYSCALL_FIELD orig_ax
 #define ARCH_MREMAP 25
 #define ARCH_MREMAP_32_BIT 163

@@ -1,6 +1,7 @@
 /* Tells userspace which moments it must remember the code of, for the stacks that spans hold. */
 #pragma once
 
+#include "events/calls/nesting.h"
 #include "events/locks/slots.h"
 #include "events/off_cpu.h"
 
@@ -34,6 +35,29 @@ static __always_inline void report_lock_waits(struct seq_file *out, __u32 tid)
 	}
 }
 
+struct held_calls {
+	struct seq_file *out;
+	__u64 task;
+	__u32 list;
+};
+
+static long report_call(__u32 depth, struct held_calls *held)
+{
+	struct call *call = call_at(held->task, held->list, depth);
+
+	if (call)
+		report_span(held->out, &call->span);
+	/* A system call that began before the run is at depth 1, with none above it. */
+	return !call && depth;
+}
+
+static long report_call_list(__u32 list, struct held_calls *held)
+{
+	held->list = list;
+	bpf_loop(DEEPEST_CALL, report_call, held, 0);
+	return 0;
+}
+
 SEC("iter/task")
 int list_held_stacks(struct bpf_iter__task *ctx)
 {
@@ -43,6 +67,9 @@ int list_held_stacks(struct bpf_iter__task *ctx)
 		return 0;
 	if (lock_set_count)
 		report_lock_waits(ctx->meta->seq, task->pid);
+	if (call_set_mask)
+		bpf_loop(call_list_count, report_call_list,
+			 &(struct held_calls){ctx->meta->seq, address_as_number(task)}, 0);
 	/* Without off-cpu, its maps do not exist. */
 	if (!sleep_states)
 		return 0;

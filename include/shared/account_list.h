@@ -38,6 +38,11 @@
 			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
 			"--where, --frequency, a target), or lower --user-stack-size", \
 		.warn_from = 1, .warn_above_percent = 1) \
+	/* Both are recorded, under a last frame that says so. */ \
+	PER_HIT(calls_still_open, .group = "calls", .key = "still_running", .is_rare = true, \
+		.note = "; {n} call{s} still running") \
+	PER_HIT(calls_cut_off, .group = "calls", .key = "never_returned", .is_rare = true, \
+		.note = "; {n} call{s} never returned") \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight) \
 	/* Idle time and other threads would have had some of them, so they are not events. */ \
@@ -86,6 +91,12 @@
 	ROW(HOLD_FULL, "call too large", "there was no room to hold more stacks until their call " \
 		"returned; choose calls by a shorter --slower alone, lower --frequency, or raise " \
 		"--map-size if many threads are in such calls at once") \
+	ROW(TOO_MANY_CALLS, "too many calls", "more calls were open at once than there was " \
+		"room for; name a target or fewer calls, or start once its threads exist") \
+	ROW(TOO_DEEP, "too deep", "a thread had 64 calls of one event open already; those " \
+		"64 have their full times") \
+	ROW(MISSED_RETURN, "missed return", "a longjmp, an exception, an exit or an exec left " \
+		"these calls, or the kernel ran out of return probes, so their times are not known") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

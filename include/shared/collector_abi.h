@@ -85,6 +85,9 @@ enum sample_flags {
 	SAMPLE_QUEUED = 16,
 	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
 	SAMPLE_COPIED = 64, /* one span, whose user stack comes as a copy too */
+	/* A call that has not returned: it goes on, or its thread has ended. */
+	SAMPLE_STILL_OPEN = 0x100,
+	SAMPLE_CUT_OFF = 0x200,
 	SAMPLE_HAS_LEAF = 0x2000,
 	/* In a record: a struct raw_durations follows, without or with its buckets. */
 	SAMPLE_ONE_DURATION = 0x4000,
@@ -95,6 +98,7 @@ enum part_flags {
 	PART_EXACT_LEAF = 1, /* it starts at an interrupted or probed instruction */
 	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
 	PART_CUT = 4, /* it goes on in memory that could not be read */
+	PART_HAS_RETURNED = 8, /* its copy for DWARF starts in the caller of its first frame */
 };
 
 struct part_key {

@@ -157,7 +157,7 @@ const struct option_spec event_option_specs[] = {
 	{"wakers", 0, NULL, option_flag, FIELD(config.wakers),
 	 "off-cpu: follow each wait with the stack that ended it"},
 	{"slower", 0, "TIME", option_duration, FIELD(config.slower_ns),
-	 "lock-wait: keep only the waits that took longer"},
+	 "keep only the calls and lock waits that took longer"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };
@@ -257,7 +257,8 @@ static bool finish_sleeps(struct collect_config *config, struct error *err)
 	if (config->wakers && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--wakers needs -e off-cpu");
 	if (config->slower_ns && !any_event_has(config, EVENT_TAKES_SLOWER))
-		return error_usage(err, "--slower needs -e lock-wait; off-cpu takes --min-block");
+		return error_usage(err, "--slower needs -e lock-wait, syscall:GLOB or call:GLOB; "
+					"off-cpu takes --min-block");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;

@@ -23,6 +23,8 @@ enum event_traits {
 	EVENT_HAS_FIELDS = 32, /* for --where, --weight and --split FIELD */
 	EVENT_SLEEPS = 64, /* for --state, --min-block and --wakers */
 	EVENT_TAKES_SLOWER = 128,
+	EVENT_CALLS = 0x1000, /* its hits are calls, from entry to return */
+	EVENT_CHOOSES = 0x2000, /* its calls are followed, but take no stack and are no hits */
 };
 
 /* What one field of --split was in a sample. The field's type says which member counts. */

@@ -12,6 +12,7 @@
 	KIND(cpu) \
 	KIND(off_cpu) \
 	KIND(lock_wait) \
+	KIND(syscall) \
 	KIND(kprobe) \
 	KIND(counter) \
 	KIND(tracepoint)

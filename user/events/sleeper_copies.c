@@ -5,15 +5,21 @@
 
 #include <unistd.h>
 
+void sleeper_copies_make_room(struct profile_bpf *bpf)
+{
+	size_t chunks = bpf->rodata->settings.copy_chunks;
+
+	bpf_map__set_value_size(bpf->maps.sleeper_copy,
+				sizeof(struct copied_sample) + chunks * COPY_CHUNK);
+}
+
 void sleeper_copies_prepare(struct attachments *attachments)
 {
 	struct profile_bpf *bpf = attachments->bpf;
-	size_t chunks = bpf->rodata->settings.copy_chunks;
 
-	if (!chunks)
+	if (!bpf->rodata->settings.copy_chunks)
 		return;
-	bpf_map__set_value_size(bpf->maps.sleeper_copy,
-				sizeof(struct copied_sample) + chunks * COPY_CHUNK);
+	sleeper_copies_make_room(bpf);
 	bpf_program__set_autoload(bpf->progs.copy_sleepers, true);
 	if (kernel_btf_mentions("btf_trace_sched_exit_tp"))
 		bpf_program__set_autoload(bpf->progs.on_resume, true);

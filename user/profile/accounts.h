@@ -33,6 +33,7 @@ struct account_kind {
 	unsigned warn_from, warn_above_percent;
 	enum account whole;
 	enum account needs; /* if set, --stats has this one only where that is not 0 */
+	bool is_rare; /* --stats has it only if it is not 0 */
 	bool is_doubt; /* more may be lost than is counted; --stats has it only if it is not 0 */
 };
 

@@ -25,6 +25,9 @@
 #define PROFILE_RUN_QUEUE "[run queue]"
 #define PROFILE_THROTTLED "[throttled]"
 #define PROFILE_WOKEN_BY "[woken by]"
+/* Last frames of a call that has not returned. */
+#define PROFILE_STILL_OPEN "[still running]"
+#define PROFILE_CUT_OFF "[never returned]"
 /* Followed by the reason and "]". */
 #define PROFILE_LOST_PREFIX "[lost: "
 /* In place of the options that merged profiles disagreed on. */

@@ -262,6 +262,10 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 		add_leaf(window, key, &named[PART_CAUSE]);
 	if (key->field_values)
 		add_field_leaves(window, key, &named[PART_CAUSE]);
+	if (key->flags & (SAMPLE_STILL_OPEN | SAMPLE_CUT_OFF))
+		named[PART_CAUSE].frames[named[PART_CAUSE].depth++] = profile_add_marker(
+			window->profile,
+			key->flags & SAMPLE_CUT_OFF ? PROFILE_CUT_OFF : PROFILE_STILL_OPEN);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;

@@ -1,0 +1,205 @@
+/* The calls that do not return: those that go on, and those whose thread or frame is gone. */
+#pragma once
+
+#include "events/calls/nesting.h"
+#include "events/syscall.h"
+#include "return_probes.h"
+
+#define SURELY_ENTERED_NS 100000000
+#define PAGE_BITS 0xfff
+/* The lowest address that a process can map. */
+#define LOWEST_POINTER 0x10000
+#define UNREADABLE_POINTER 1
+
+/* False where kprobe.multi goes through the function graph tracer. */
+const volatile bool multi_uses_rethooks = false;
+
+/* A return probe that is out of instances is silent, but then the thread has none under way. */
+static __always_inline bool kernel_awaits_return(const struct call_point *entry)
+{
+	struct task_struct *task = (struct task_struct *)entry->task;
+
+	if (!kernel_has_btf || (entry->hook == HOOK_KPROBE_MULTI && !multi_uses_rethooks))
+		return true;
+	return (bpf_core_field_exists(task->rethooks) && BPF_CORE_READ(task, rethooks.first)) ||
+	       (bpf_core_field_exists(task->kretprobe_instances) &&
+		BPF_CORE_READ(task, kretprobe_instances.first));
+}
+
+/* Works from any thread. */
+__noinline bool return_was_missed(const struct call_point *entry)
+{
+	if (!entry || entry->hook <= HOOK_FENTRY)
+		return false;
+	if (entry->hook != HOOK_UPROBE)
+		return !kernel_awaits_return(entry);
+
+	/* A longjmp has left it. Further away, that is the stack of a signal handler. */
+	__u64 above = kernel_word(PLACE_OF(entry->registers, REG_SP)) - entry->position;
+
+	return above > CALL_PUSHES_BYTES && above < LARGEST_USER_STACK;
+}
+
+/* A user function may have been left by a longjmp long ago, so its end is never known. */
+__noinline bool abandon_innermost_call(__u64 task, __u32 list, __u32 ending, bool only_user_calls)
+{
+	__u32 open = count_open_calls_of(task, list);
+	struct call *call = open ? call_at(task, list, open - 1) : NULL;
+	bool is_user = call && call->entry.hook == HOOK_UPROBE;
+
+	if (only_user_calls && !is_user)
+		return false;
+	if (is_user || (call && return_was_missed(&call->entry)))
+		ending = CALL_MISSED;
+	return pop_call(task, list, bpf_ktime_get_ns(), ending);
+}
+
+__noinline int abandon_list(__u64 task, __u32 list, __u32 ending, bool only_user_calls)
+{
+#pragma nounroll
+	for (int i = 0;
+	     i < DEEPEST_CALL && abandon_innermost_call(task, list, ending, only_user_calls); i++)
+		;
+	return 0;
+}
+
+static __always_inline void abandon_calls(__u64 task, enum call_ending ending, bool only_user_calls)
+{
+	FOR_EACH_SYSCALL_LIST(list)
+		if (!only_user_calls)
+			end_syscall(task, list, 0, ending);
+#pragma nounroll
+	for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++)
+		abandon_list(task, list, ending, only_user_calls);
+}
+
+SEC("raw_tp/sched_process_exit")
+int on_caller_exit(void *ctx)
+{
+	abandon_calls(bpf_get_current_task(), CALL_CUT_OFF, false);
+	return 0;
+}
+
+/* A thread goes on calling after its exit, and its address soon goes to another. */
+SEC("raw_tp/sched_process_free")
+int on_caller_free(struct bpf_raw_tracepoint_args *ctx)
+{
+	abandon_calls(ctx->args[0], CALL_MISSED, false);
+	return 0;
+}
+
+SEC("raw_tp/sched_process_exec")
+int on_caller_exec(void *ctx)
+{
+	__u64 task = bpf_get_current_task();
+
+	abandon_calls(task, CALL_MISSED, true);
+	/* The exec's own strings were in the memory that is gone. */
+	FOR_EACH_SYSCALL_LIST(list) {
+		struct call *exec = reads_fields ? call_at(task, list, 0) : NULL;
+
+		for (int i = 0; exec && i < CALL_ARGUMENTS; i++)
+			if (exec->entry.site.user_strings >> i & 1)
+				exec->fields.arguments[i] = UNREADABLE_POINTER;
+	}
+	return 0;
+}
+
+/* From another thread. The slot stays with its own, which finds the span closed. */
+static __always_inline void give_up_on_call(struct call *call, __u64 since)
+{
+	if (__sync_val_compare_and_swap(&call->span.counted_until_ns, since, 0) == since)
+		close_call(call, since, 0, CALL_MISSED);
+}
+
+static __always_inline __u64 open_since(struct call *call)
+{
+	return call ? __sync_fetch_and_add(&call->span.counted_until_ns, 0) : 0;
+}
+
+static long visit_call_slot(__u32 slot, void *unused)
+{
+	__u64 *key = key_of_slot(slot);
+	struct call *call = key && *key ? call_in(slot) : NULL;
+	__u64 since = open_since(call);
+
+	if (!call || !since)
+		return 0;
+	if (return_was_missed(&call->entry))
+		give_up_on_call(call, since);
+	else
+		count_open_call(call, since);
+	return 0;
+}
+
+/* Never attached: userspace runs it. */
+SEC("raw_tp")
+int count_open_calls(void *ctx)
+{
+	bpf_loop((call_set_mask + 1) * CALL_SLOTS_PER_SET, visit_call_slot, NULL, 0);
+	return 0;
+}
+
+/* While a user function runs, its return address is that of the trampoline, which starts a page. */
+static __always_inline int check_user_frame(struct call *call, struct task_struct *task,
+					    __u64 since)
+{
+	__u64 word;
+
+	if (!CALL_PUSHES_BYTES || is_stuck(task->tgid, task->pid))
+		return 0;
+	/* The kernel replaces the address just after the call's entry. */
+	if (!task->__state && bpf_ktime_get_ns() - call->span.began_ns < SURELY_ENTERED_NS)
+		return 0;
+
+	enum read_result result = read_remote(task, &word, sizeof(word), call->entry.position);
+
+	if (result == READ_DONE && (word & PAGE_BITS || word < LOWEST_POINTER))
+		give_up_on_call(call, since);
+	return result == READ_ABANDONED ? STOP_VISITING : 0;
+}
+
+/* In the kernel, the user stack is still that of the call's entry. */
+static __always_inline int copy_for_open_call(struct call *call, struct task_struct *task)
+{
+	if (!settings.copy_chunks || !call->span.sample.key.parts[PART_USER].depth ||
+	    is_on_cpu(task) || bpf_ktime_get_ns() - call->span.began_ns < min_call_ns)
+		return 0;
+	call->span.copy = (struct span_copy){switch_count(task), COPY_OWED};
+	return send_sleeper_copy(&call->span, task);
+}
+
+struct call_visit {
+	struct task_struct *task;
+	int result;
+};
+
+static long review_call(__u32 index, struct call_visit *visit)
+{
+	__u64 task = address_as_number(visit->task);
+	__u32 list = index / DEEPEST_CALL, depth = index % DEEPEST_CALL;
+
+	if (depth > EARLY_DEPTH && depth >= count_open_calls_of(task, list))
+		return 0;
+
+	struct call *call = call_at(task, list, depth);
+	__u64 since = open_since(call);
+
+	if (!call || !since)
+		return 0;
+	visit->result = call->entry.hook == HOOK_UPROBE
+				? check_user_frame(call, visit->task, since)
+				: copy_for_open_call(call, visit->task);
+	return !!visit->result;
+}
+
+/* Before count_open_calls: what takes a look at the memory of a thread with open calls. */
+SEC("iter.s/task")
+int review_open_calls(struct bpf_iter__task *ctx)
+{
+	struct call_visit visit = {ctx->task};
+
+	if (visit.task)
+		bpf_loop(call_list_count * DEEPEST_CALL, review_call, &visit, 0);
+	return visit.result ? STOP_VISITING : 0;
+}

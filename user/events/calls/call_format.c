@@ -1,0 +1,60 @@
+#include "events/calls/call_format.h"
+
+#include "util/basics.h"
+
+struct event_field call_word(const char *name, size_t offset, bool is_users)
+{
+	return (struct event_field){name, "long", field_in_word(offset, sizeof(uint64_t), true),
+				    is_users ? MEANS_USER_WORD : MEANS_KERNEL_WORD};
+}
+
+bool call_format_add(struct event_format *format, struct event_field from, struct error *err)
+{
+	struct event_field *added =
+		event_format_add(format,
+				 (struct event_field){from.name, from.type, from.place,
+						      from.meaning, from.refusal},
+				 err);
+
+	if (!added)
+		return false;
+	VEC_FOR_EACH(constant, &from.constants)
+		if (!event_format_add_bits(format, added, constant->name, constant->value,
+					   constant->mask))
+			return error_no_memory(err);
+	return true;
+}
+
+struct event_format *call_format_new(const char *event, struct event_field ret, bool is_users,
+				     struct error *err)
+{
+	AUTO(event_format_free) struct event_format *format = event_format_new(event, err);
+	struct event_field duration = {
+		"duration", "microseconds",
+		field_in_word(offsetof(struct call_fields, duration_us), sizeof(uint64_t), false)};
+
+	ret.name = "ret";
+	if (!format || !call_format_add(format, ret, err) || !call_format_add(format, duration, err))
+		return NULL;
+	format->has_user_pointers = is_users;
+	return TAKE(format);
+}
+
+static bool is_reserved(const char *name)
+{
+	return equals(name, "ret") || equals(name, "duration") ||
+	       (starts_with(name, "arg") && name[3] && !name[3 + strspn(name + 3, "0123456789")]);
+}
+
+bool call_format_add_argument(struct event_format *format, size_t index, struct event_field field,
+			      struct error *err)
+{
+	char numbered[16];
+
+	if (field.name && *field.name && !is_reserved(field.name) &&
+	    !call_format_add(format, field, err))
+		return false;
+	snprintf(numbered, sizeof(numbered), "arg%zu", index);
+	field.name = numbered;
+	return call_format_add(format, field, err);
+}
