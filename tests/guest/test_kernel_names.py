@@ -1,6 +1,7 @@
 """Names on real kernels: modules, BPF programs, and what hides them."""
 import contextlib
 import signal
+import string
 import subprocess
 
 import pytest
@@ -35,6 +36,26 @@ def wait_until_idle(guest, running):
     guest.run(f"until grep -q '^State:.S' /proc/{running.job.pid}/status; do sleep 0.05; done")
 
 
+@contextlib.contextmanager
+def dummy_at(guest, address):
+    """Loads renamed copies of dummy.ko until one gets that address. They fill any lower holes."""
+    unsigned = guest.kernel.module("dummy").removesuffix(b"~Module signature appended~\n")
+    with contextlib.ExitStack() as loaded:
+        for name in (f"dumm{letter}" for letter in string.ascii_lowercase):
+            guest.put("/modules/copy.ko", unsigned.replace(b"dummy", name.encode()))
+            guest.run("insmod /modules/copy.ko numdummies=0")
+            base = base_of(guest, name)
+            # vmalloc hands out a freed range again only after a purge, which a load causes.
+            if base > address:
+                guest.run(f"rmmod {name}")
+                continue
+            loaded.callback(guest.run, f"rmmod {name}")
+            if base == address:
+                yield
+                return
+    pytest.fail("no module took that address")
+
+
 @pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "s390x-6.1")
 def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
     with guest.recording("-K", "-F", 499, "--comm", "dd", "-o", "removed.pb.gz") as running:
@@ -43,15 +64,9 @@ def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
             address = base_of(guest, "brd")
             text = int(guest.get("/sys/module/brd/sections/.text"), 16)
             guest.run(f"{USE_BRD}; {USE_BRD}")
-        # vmalloc hands out a freed range again only after a purge, which a load brings about.
-        for _ in range(10):
-            with undoing(guest, "insmod /modules/dummy.ko numdummies=0", "rmmod dummy"):
-                if base_of(guest, "dummy") == address:
-                    wait_until_idle(guest, running)
-                    profile = running.stop()
-                    break
-        else:
-            pytest.fail("dummy never took brd's address")
+        with dummy_at(guest, address):
+            wait_until_idle(guest, running)
+            profile = running.stop()
     assert profile.under("brd_submit_bio")
     frames, stubs = frames_in(guest.get("removed.pb.gz")), range(0)
     if guest.name.startswith("s390x"):
@@ -59,7 +74,7 @@ def test_a_removed_module_keeps_its_name_when_another_takes_its_address(guest):
         stubs = range(address, text)
         # Under QEMU, brd may now hang when it is loaded again, even with no profiler running.
         guest.emulator.stop()
-    assert not [frame for frame in frames if frame.name.startswith("dummy_")]
+    assert not [frame for frame in frames if frame.name.startswith("dumm")]
     assert not [frame for frame in frames
                 if frame.name.startswith("[unknown") and frame.address not in stubs]
 

@@ -121,8 +121,10 @@ def test_cache_serves_stacks_through_a_bpf_trampoline(guest):
 def test_cache_serves_interrupts_under_an_ftrace_trampoline(guest):
     with tracing(guest, "echo '*path*' '*file*' '*open*' >set_ftrace_filter;"
                         "echo function >current_tracer"):
-        profile = guest.profile(*VERIFY, "-e", "timer:hrtimer_expire_entry",
-                                *loops("open 5000"))
+        # By the clock, so that a fast host too has many more interrupts than rules to learn.
+        with guest.background("hot_events open 1000000000"):
+            profile = guest.profile(*VERIFY, "-e", "timer:hrtimer_expire_entry", "--comm",
+                                    "hot_events", "-d", 3)
     check_verified(profile)
     assert profile.under("ftrace_trampoline") > 0.1 * profile.total
 

@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 #define SPINS 500
-#define SECOND_FUNCTION 5
-#define RUNS_PER_CALL 200
+#define SECOND_FUNCTION 7
+#define RUNS_PER_CALL 50
 
 static long now_ms(void)
 {
@@ -40,8 +40,11 @@ static int load_program(int number)
 {
 	const struct bpf_insn code[] = {
 		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_1, .imm = SPINS},
+		{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_2, .imm = -1},
+		/* Slow, so that few interrupts find a prologue, from which no unwinder gets out. */
+		{BPF_ALU64 | BPF_DIV | BPF_K, BPF_REG_2, .imm = 1},
 		{BPF_ALU64 | BPF_SUB | BPF_K, BPF_REG_1, .imm = 1},
-		{BPF_JMP | BPF_JNE | BPF_K, BPF_REG_1, .off = -2},
+		{BPF_JMP | BPF_JNE | BPF_K, BPF_REG_1, .off = -3},
 		{BPF_JMP | BPF_CALL, .src_reg = BPF_PSEUDO_CALL, .imm = 1},
 		{BPF_JMP | BPF_EXIT},
 		/* A second function of the same name: with one, the first's tag is not the
