@@ -1,5 +1,4 @@
 /* Takes and counts stacks: every event kind, and the programs that any run needs. */
-#include "core/during/verdicts.h"
 #include "core/hit.h"
 
 /* Includes each file in events/. */

@@ -12,6 +12,14 @@ _kprobe_prof_value() {
 		_kprobe_prof_offer "$("${words[0]}" list "$cur*" 2>/dev/null | grep -oE '^[[:alnum:]_:.-]+')"
 		__ltrim_colon_completions "$cur"
 		;;
+	--during)
+		if [[ $cur == *:* ]]; then
+			prev=--event _kprobe_prof_value
+		else
+			_kprobe_prof_offer 'syscall: call:'
+			compopt -o nospace 2>/dev/null
+		fi
+		;;
 	-p | --pid | -t | --tid) _pids ;;
 	*)
 		case $1 in

@@ -66,8 +66,8 @@ __noinline int abandon_list(__u64 task, __u32 list, __u32 ending, bool only_user
 static __always_inline void abandon_calls(__u64 task, enum call_ending ending, bool only_user_calls)
 {
 	FOR_EACH_SYSCALL_LIST(list)
-		if (!only_user_calls)
-			end_syscall(task, list, 0, ending);
+	if (!only_user_calls)
+		end_syscall(task, list, 0, ending);
 #pragma nounroll
 	for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++)
 		abandon_list(task, list, ending, only_user_calls);
@@ -95,7 +95,8 @@ int on_caller_exec(void *ctx)
 
 	abandon_calls(task, CALL_MISSED, true);
 	/* The exec's own strings were in the memory that is gone. */
-	FOR_EACH_SYSCALL_LIST(list) {
+	FOR_EACH_SYSCALL_LIST(list)
+	{
 		struct call *exec = reads_fields ? call_at(task, list, 0) : NULL;
 
 		for (int i = 0; exec && i < CALL_ARGUMENTS; i++)
@@ -117,13 +118,13 @@ static __always_inline __u64 open_since(struct call *call)
 	return call ? __sync_fetch_and_add(&call->span.counted_until_ns, 0) : 0;
 }
 
-static long visit_call_slot(__u32 slot, void *unused)
+static long visit_call_slot(__u32 slot, bool *wants_choosers)
 {
 	__u64 *key = key_of_slot(slot);
 	struct call *call = key && *key ? call_in(slot) : NULL;
 	__u64 since = open_since(call);
 
-	if (!call || !since)
+	if (!call || !since || only_chooses(call) != *wants_choosers)
 		return 0;
 	if (return_was_missed(&call->entry))
 		give_up_on_call(call, since);
@@ -136,7 +137,12 @@ static long visit_call_slot(__u32 slot, void *unused)
 SEC("raw_tp")
 int count_open_calls(void *ctx)
 {
-	bpf_loop((call_set_mask + 1) * CALL_SLOTS_PER_SET, visit_call_slot, NULL, 0);
+	__u32 slots = (call_set_mask + 1) * CALL_SLOTS_PER_SET;
+
+	/* Those of --during first, since they decide on the others. */
+	if (during_choice)
+		bpf_loop(slots, visit_call_slot, &(bool){true}, 0);
+	bpf_loop(slots, visit_call_slot, &(bool){false}, 0);
 	return 0;
 }
 
@@ -187,9 +193,8 @@ static long review_call(__u32 index, struct call_visit *visit)
 
 	if (!call || !since)
 		return 0;
-	visit->result = call->entry.hook == HOOK_UPROBE
-				? check_user_frame(call, visit->task, since)
-				: copy_for_open_call(call, visit->task);
+	visit->result = call->entry.hook == HOOK_UPROBE ? check_user_frame(call, visit->task, since)
+							: copy_for_open_call(call, visit->task);
 	return !!visit->result;
 }
 

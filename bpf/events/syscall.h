@@ -17,8 +17,13 @@ PLAIN_ARRAY(syscall_sites, struct syscall_sites, SIZED_BY_USERSPACE);
 volatile __u32 early_calls = 0;
 
 #define FOR_EACH_SYSCALL_LIST(list) \
-	_Pragma("unroll") for (__u32(list) = 0; (list) < SYSCALL_LISTS; (list)++) \
-		if (syscall_lists >> (list)&1)
+	_Pragma("unroll") for (__u32(list) = 0; (list) < SYSCALL_LISTS; \
+			       (list)++) if (syscall_lists >> (list)&1)
+
+/* For entries: a call of --during begins before the same call as an event, and ends after it. */
+#define FOR_EACH_SYSCALL_LIST_BACKWARDS(list) \
+	_Pragma("unroll") for (int(list) = SYSCALL_LISTS - 1; (list) >= 0; \
+			       (list)--) if (syscall_lists >> (list)&1)
 
 static __always_inline const struct syscall_sites *sites_of_syscall(__u32 number)
 {
@@ -107,7 +112,8 @@ static __always_inline void enter_syscall(void *ctx, struct hit hit, __u64 cooki
 
 static __noinline void enter_by_registers(void *ctx, __u64 cookie, __u64 entry_frame)
 {
-	enter_syscall(ctx, (struct hit){TRIGGER_RAW_TRACEPOINT, .entry_frame = entry_frame}, cookie);
+	enter_syscall(ctx, (struct hit){TRIGGER_RAW_TRACEPOINT, .entry_frame = entry_frame},
+		      cookie);
 }
 
 static __noinline void enter_by_record(void *ctx, __u64 cookie)
@@ -120,13 +126,13 @@ static __always_inline const struct syscall_sites *wanted_sites(__u32 number)
 {
 	const struct syscall_sites *sites = sites_of_syscall(number);
 
-	return sites && is_wanted() && !in_32_bit_syscall() ? sites : NULL;
+	return sites && is_watched() && !in_32_bit_syscall() ? sites : NULL;
 }
 
 static __always_inline void leave_syscall(__u64 ret)
 {
 	FOR_EACH_SYSCALL_LIST(list)
-		end_syscall(bpf_get_current_task(), list, ret, CALL_RETURNED);
+	end_syscall(bpf_get_current_task(), list, ret, CALL_RETURNED);
 }
 
 SEC("raw_tp/sys_enter")
@@ -134,7 +140,7 @@ int on_sys_enter(struct bpf_raw_tracepoint_args *ctx)
 {
 	const struct syscall_sites *sites = wanted_sites(ctx->args[1]);
 
-	FOR_EACH_SYSCALL_LIST(list)
+	FOR_EACH_SYSCALL_LIST_BACKWARDS(list)
 		if (sites && sites->in_list[list].cookie)
 			enter_by_registers(ctx, sites->in_list[list].cookie,
 					   frame_of_entry_point());
@@ -154,7 +160,7 @@ int on_sys_enter_record(struct any_syscall_record *record)
 {
 	const struct syscall_sites *sites = wanted_sites(record->number);
 
-	FOR_EACH_SYSCALL_LIST(list)
+	FOR_EACH_SYSCALL_LIST_BACKWARDS(list)
 		if (sites && sites->in_list[list].cookie)
 			enter_by_record(record, sites->in_list[list].cookie);
 	return KEEP_FOR_OTHERS;
@@ -184,6 +190,8 @@ static __always_inline void open_early_call(struct task_struct *task, union call
 	/* It began within the run; or the walk has started again. */
 	if (call_at(address, site.list, 0) || call_at(address, site.list, EARLY_DEPTH))
 		return;
+	if (!(site.flags & SITE_ONLY_CHOOSES) && !is_in_call(task))
+		return;
 
 	__u32 slot = claim_call_slot(call_key(address, site.list, EARLY_DEPTH));
 	struct call *call = call_in(slot);
@@ -195,7 +203,7 @@ static __always_inline void open_early_call(struct task_struct *task, union call
 	call->entry = (struct call_point){site, address, .hook = HOOK_SYSCALL};
 	bpf_probe_read_kernel(&call->span, sizeof(call->span), taken);
 	read_syscall_arguments(call, address_as_number((void *)bpf_task_pt_regs(task)));
-	call->judgement = !reads_fields		       ? CALL_ACCEPTED
+	call->judgement = !reads_fields			? CALL_ACCEPTED
 			  : site.flags & SITE_HAS_WHERE ? CALL_UNJUDGED
 							: CALL_PASSED;
 	/* Unless they are strings, which are in another process. */
@@ -206,7 +214,10 @@ static __always_inline void open_early_call(struct task_struct *task, union call
 		return;
 	}
 	__sync_fetch_and_add(&early_calls, 1);
-	open_span(&call->span, 0);
+	if (only_chooses(call))
+		open_choosing_call(call, unique_thread_id(task), 0);
+	else
+		open_span(&call->span, 0);
 	/* Its return may have come before the span was open. The atomic keeps the two in order. */
 	__sync_fetch_and_add(&call->span.counted_until_ns, 0);
 	if (has_run_since(task, switches))
@@ -233,7 +244,7 @@ int find_early_syscalls(struct bpf_iter__task *ctx)
 		return 0;
 	if (!take_early_span(task, sites->in_list[LIST_OF_SYSCALLS].event, taken))
 		return STOP_VISITING;
-	FOR_EACH_SYSCALL_LIST(list)
+	FOR_EACH_SYSCALL_LIST_BACKWARDS(list)
 		if (sites->in_list[list].cookie)
 			open_early_call(task, sites->in_list[list], taken, switches);
 	return 0;

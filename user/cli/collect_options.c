@@ -113,6 +113,13 @@ static bool parse_where(void *field, const char *value, struct error *err)
 	return option_text(field, value, err);
 }
 
+static bool parse_during(void *field, const char *value, struct error *err)
+{
+	if (*(const char **)field)
+		return error_usage(err, "given twice; separate the calls with commas");
+	return option_text(field, value, err);
+}
+
 static bool parse_kernel_unwinder(void *field, const char *value, struct error *err)
 {
 	int mode = option_choice(value,
@@ -158,6 +165,9 @@ const struct option_spec event_option_specs[] = {
 	 "off-cpu: follow each wait with the stack that ended it"},
 	{"slower", 0, "TIME", option_duration, FIELD(config.slower_ns),
 	 "keep only the calls and lock waits that took longer"},
+	{"during", 0, "CALL", parse_during, FIELD(request.during),
+	 "keep only what threads do inside this syscall: or call:; --slower and --where then "
+	 "choose among those calls"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };
@@ -256,9 +266,10 @@ static bool finish_sleeps(struct collect_config *config, struct error *err)
 		return error_usage(err, "--min-block and --state need -e off-cpu");
 	if (config->wakers && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--wakers needs -e off-cpu");
-	if (config->slower_ns && !any_event_has(config, EVENT_TAKES_SLOWER))
-		return error_usage(err, "--slower needs -e lock-wait, syscall:GLOB or call:GLOB; "
-					"off-cpu takes --min-block");
+	if (events_slower_ns(config) && !any_event_has(config, EVENT_TAKES_SLOWER))
+		return error_usage(err,
+				   "--slower needs -e lock-wait, syscall:GLOB or call:GLOB, or "
+				   "--during; off-cpu takes --min-block");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;
@@ -290,6 +301,7 @@ static bool finish(struct collect_options *options, struct error *err)
 
 	config->weight_field = options->request.weight;
 	config->where = options->request.where;
+	config->during = options->request.during;
 	options->request.targets = &config->targets;
 	options->request.warnings = config->warnings;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||

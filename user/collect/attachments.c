@@ -93,7 +93,8 @@ bool attachments_count_misses(struct attachments *attachments, const struct bpf_
 		attachments_doubt_always(attachments, ACCOUNT_hidden_nesting);
 	VEC_FOR_EACH(known, &attachments->misses) {
 		if (known->program == program) {
-			known->event = SEVERAL_EVENTS;
+			if (!event_only_chooses(attachments->config, known->event))
+				known->event = SEVERAL_EVENTS;
 			return true;
 		}
 	}

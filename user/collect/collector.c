@@ -113,11 +113,17 @@ bool collector_add_cpu(struct collector *collector, int cpu, struct error *err)
 	return true;
 }
 
+/* Calls go first, since those of --during decide which of the other events' spans count. */
+#define FOR_EACH_EVENT_CALLS_FIRST(event, events) \
+	for (int of_calls = 1; of_calls >= 0; of_calls--) \
+		VEC_FOR_EACH(event, events) \
+			if (!((event)->traits & EVENT_CALLS) == !of_calls)
+
 bool collector_start(struct collector *collector, uint64_t now_ns, struct error *err)
 {
 	collector->bpf->bss->run_start_ns = now_ns;
 	__atomic_store_n(&collector->bpf->bss->running, 1, __ATOMIC_SEQ_CST);
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		if (!run_step(collector, event->kind->start, event, err))
 			return false;
 	return true;
@@ -141,7 +147,7 @@ void collector_flush(struct collector *collector, bool is_last)
 {
 	collector_watch(collector);
 	collector->bpf->bss->run_is_ending = is_last;
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	targets_review(&collector->attachments);
 	if (!is_last) {

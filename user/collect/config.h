@@ -63,9 +63,21 @@ static inline bool any_event_has(const struct collect_config *config, unsigned i
 static inline bool any_event_lacks(const struct collect_config *config, unsigned int traits)
 {
 	VEC_FOR_EACH(event, &config->events)
-		if (!(event->traits & traits))
+		if (!(event->traits & (traits | EVENT_CHOOSES)))
 			return true;
 	return false;
+}
+
+/* Such events come last, and are not in the profile. `index` need not be an event's. */
+static inline bool event_only_chooses(const struct collect_config *config, uint32_t index)
+{
+	return index < config->events.count && config->events.items[index].traits & EVENT_CHOOSES;
+}
+
+/* --slower, unless that is for the calls of --during. */
+static inline uint64_t events_slower_ns(const struct collect_config *config)
+{
+	return config->during ? 0 : config->slower_ns;
 }
 
 /* 0 unless the event is sampled by frequency. */

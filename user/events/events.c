@@ -111,16 +111,70 @@ static bool check_fields_are_used(const struct event_search *search)
 			   request->where ? "--where" : "--weight");
 }
 
+static bool add_call_specs(struct event_search *search, const char *specs)
+{
+	AUTO_FREE char *copy = strdup(specs);
+
+	if (!copy)
+		return error_no_memory(search->err);
+	for (char *rest = copy, *spec; (spec = strsep(&rest, ","));) {
+		const struct event_kind *kind = kind_of(spec);
+
+		if (!kind || !(kind->traits & EVENT_CALLS))
+			return error_usage(search->err,
+					   "--during: '%s' is not a call; write syscall:NAME, "
+					   "call:FUNCTION or call:/PATH:FUNCTION",
+					   spec);
+		if (!add_spec(search, spec))
+			return false;
+	}
+	return true;
+}
+
+/* A search of their own, since the same call may also be an event. They go last in the list. */
+static bool add_choosers(const struct event_request *request, const struct warnings *warnings,
+			 event_list *events, struct error *err)
+{
+	struct event_request of_calls = *request;
+	event_list calls = {0};
+	struct event_search search = {&of_calls, warnings, &calls, .err = err};
+
+	of_calls.weight = NULL;
+	of_calls.split_fields = (string_list){0};
+
+	bool found = add_call_specs(&search, request->during) &&
+		     (VEC_RESERVE(events, events->count + calls.count) || error_no_memory(err));
+
+	tracepoints_free(search.tracepoints);
+	if (!found) {
+		events_clear(&calls);
+		return false;
+	}
+	VEC_FOR_EACH(call, &calls) {
+		call->index = events->count;
+		call->traits = EVENT_CALLS | EVENT_CHOOSES;
+		events->items[events->count++] = *call;
+	}
+	VEC_FREE(&calls);
+	return true;
+}
+
 bool events_find(const struct event_request *request, const struct warnings *warnings,
 		 event_list *events, struct error *err)
 {
-	struct event_search search = {request, warnings, events, .err = err};
+	struct event_request of_events = *request;
+	struct event_search search = {&of_events, warnings, events, .err = err};
+
+	if (request->during)
+		of_events.where = NULL;
+
 	bool found = request->specs.count || add_spec(&search, "cpu");
 
 	VEC_FOR_EACH(specs, &request->specs)
 		found = found && add_specs(&search, *specs);
 	tracepoints_free(search.tracepoints);
-	if (found && check_fields_are_used(&search))
+	if (found && check_fields_are_used(&search) &&
+	    (!request->during || add_choosers(request, warnings, events, err)))
 		return true;
 	events_clear(events);
 	return false;

@@ -7,6 +7,7 @@
 struct event_request {
 	string_list specs; /* none means "cpu" */
 	const char *where, *weight;
+	const char *during; /* with it, `where` is for these calls alone */
 	string_list split_fields;
 	const struct target_config *targets; /* whose view of the files a path is in; or NULL */
 	const struct warnings *warnings; /* for hints while the run goes on */

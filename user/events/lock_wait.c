@@ -70,7 +70,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 		warnings_add(warnings, "global locks will have no names: %s", err->message);
 	find_ranges(variables, bpf->rodata->variables_start, bpf->rodata->variables_size);
 	bpf->rodata->lock_wait_event = event->index;
-	bpf->rodata->min_lock_wait_ns = attachments->config->slower_ns;
+	bpf->rodata->min_lock_wait_ns = events_slower_ns(attachments->config);
 	bpf->rodata->lock_set_count = sets;
 	bpf->rodata->settings.tables_are_polled = true;
 	bpf_map__set_max_entries(bpf->maps.lock_sets, sets);

@@ -48,12 +48,28 @@ static void add_options(char *options, const char *more)
 		       "%s", more);
 }
 
+/* Every event's options end in those of --during, which are to be shown once. */
+static const char *during_in(const struct profile *profile, const struct profile_event *event)
+{
+	const char *options = profile_string(profile, event->options);
+
+	return strstr(options, "--during ") ?: options + strlen(options);
+}
+
 static void describe_options(const struct profile *profile, char *line)
 {
 	char options[DESCRIPTION_SIZE] = "";
 
+	VEC_FOR_EACH(event, &profile->events) {
+		const char *all = profile_string(profile, event->options);
+		const char *during = during_in(profile, event);
+		char own[DESCRIPTION_SIZE] = "";
+
+		APPEND(own, "", "%.*s", (int)(during - all) - (*during && during > all), all);
+		add_options(options, own);
+	}
 	VEC_FOR_EACH(event, &profile->events)
-		add_options(options, profile_string(profile, event->options));
+		add_options(options, during_in(profile, event));
 	add_options(options, profile_string(profile, profile->origin.stack_options));
 	if (*options)
 		APPEND(line, ", ", "with %s", options);

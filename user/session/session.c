@@ -71,17 +71,26 @@ pid_t session_command_pid(const struct session *session)
 	return session->child.pid;
 }
 
+static void add_to_description(struct session *session, const char *options)
+{
+	if (*options && !strstr(session->description, options))
+		TEXT_APPEND(session->description,
+			    strstr(session->description, ", with --") ? " " : ", with ", "%s",
+			    options);
+}
+
 static void describe_options(struct session *session, const struct collect_config *config)
 {
+	char during[OPTIONS_TITLE_SIZE] = "";
+
 	VEC_FOR_EACH(event, &config->events) {
 		char options[OPTIONS_TITLE_SIZE] = "";
 
 		title_event_options(config, event, options);
-		if (*options && !strstr(session->description, options))
-			TEXT_APPEND(session->description,
-				    strstr(session->description, ", with --") ? " " : ", with ",
-				    "%s", options);
+		add_to_description(session, options);
 	}
+	title_during(config, during);
+	add_to_description(session, during);
 }
 
 bool session_start(struct session *session, const struct collect_config *config,
@@ -199,6 +208,7 @@ static void record_options(const struct collect_config *config, struct profile *
 		char options[OPTIONS_TITLE_SIZE] = "";
 
 		title_event_options(config, event, options);
+		title_during(config, options);
 		if (event->index < profile->events.count)
 			profile->events.items[event->index].options =
 				profile_add_string(profile, options);

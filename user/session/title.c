@@ -14,6 +14,8 @@ void title_events(const struct collect_config *config, char *title)
 	VEC_FOR_EACH(event, &config->events) {
 		char text[TITLE_SIZE] = "";
 
+		if (event->traits & EVENT_CHOOSES)
+			continue;
 		TEXT_APPEND(text, "", "%s", event->name);
 		if (event_frequency(config, event))
 			TEXT_APPEND(text, " ", "at %" PRIu64 " Hz", config->frequency);
@@ -76,14 +78,24 @@ static void append_sleep_options(const struct collect_config *config, char *titl
 void title_event_options(const struct collect_config *config, const struct event *event,
 			 char title[OPTIONS_TITLE_SIZE])
 {
-	if (event->traits & EVENT_HAS_FIELDS && config->where)
+	if (event->traits & EVENT_HAS_FIELDS && config->where && !config->during)
 		ADD_OPTION(title, "--where '%s'", config->where);
 	if (event->traits & EVENT_SLEEPS)
 		append_sleep_options(config, title);
 	if (event->traits & EVENT_TAKES_SLOWER)
-		append_duration(title, "--slower", config->slower_ns);
+		append_duration(title, "--slower", events_slower_ns(config));
 	if (event->traits & EVENT_CLOCK && config->idle)
 		ADD_OPTION(title, "--idle");
+}
+
+void title_during(const struct collect_config *config, char title[OPTIONS_TITLE_SIZE])
+{
+	if (!config->during)
+		return;
+	ADD_OPTION(title, "--during %s", config->during);
+	append_duration(title, "--slower", config->slower_ns);
+	if (config->where)
+		ADD_OPTION(title, "--where '%s'", config->where);
 }
 
 void title_stack_options(const struct collect_config *config, char *title)

@@ -16,3 +16,5 @@ void title_event_options(const struct collect_config *config, const struct event
 			 char title[OPTIONS_TITLE_SIZE]);
 /* "--kernel-only", or "" */
 void title_stack_options(const struct collect_config *config, char *title);
+/* Appends "--during syscall:fsync --slower 10ms", which holds for every event; or nothing. */
+void title_during(const struct collect_config *config, char title[OPTIONS_TITLE_SIZE]);

@@ -22,7 +22,9 @@ bool window_begin(struct window *window, struct error *err)
 	if (!window->profile)
 		return false;
 	VEC_FOR_EACH(event, &config->events)
-		units_add_event(config, event, window->profile);
+		if (!(event->traits & EVENT_CHOOSES))
+			units_add_event(config, event, window->profile);
+	window->profile->accounts.during_windows = !!config->during;
 	window->namer.span_stacks = &window->span_stacks;
 	span_stacks_end_window(&window->span_stacks);
 	cgroup_names_clear(&window->cgroups);
@@ -99,6 +101,10 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 
 	if (!loss.hits)
 		return;
+	if (event_only_chooses(window->config, event)) {
+		profile->accounts.during_unfollowed += loss.hits;
+		return;
+	}
 	/* BPF counts a hit as seen once it has a sample to store. */
 	if (reason != LOSS_TABLE_FULL)
 		profile->accounts.seen += loss.hits;

@@ -14,6 +14,11 @@ enum call_ending {
 	CALL_GOES_ON,
 };
 
+static __always_inline bool only_chooses(const struct call *call)
+{
+	return during_choice && call->entry.site.flags & SITE_ONLY_CHOOSES;
+}
+
 /* BPF cannot wait for a page. By the time of its return, the call will have brought it in. */
 static __always_inline bool strings_are_in_memory(const struct call *call)
 {
@@ -57,9 +62,10 @@ __noinline int judge_at_entry(struct call *call)
 
 /* The verdict of --slower and --where, at the return or so far. It fills in `verdict`. */
 __noinline bool judge_call(const struct call *call, __u64 now, bool has_returned,
-			     struct field_verdict *verdict)
+			   struct field_verdict *verdict)
 {
-	if (!call || !verdict || now - call->span.began_ns < min_call_ns)
+	if (!call || !verdict ||
+	    now - call->span.began_ns < (only_chooses(call) ? during_slower_ns : min_call_ns))
 		return false;
 	if (!reads_fields)
 		return true;
@@ -96,6 +102,24 @@ static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sa
 		take_user_stack(ctx, hit.trigger, sample);
 }
 
+/* A call of --during takes no stack. Even one that is rejected is timed, for the accounts. */
+__noinline int open_choosing_call(struct call *call, __u32 thread, __u64 began_ns)
+{
+	if (!during_choice || !call)
+		return 0;
+
+	__u32 list = call->entry.site.list;
+
+	call->span.sample.key = (struct sample_key){.event = call->entry.site.event};
+	during_begin(&call->during, thread, began_ns,
+		     list >= SYSCALL_LISTS && call_at(call->entry.task, list, 1),
+		     call->judgement == CALL_REJECTED	? EARLY_REJECTED
+		     : call->judgement == CALL_UNJUDGED ? EARLY_UNKNOWN
+							: EARLY_PASSED);
+	open_span(&call->span, began_ns);
+	return 0;
+}
+
 /* Where every call begins that is seen to. Its `entry` and its arguments are filled in. */
 static __always_inline void open_call(void *ctx, struct hit hit, struct call *call)
 {
@@ -103,14 +127,15 @@ static __always_inline void open_call(void *ctx, struct hit hit, struct call *ca
 	struct span *span = &call->span;
 
 	hit.event = call->entry.site.event;
-	call->judgement = reads_fields ? judge_at_entry(call) : CALL_ACCEPTED;
-	if (reads_fields && call->judgement == CALL_REJECTED)
+	if (!only_chooses(call) && !is_in_call(NULL))
 		return;
-	if (call->entry.site.flags & SITE_ONLY_CHOOSES) {
-		span->sample.key = (struct sample_key){.event = hit.event};
-		open_span(span, bpf_ktime_get_ns());
+	call->judgement = reads_fields ? judge_at_entry(call) : CALL_ACCEPTED;
+	if (only_chooses(call)) {
+		open_choosing_call(call, unique_thread_id(NULL), bpf_ktime_get_ns());
 		return;
 	}
+	if (reads_fields && call->judgement == CALL_REJECTED)
+		return;
 	if (!claim_context(&context)) {
 		lose(hit.event, LOSS_NESTING, 1, 0);
 		return;
@@ -137,10 +162,11 @@ struct call_stretch {
 	__u8 half, flags, site_flags;
 };
 
-__noinline int store_call(const struct call_stretch *stretch, struct sample *sample)
+/* False if --during holds it instead. */
+__noinline bool store_call(const struct call_stretch *stretch, struct sample *sample)
 {
 	if (!stretch || !sample)
-		return 0;
+		return false;
 
 	struct tally tally = {sample, stretch->weight_ns, stretch->length_ns,
 			      .is_unfinished = !stretch->length_ns, .flags = stretch->flags};
@@ -154,8 +180,11 @@ __noinline int store_call(const struct call_stretch *stretch, struct sample *sam
 		tally.weight = stretch->verdict.weight;
 		tally.length_ns = 0;
 	}
+	if (calls_are_chosen() &&
+	    hold_hit(sample, NULL, tally.weight, tally.length_ns, tally.flags))
+		return false;
 	store_tally(stretch->cpu, stretch->half, &tally);
-	return 0;
+	return true;
 }
 
 static __always_inline void count_call(const struct context *context, struct call_stretch *stretch,
@@ -163,8 +192,8 @@ static __always_inline void count_call(const struct context *context, struct cal
 {
 	stretch->cpu = context->cpu;
 	stretch->half = context->half;
-	context->counters->seen++;
-	store_call(stretch, sample);
+	if (store_call(stretch, sample))
+		context->counters->seen++;
 }
 
 /*
@@ -208,9 +237,11 @@ __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 endin
 	bool is_kept = ending != CALL_MISSED &&
 		       judge_call(call, now, ending == CALL_RETURNED, &stretch.verdict);
 
+	if (only_chooses(call))
+		return during_end(&call->during, ending == CALL_MISSED ? 0 : now, is_kept);
 	if (ending == CALL_MISSED)
 		lose(site.event, LOSS_MISSED_RETURN, 1, 0);
-	if (!is_kept || site.flags & SITE_ONLY_CHOOSES)
+	if (!is_kept)
 		return 0;
 	stretch.weight_ns = now - since;
 	stretch.length_ns = span_length(&call->span, now);
@@ -255,8 +286,13 @@ __noinline int count_open_call(struct call *call, __u64 since)
 	bool is_kept = since < now && judge_call(call, now, false, &stretch.verdict);
 	struct context context;
 
+	/* What --during has kept cannot be taken back, so a --where that may yet fail must wait. */
+	if (only_chooses(call))
+		return during_goes_on(&call->during, now,
+				      is_kept &&
+					      (run_is_ending || call->judgement != CALL_UNJUDGED));
 	/* A field's weight cannot be shared out among windows. */
-	if (!is_kept || stretch.site_flags & SITE_ONLY_CHOOSES ||
+	if (!is_kept || !is_in_kept_call(&span->sample) ||
 	    (stretch.site_flags & SITE_IS_WEIGHED && !stretch.length_ns) ||
 	    !claim_context(&context))
 		return 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/during/verdicts.h"
 #include "core/span.h"
 #include "events/fields.h"
 #include "shared/call_abi.h"
@@ -41,7 +42,7 @@ struct call {
 	__u32 nested; /* in the outermost call of a list: how many more are open */
 	__u32 judgement;
 	struct field_verdict verdict;
-	__u64 scope[2];
+	struct during_call during; /* with SITE_ONLY_CHOOSES */
 	struct call_fields fields;
 	struct span span;
 };

@@ -108,7 +108,7 @@ void calls_prepare(struct attachments *attachments, const struct event *event)
 
 	uint32_t slots = slot_count();
 
-	bpf->rodata->min_call_ns = attachments->config->slower_ns;
+	bpf->rodata->min_call_ns = events_slower_ns(attachments->config);
 	bpf->rodata->call_set_mask = slots / CALL_SLOTS_PER_SET - 1;
 	bpf_map__set_max_entries(bpf->maps.call_sets, slots / CALL_SLOTS_PER_SET);
 	bpf_map__set_max_entries(bpf->maps.calls, slots);
@@ -129,8 +129,8 @@ void calls_prepare(struct attachments *attachments, const struct event *event)
 bool calls_attach(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	const struct profile_bpf *bpf = attachments->bpf;
-	const struct bpf_program *programs[] = {bpf->progs.on_caller_exit, bpf->progs.on_caller_free,
-						bpf->progs.on_caller_exec};
+	const struct bpf_program *programs[] = {
+		bpf->progs.on_caller_exit, bpf->progs.on_caller_free, bpf->progs.on_caller_exec};
 
 	for (size_t i = 0; is_first(attachments->config, event) && i < ARRAY_SIZE(programs); i++)
 		if (!attachments_keep(attachments, bpf_program__attach(programs[i]),
