@@ -34,3 +34,5 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 {
 	return registers[REG_LINK];
 }
+
+#define user_return_address_at_entry return_address_at_entry

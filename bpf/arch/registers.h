@@ -2,7 +2,8 @@
  * The head of struct pt_regs, which is user ABI and so needs no BTF. Each architecture's file has:
  * - REG_*, the places of registers in it, and FRAME_RETURN_OFFSET, of the return address in a
  * frame;
- * - in_user_mode(), and return_address_at_entry() for a function that has just been entered;
+ * - in_user_mode(), and return_address_at_entry() for a function that has just been entered, with
+ *   user_return_address_at_entry() for one in user code;
  * - CALL_PUSHES_BYTES, by which a call lowers the stack pointer;
  * - ARCH_SYSCALL_ARGUMENTS, the places of a system call's arguments;
  * - ARCH_SYSCALL_FIELD, where vmlinux-h/memory.h's pt_regs has the system call's number, and the

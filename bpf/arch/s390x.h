@@ -30,6 +30,8 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 	return registers[REG_LINK];
 }
 
+#define user_return_address_at_entry return_address_at_entry
+
 #define ARCH_HAS_BACK_CHAIN
 #define ARCH_SAVED_FRAME_RECORD(task) ((task)->thread.ksp)
 #define KERNEL_FRAME_LINK_OFFSET 152

@@ -38,6 +38,14 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 	return address;
 }
 
+static __always_inline __u64 user_return_address_at_entry(const __u64 *registers)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_user(&address, sizeof(address), (void *)registers[REG_SP]);
+	return address;
+}
+
 /* The code segment of 64-bit processes. */
 #define ARCH_PLAIN_USER_MODE 0x33
 #define ARCH_ORDERS_STORES

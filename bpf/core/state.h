@@ -35,6 +35,9 @@ enum trigger {
 	TRIGGER_TRACEPOINT,
 	TRIGGER_KPROBE,
 	TRIGGER_SWITCH,
+	/* These two fire in user code: anywhere in a function, and at its first instruction. */
+	TRIGGER_USDT,
+	TRIGGER_UPROBE,
 };
 
 /* The sole use of one scratch sample and one set of counters, until it is released. */
@@ -52,6 +55,19 @@ volatile __u32 always_zero = 0;
 static __always_inline __u32 unknown_to_verifier(__u32 value)
 {
 	return value ^ always_zero;
+}
+
+const volatile bool never = false;
+
+/*
+ * For each entry point of a uprobe. From Linux 6.13 its variables would be on a stack that is per
+ * CPU, although it can be preempted and entered again. The kernel gives no such stack to a program
+ * that has a tail call, even a dead one.
+ */
+static __always_inline void stay_off_private_stack(void *ctx)
+{
+	if (never)
+		bpf_tail_call(ctx, NULL, 0);
 }
 
 #define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < THREAD_PARTS; (part)++)

@@ -97,6 +97,8 @@ static __always_inline bool take_kernel_stack(void *ctx, enum trigger trigger,
 	struct walk walk;
 	__u64 first = 0;
 
+	if (trigger >= TRIGGER_USDT)
+		return true;
 	if (cache_serves(trigger)) {
 		struct stack_copy *copy = empty_stack_copy(context->index);
 

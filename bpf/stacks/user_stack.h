@@ -27,16 +27,17 @@ static __always_inline enum read_result read_user_word(struct task_struct *task,
 
 /*
  * For where the kernel's walker cannot serve. Only a sleepable program may name a `task`, and it
- * gets false if its read was abandoned.
+ * gets false if its read was abandoned. The frames that it finds go from `first` on.
  */
-static __always_inline bool walk_user_frames(struct task_struct *task, const struct registers *user,
-					     struct sample *sample)
+static __always_inline bool walk_user_frames_from(struct task_struct *task,
+						  const struct registers *user,
+						  struct sample *sample, __u32 first)
 {
 	__u64 frame = user->word[REG_FRAME], word;
 	enum read_result result = READ_DONE;
 
 	sample->frames[PART_USER][0] = user->word[REG_IP];
-	sample->key.parts[PART_USER].depth = 1;
+	sample->key.parts[PART_USER].depth = first;
 	if (task && is_stuck(task->tgid, task->pid)) {
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 		return true;
@@ -45,7 +46,7 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 	/* A function saves its return address in its caller's frame. */
 	result = read_user_word(task, frame, &frame);
 #endif
-	for (__u32 depth = 1; depth < MAX_FRAMES && result == READ_DONE; depth++) {
+	for (__u32 depth = first; depth < MAX_FRAMES && result == READ_DONE; depth++) {
 		result = read_user_word(task, frame + FRAME_RETURN_OFFSET, &word);
 		if (result == READ_FAILED)
 			note_unreadable_frame(user, frame, sample);
@@ -59,6 +60,25 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 		frame = word;
 	}
 	return result != READ_ABANDONED;
+}
+
+static __always_inline bool walk_user_frames(struct task_struct *task, const struct registers *user,
+					     struct sample *sample)
+{
+	return walk_user_frames_from(task, user, sample, 1);
+}
+
+/*
+ * A function that has just been entered has no frame yet, so a walk skips its caller. Some kernels'
+ * walkers make up for that in some functions, and a recursion hides whether one has.
+ */
+static __noinline void take_probed_user_stack(const struct registers *user, bool is_entry,
+					      struct sample *sample)
+{
+	if (is_entry)
+		sample->frames[PART_USER][1] =
+			user_return_address_at_entry(user->word) & settings.user_address_mask;
+	walk_user_frames_from(NULL, user, sample, is_entry ? 2 : 1);
 }
 
 /* The user registers of the thread that a perf event interrupted, as far as that takes no BTF. */
@@ -132,6 +152,10 @@ __noinline bool take_plain_user_stack(struct sample *sample)
 
 static __always_inline void take_user_stack(void *ctx, enum trigger trigger, struct sample *sample)
 {
+	if (trigger >= TRIGGER_USDT) {
+		take_probed_user_stack(ctx, trigger == TRIGGER_UPROBE, sample);
+		return;
+	}
 #ifdef ARCH_PLAIN_USER_MODE
 	if (trigger > TRIGGER_COUNTER && take_plain_user_stack(sample))
 		return;

@@ -6,6 +6,7 @@
 #define FIELD_MAX_TESTS 32
 #define FIELD_MAX_SPLITS 4
 #define FIELD_MAX_STRING 255
+#define USDT_MAX_ARGUMENTS 12
 /* Room for all of a program's strings, each padded with one to eight NULs. */
 #define FIELD_TEXT_WORDS 128
 

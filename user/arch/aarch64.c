@@ -56,6 +56,8 @@ const struct arch arch_aarch64 = {
 	.stack_pointer = 31,
 	.frame_pointer = 29,
 	.link_register = 30,
+	.arguments = {8, {0, 1, 2, 3, 4, 5, 6, 7}},
+	.go_arguments = {9, {0, 1, 2, 3, 4, 5, 6, 7, 8}},
 	/* A siginfo, the head of a ucontext, and the fault address. */
 	.signal_registers = 128 + 176 + 8,
 	.address_mask = (UINT64_C(1) << 52) - 1,

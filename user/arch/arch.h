@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define ARCH_MAX_REGISTERS 32
+#define ARCH_MAX_ARGUMENTS 9
 #define ARCH_NO_REGISTER (-1)
 
 /* Bytes on each side of the address. */
@@ -31,6 +32,11 @@ struct special_function {
 	unsigned int roles;
 };
 
+/* Where a function finds its first integer and pointer arguments. */
+struct argument_registers {
+	uint8_t count, numbers[ARCH_MAX_ARGUMENTS];
+};
+
 struct arch {
 	unsigned int elf_machine, elf_machine_32;
 	const char *name; /* as in the compiler's target */
@@ -47,6 +53,7 @@ struct arch {
 	int frame_pointer;
 	/* Where a call leaves the return address. */
 	int link_register;
+	struct argument_registers arguments, go_arguments;
 	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */

@@ -36,6 +36,7 @@ const struct arch arch_s390x = {
 	.stack_pointer = 15,
 	.frame_pointer = ARCH_NO_REGISTER,
 	.link_register = 14,
+	.arguments = {5, {2, 3, 4, 5, 6}},
 	.cfa_bias = 160,
 	/* The save area; a word, a siginfo and the head of a ucontext; less one word. */
 	.signal_registers = 160 + 8 + 128 + 40 - 8,

@@ -3,6 +3,7 @@
 #include "util/basics.h"
 #include "util/caller.h"
 #include "util/scope.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <fts.h>
@@ -57,6 +58,41 @@ bool cgroup_find_id(const char *path, uint64_t *id, struct error *err)
 			 "no cgroup '%s' under %s; /proc/PID/cgroup gives a process's, after "
 			 "'0::'",
 			 path, root);
+}
+
+static bool add_members(const char *directory, id_list *processes)
+{
+	char path[PATH_MAX], line[32];
+
+	snprintf(path, sizeof(path), "%s/cgroup.procs", directory);
+
+	AUTO(fclose) FILE *members = fopen(path, "re");
+
+	while (members && fgets(line, sizeof(line), members))
+		if (!VEC_PUSH(processes, (int)strtol(line, NULL, 10)))
+			return false;
+	return true;
+}
+
+bool cgroup_list_processes(const char *path, id_list *processes, struct error *err)
+{
+	char top[PATH_MAX] = "";
+	uint64_t id;
+
+	if (!cgroup_find_id(path, &id, err))
+		return false;
+	if (!id_of_directory(AT_FDCWD, path, &id))
+		find_root(top);
+	TEXT_APPEND(top, "/", "%s", path);
+
+	AUTO(fts_close)
+	FTS *walk = fts_open((char *[]){top, NULL},
+			     FTS_COMFOLLOW | FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info == FTS_D && !add_members(entry->fts_path, processes))
+			return error_no_memory(err);
+	return true;
 }
 
 void cgroup_names_clear(struct cgroup_names *names)

@@ -1,11 +1,15 @@
 /* Between the paths of version 2 cgroups and the IDs that BPF knows them by. */
 #pragma once
 
+#include "collect/config.h"
 #include "util/error.h"
 #include "util/intern.h"
 
 /* `path` is a directory, or a path below the hierarchy's root as in /proc/PID/cgroup. */
 bool cgroup_find_id(const char *path, uint64_t *id, struct error *err);
+
+/* Adds the processes that are now in that cgroup, or below it. */
+bool cgroup_list_processes(const char *path, id_list *processes, struct error *err);
 
 /* All zeroes is an empty one. */
 struct cgroup_names {

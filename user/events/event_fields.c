@@ -4,6 +4,8 @@
 #include "events/where.h"
 #include "util/basics.h"
 
+#define NAMES_IN_WARNINGS 3
+
 struct compiled_fields {
 	struct event_fields shared;
 	struct event_format *format;
@@ -80,4 +82,37 @@ void event_fields_free(struct event_fields *fields)
 	if (fields)
 		event_format_free(((struct compiled_fields *)fields)->format);
 	free(fields);
+}
+
+bool omissions_note(struct glob_omissions *omissions, const struct event_search *search,
+		    const char *name, bool is_added)
+{
+	omissions->added += is_added;
+	if (is_added)
+		return true;
+	if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
+		return false;
+	if (!omissions->left_out.count)
+		omissions->first = *search->err;
+	omissions->left_out.limit = NAMES_IN_WARNINGS;
+	name_list_add(&omissions->left_out, name);
+	return true;
+}
+
+bool omissions_report(struct glob_omissions *omissions, const struct event_search *search,
+		      const char *glob)
+{
+	size_t count = omissions->left_out.count;
+
+	if (count && !omissions->added) {
+		*search->err = omissions->first;
+		return false;
+	}
+	if (count)
+		warnings_add(search->warnings,
+			     "left out %zu of the %zu matches of '%s', which lack a field of "
+			     "--where, --weight or --split: %s",
+			     count, count + omissions->added, glob,
+			     name_list_finish(&omissions->left_out));
+	return true;
 }

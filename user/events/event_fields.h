@@ -3,6 +3,7 @@
 
 #include "events/event_format.h"
 #include "events/kind.h"
+#include "util/text.h"
 
 static inline bool request_reads_fields(const struct event_request *request)
 {
@@ -17,3 +18,17 @@ struct event_fields *event_fields_compile(const struct event_request *request,
 					  struct event_format *format, struct error *err);
 void event_fields_free(struct event_fields *fields);
 DEFINE_AUTO(struct event_fields *, event_fields_free)
+
+/* Of a glob's matches, those without the fields are left out, as long as some have them. */
+struct glob_omissions {
+	size_t added;
+	struct name_list left_out;
+	struct error first;
+};
+
+/* After each attempt to add a match. False if the search's error is one to stop at. */
+bool omissions_note(struct glob_omissions *omissions, const struct event_search *search,
+		    const char *name, bool is_added);
+/* After the last. Warns of those left out; false if that is all of them. */
+bool omissions_report(struct glob_omissions *omissions, const struct event_search *search,
+		      const char *glob);

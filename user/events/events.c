@@ -14,6 +14,8 @@
 	KIND(lock_wait) \
 	KIND(syscall) \
 	KIND(kprobe) \
+	KIND(uprobe) \
+	KIND(usdt) \
 	KIND(counter) \
 	KIND(tracepoint)
 

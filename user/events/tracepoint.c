@@ -6,7 +6,6 @@
 #include "util/basics.h"
 #include "util/text.h"
 
-#define NAMES_IN_WARNINGS 3
 /* Detaching each one waits for an RCU grace period, under a lock. */
 #define SLOW_TRACEPOINTS 100
 
@@ -44,41 +43,26 @@ static bool add_tracepoint(struct event_search *search, const char *name)
 	       tracepoints_read_id(search->tracepoints, name, &tracepoint->id, search->err);
 }
 
-/* Of a glob's matches, those without the fields are left out, as long as some have them. */
 static bool add_matches(struct event_search *search, const char *pattern,
 			const string_list *matches)
 {
-	struct name_list left_out = {.limit = NAMES_IN_WARNINGS};
-	struct error first_left_out;
+	struct glob_omissions omissions = {0};
 	size_t slow = 0;
 
 	VEC_FOR_EACH(name, matches) {
-		if (add_tracepoint(search, *name)) {
-			slow += !tracepoint_is_syscall(*name) || !syscall_dispatch_is_possible();
-			continue;
-		}
-		if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
+		bool is_added = add_tracepoint(search, *name);
+
+		if (!omissions_note(&omissions, search, *name, is_added))
 			return matches->count > 1 && error_prefix(search->err, "%s", *name);
-		if (!left_out.count)
-			first_left_out = *search->err;
-		name_list_add(&left_out, *name);
-	}
-	if (left_out.count && left_out.count == matches->count) {
-		*search->err = first_left_out;
-		return false;
+		slow += is_added &&
+			(!tracepoint_is_syscall(*name) || !syscall_dispatch_is_possible());
 	}
 	if (slow > SLOW_TRACEPOINTS)
 		warnings_add(search->warnings,
 			     "'%s' is %zu tracepoints; once the profile is written, the kernel "
 			     "will take a while to remove them",
-			     pattern, matches->count - left_out.count);
-	if (left_out.count)
-		warnings_add(
-			search->warnings,
-			"left out %zu of the %zu matches of '%s', which lack a field of --where, "
-			"--weight or --split: %s",
-			left_out.count, matches->count, pattern, name_list_finish(&left_out));
-	return true;
+			     pattern, omissions.added);
+	return omissions_report(&omissions, search, pattern);
 }
 
 static bool claims(const char *spec)
@@ -92,7 +76,7 @@ static bool find(struct event_search *search, const char *spec)
 	const char *pattern =
 		starts_with(spec, TRACEPOINT_PREFIX) && strchr(rest, ':') ? rest : spec;
 
-	if (starts_with(spec, "kretprobe:") || starts_with(spec, "uprobe:"))
+	if (starts_with(spec, "kretprobe:"))
 		return error_usage(
 			search->err,
 			"no event '%s'; only the entry of a kernel function can be probed, "

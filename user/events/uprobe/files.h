@@ -12,6 +12,8 @@ struct probed_file {
 	dev_t device;
 	ino_t inode;
 	bool is_go; /* its runtime cannot survive a return probe */
+	size_t size;
+	bool has_lost_process;
 	pid_t only_pid; /* the one process that needs the probes; or EVERY_PROCESS */
 };
 
@@ -24,6 +26,11 @@ typedef VEC(struct probed_file) probed_files;
 bool probed_files_find(probed_files *files, const char *spec, const char **rest,
 		       const struct target_config *targets, struct error *err);
 void probed_files_clear(probed_files *files);
+
+static inline size_t probed_path_length(const char *spec, const char *rest)
+{
+	return (size_t)(rest - spec) - (rest[-1] == ':');
+}
 
 /* A path by which the kernel finds this very file, in a buffer of that size. */
 #define PROBED_PATH_SIZE 32

@@ -158,7 +158,7 @@ bool user_functions_find(struct user_functions *found, const char *spec, const c
 
 	if (!probed_files_find(&found->files, spec, &search.glob, targets, err))
 		return false;
-	found->path_length = (size_t)(search.glob - spec) - (search.glob[-1] == ':');
+	found->path_length = probed_path_length(spec, search.glob);
 	if (!*search.glob && !(search.glob = default_glob))
 		return error_usage(err,
 				   "name a function too, as in %.*s:main (see 'kprobe-prof list "

@@ -9,6 +9,7 @@ struct user_function {
 	uint64_t offset; /* in the file */
 	const char *name; /* as the glob matched it: demangled, unless the glob was not */
 	bool is_clone; /* the compiler may have changed its arguments: .isra, .constprop, .part */
+	uint64_t semaphore_offset; /* where this is a USDT probe's site; else 0 */
 };
 
 /* All zeroes is an empty one. */

@@ -1,13 +1,17 @@
 #include "events/uprobe/probes.h"
 
 #include "collect/diagnosis/bpf_trials.h"
+#include "resolve/elf/elf_file.h"
 #include "util/basics.h"
 #include "util/files.h"
 #include "util/text.h"
 
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #define UPROBE_PMU_TYPE "/sys/bus/event_source/devices/uprobe/type"
+#define OUR_PROGRAM "/proc/self/exe"
 /* Without uprobe.multi, each probe takes a descriptor, and an RCU grace period to remove. */
 #define MOST_SINGLE_PROBES 1000
 #define MOST_MULTI_PROBES 20000
@@ -28,7 +32,7 @@ struct probing {
 	const struct uprobe_request *request;
 	bool is_multi;
 	/* Parallel to the functions. */
-	VEC(uint64_t) offsets, cookies;
+	VEC(uint64_t) offsets, cookies, semaphores;
 	struct name_list refused;
 };
 
@@ -42,13 +46,15 @@ static bool kernel_has_multi(void)
 {
 	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, UPROBE_MULTI);
 	const uint64_t offset = 0;
+	struct multi_link_request request = {(uint32_t)program, .path = (uintptr_t) "/",
+					     .offsets = (uintptr_t)&offset, .count = 1};
 
 	/* Only a kernel that has it gets as far as finding that this is no regular file. */
-	return program >= 0 &&
-	       link_multi((struct multi_link_request){(uint32_t)program, .path = (uintptr_t) "/",
-						      .offsets = (uintptr_t)&offset, .count = 1}) <
-		       0 &&
-	       errno == EBADF;
+	if (program < 0 || link_multi(request) >= 0 || errno != EBADF)
+		return false;
+	/* The first versions took a PID for one thread. The fix also made them refuse this one. */
+	request.pid = UINT32_MAX;
+	return link_multi(request) < 0 && errno == EINVAL;
 }
 
 bool uprobes_are_available(struct error *err)
@@ -78,6 +84,7 @@ static bool link_range(const struct probing *probing, size_t first, size_t count
 	const struct uprobe_request *request = probing->request;
 	char path[PROBED_PATH_SIZE];
 	LIBBPF_OPTS(bpf_uprobe_opts, options, .bpf_cookie = probing->cookies.items[first],
+		    .ref_ctr_offset = probing->semaphores.items[first],
 		    .retprobe = request->at_return);
 
 	probed_file_path(request->found->functions.items[first].file, path);
@@ -89,6 +96,7 @@ static bool link_range(const struct probing *probing, size_t first, size_t count
 	attachment->fd = link_multi((struct multi_link_request){
 		(uint32_t)bpf_program__fd(request->program), .path = (uintptr_t)path,
 		.offsets = (uintptr_t)(probing->offsets.items + first),
+		.semaphores = (uintptr_t)(probing->semaphores.items + first),
 		.cookies = (uintptr_t)(probing->cookies.items + first), .count = (uint32_t)count,
 		.at_return = request->at_return, .pid = pid == EVERY_PROCESS ? 0 : (uint32_t)pid});
 	return attachment->fd >= 0;
@@ -116,6 +124,19 @@ static bool attach_range(struct probing *probing, size_t first, size_t count, pi
 	return true;
 }
 
+/* The kernel looks at an instruction only once it is mapped, and from then on refuses in silence.
+ */
+static bool attach_in_file(struct probing *probing, size_t first, size_t count, struct error *err)
+{
+	const struct probed_file *file = probing->request->found->functions.items[first].file;
+	void *mapped = mmap(NULL, file->size, PROT_READ, MAP_PRIVATE, file->fd, 0);
+	bool is_attached = attach_range(probing, first, count, file->only_pid, err);
+
+	if (mapped != MAP_FAILED)
+		munmap(mapped, file->size);
+	return is_attached;
+}
+
 static bool attach_all(struct probing *probing, struct error *err)
 {
 	const struct uprobe_request *request = probing->request;
@@ -124,13 +145,13 @@ static bool attach_all(struct probing *probing, struct error *err)
 
 	for (size_t i = 0; i < count; i++)
 		if (!VEC_PUSH(&probing->offsets, functions[i].offset) ||
+		    !VEC_PUSH(&probing->semaphores, functions[i].semaphore_offset) ||
 		    !VEC_PUSH(&probing->cookies, request->cookie + i * request->cookie_step))
 			return error_no_memory(err);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && functions[end].file == functions[first].file)
 			end++;
-		if (!attach_range(probing, first, end - first, functions[first].file->only_pid,
-				  err))
+		if (!attach_in_file(probing, first, end - first, err))
 			return false;
 	}
 	return true;
@@ -166,6 +187,7 @@ bool uprobes_attach(struct attachments *attachments, const struct uprobe_request
 
 	VEC_FREE(&probing.offsets);
 	VEC_FREE(&probing.cookies);
+	VEC_FREE(&probing.semaphores);
 	if (!is_attached)
 		return false;
 	if (probing.refused.count == count)
@@ -180,4 +202,72 @@ bool uprobes_attach(struct attachments *attachments, const struct uprobe_request
 			     request->event->name, probing.refused.count, count,
 			     name_list_finish(&probing.refused));
 	return true;
+}
+
+/* Whether the first thread has ended, and others go on. */
+static bool has_lost_first_thread(pid_t pid)
+{
+	const nlink_t links_with_one_thread = 3;
+	char root[32], threads[32];
+	struct stat status;
+
+	snprintf(root, sizeof(root), "/proc/%d/root", pid);
+	snprintf(threads, sizeof(threads), "/proc/%d/task", pid);
+	return stat(root, &status) && errno == ENOENT && !stat(threads, &status) &&
+	       status.st_nlink > links_with_one_thread;
+}
+
+bool uprobes_watch(struct attachments *attachments, const struct event *event, probed_files *files,
+		   struct error *err)
+{
+	struct probed_file *file = files->items;
+
+	if (file->only_pid == EVERY_PROCESS || file->has_lost_process ||
+	    !has_lost_first_thread(file->only_pid))
+		return true;
+	file->has_lost_process = true;
+	attachments_doubt_always(attachments, ACCOUNT_hidden_probes);
+	return error_set(err,
+			 "the first thread of process %d has ended, which may end %s too; add "
+			 "--children to probe the whole file",
+			 file->only_pid, event->name);
+}
+
+/* On our own entry point, which never runs again. */
+bool uprobes_try(struct error *err)
+{
+	AUTO_CLEAR(probed_files_clear) probed_files files = {0};
+	struct perf_event_attr attr = {.type = (__u32)file_read_number(UPROBE_PMU_TYPE, -1),
+				       .size = sizeof(attr),
+				       .uprobe_path = (uintptr_t)OUR_PROGRAM};
+	const char *rest;
+	uint64_t offset = 0;
+	GElf_Ehdr header;
+
+	if (!uprobes_are_available(err) ||
+	    !probed_files_find(&files, OUR_PROGRAM, &rest, NULL, err))
+		return false;
+
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(files.items[0].fd);
+
+	if (!gelf_getehdr(elf, &header) ||
+	    !binary_offset_of(files.items[0].binary, header.e_entry, &offset))
+		return error_set(err, "cannot find our own entry point");
+	attr.probe_offset = offset;
+
+	AUTO_CLOSE int event =
+		(int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+	if (event >= 0)
+		return true;
+	error_errno(err, "cannot attach a uprobe");
+	return uprobes_explain(err);
+}
+
+bool uprobes_try_multi(struct error *err)
+{
+	return uprobes_are_available(err) &&
+	       (kernel_has_multi() ||
+		error_set(err, "uprobes are attached and removed one by one, which is slow for a "
+			       "wide glob; use Linux 6.10 or later"));
 }

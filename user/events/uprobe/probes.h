@@ -13,7 +13,7 @@ struct uprobe_request {
 	uint64_t cookie, cookie_step;
 };
 
-bool uprobes_are_available(struct error *err);
+diagnosis_trial uprobes_are_available, uprobes_try, uprobes_try_multi;
 /* Adds the way out to the error of a failed attach. Always false. */
 bool uprobes_explain(struct error *err);
 /* Before the load: switches the program on, for the fastest way of attaching that works here. */
@@ -21,3 +21,6 @@ void uprobes_prepare(struct bpf_program *program);
 /* Warns of functions that the kernel refuses, and fails if it refuses them all. */
 bool uprobes_attach(struct attachments *attachments, const struct uprobe_request *request,
 		    struct error *err);
+/* For a kind's `watch`: notices probes that may have died. */
+bool uprobes_watch(struct attachments *attachments, const struct event *event, probed_files *files,
+		   struct error *err);

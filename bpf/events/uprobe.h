@@ -1,0 +1,70 @@
+/* -e uprobe:PATH:FUNCTION and -e usdt:PATH:NAME. */
+#pragma once
+
+#include "core/hit.h"
+#include "events/fields.h"
+
+#include <bpf/bpf_tracing.h>
+
+/* Only a kernel without cookies makes libbpf's code look at this, and its macro needs BTF. */
+#undef PT_REGS_IP
+#define PT_REGS_IP(ctx) (((struct registers *)(ctx))->word[REG_IP])
+#define BPF_USDT_MAX_SPEC_CNT SIZED_BY_USERSPACE
+#include <bpf/usdt.bpf.h>
+
+/* The most that any event has. */
+const volatile __u32 most_usdt_arguments = 0;
+
+static __noinline void uprobe_hit(void *ctx, bool is_entry, __u32 event,
+				  const struct field_verdict *verdict)
+{
+	struct hit hit = {TRIGGER_USDT, event, verdict->weight, .field_values = verdict->values};
+
+	if (is_entry)
+		hit.trigger = TRIGGER_UPROBE;
+	profile_hit(ctx, hit);
+}
+
+/* The record is the registers. */
+SEC("uprobe")
+int on_uprobe(void *ctx)
+{
+	struct field_verdict verdict = {.weight = 1};
+	__u32 event = bpf_get_attach_cookie(ctx);
+
+	stay_off_private_stack(ctx);
+	if (is_wanted() && (!reads_fields || fields_accept(ctx, event, &verdict)))
+		uprobe_hit(ctx, true, event, &verdict);
+	return KEEP_FOR_OTHERS;
+}
+
+SEC("uprobe")
+int on_usdt(void *ctx)
+{
+	stay_off_private_stack(ctx);
+	if (is_wanted())
+		uprobe_hit(ctx, false, bpf_get_attach_cookie(ctx),
+			   &(struct field_verdict){.weight = 1});
+	return KEEP_FOR_OTHERS;
+}
+
+/* The record is a word for each argument. */
+SEC("usdt")
+int on_usdt_with_fields(void *ctx)
+{
+	struct field_verdict verdict = {.weight = 1};
+	long arguments[USDT_MAX_ARGUMENTS];
+
+	stay_off_private_stack(ctx);
+	if (!is_wanted())
+		return KEEP_FOR_OTHERS;
+
+	__u32 event = bpf_usdt_cookie(ctx);
+
+	for (__u32 i = 0; i < USDT_MAX_ARGUMENTS && i < most_usdt_arguments; i++)
+		verdict.unknown_words |=
+			unknown_to_verifier(bpf_usdt_arg(ctx, i, &arguments[i]) ? 1U << i : 0);
+	if (fields_accept(arguments, event, &verdict))
+		uprobe_hit(ctx, false, event, &verdict);
+	return KEEP_FOR_OTHERS;
+}

@@ -1,0 +1,2 @@
+# <sys/sdt.h> suits every architecture, but Debian installs it for the host's alone.
+$(BUILD)/workloads/probed: ALL_CPPFLAGS += -idirafter /usr/include/$(shell gcc -print-multiarch)
