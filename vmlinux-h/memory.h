@@ -19,6 +19,7 @@ struct mm_struct {
 
 struct super_block {
 	__u32 s_dev;
+	unsigned long s_magic;
 };
 
 struct inode {
@@ -30,11 +31,16 @@ struct vm_special_mapping {
 	const char *name;
 };
 
+struct vm_userfaultfd_ctx {
+	void *ctx;
+};
+
 struct vm_area_struct {
 	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
 	const struct vm_operations_struct *vm_ops;
 	struct file *vm_file;
 	void *vm_private_data;
+	struct vm_userfaultfd_ctx vm_userfaultfd_ctx;
 };
 
 /* Each architecture has one of these, for the number of the system call under way. */

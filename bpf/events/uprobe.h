@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/hit.h"
-#include "events/fields.h"
+#include "events/field_pages.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -14,6 +14,7 @@
 
 /* The most that any event has. */
 const volatile __u32 most_usdt_arguments = 0;
+const volatile bool uprobe_may_sleep = false, usdt_may_sleep = false;
 
 static __noinline void uprobe_hit(void *ctx, bool is_entry, __u32 event,
 				  const struct field_verdict *verdict)
@@ -33,7 +34,11 @@ int on_uprobe(void *ctx)
 	__u32 event = bpf_get_attach_cookie(ctx);
 
 	stay_off_private_stack(ctx);
-	if (is_wanted() && (!reads_fields || fields_accept(ctx, event, &verdict)))
+	if (!is_wanted())
+		return KEEP_FOR_OTHERS;
+	if (uprobe_may_sleep)
+		fields_page_in(ctx, event);
+	if (!reads_fields || fields_accept(ctx, event, &verdict))
 		uprobe_hit(ctx, true, event, &verdict);
 	return KEEP_FOR_OTHERS;
 }
@@ -64,6 +69,8 @@ int on_usdt_with_fields(void *ctx)
 	for (__u32 i = 0; i < USDT_MAX_ARGUMENTS && i < most_usdt_arguments; i++)
 		verdict.unknown_words |=
 			unknown_to_verifier(bpf_usdt_arg(ctx, i, &arguments[i]) ? 1U << i : 0);
+	if (usdt_may_sleep)
+		fields_page_in((const char *)arguments, event);
 	if (fields_accept(arguments, event, &verdict))
 		uprobe_hit(ctx, false, event, &verdict);
 	return KEEP_FOR_OTHERS;

@@ -5,6 +5,7 @@
 
 #define FIELD_MAX_TESTS 32
 #define FIELD_MAX_SPLITS 4
+#define FIELD_MAX_PAGED 7
 #define FIELD_MAX_STRING 255
 #define USDT_MAX_ARGUMENTS 12
 /* Room for all of a program's strings, each padded with one to eight NULs. */
@@ -62,9 +63,10 @@ struct field_program {
 	__u64 unreadable; /* raised by BPF for each string whose page was not in memory */
 	struct field_place weight;
 	__u8 test_count, reads_strings;
+	__u16 paged_count, paged[FIELD_MAX_PAGED]; /* offsets of the pointers to user strings */
 	struct field_split splits[FIELD_MAX_SPLITS];
 	struct field_test tests[FIELD_MAX_TESTS];
 	__u64 text[FIELD_TEXT_WORDS];
 };
 
-_Static_assert(sizeof(struct field_program) == 2096, "shared with BPF");
+_Static_assert(sizeof(struct field_program) == 2112, "shared with BPF");

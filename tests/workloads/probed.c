@@ -19,18 +19,23 @@
 #define PAGE 65536
 
 SEMAPHORE shop_order__placed_semaphore, shop_opened_semaphore, shop_counted_semaphore,
-	shop_untouched_semaphore;
+	shop_untouched_semaphore, shop_totalled_semaphore;
 
 static long count;
 static volatile long total;
 /* Far from anything that the program reads, so that its page is not mapped in. */
 static const char far_away[3 * PAGE] __attribute__((aligned(PAGE))) = {[PAGE] = 'f', 'a', 'r'};
 
-KEPT static void take_order(const char *item, int result, long size)
+KEPT static void add_up(long size)
 {
 	total += size;
+}
+
+KEPT static void take_order(const char *item, int result, long size)
+{
 	if (shop_order__placed_semaphore)
 		STAP_PROBE3(shop, order__placed, item, result, size);
+	add_up(size);
 	AFTER_CALL();
 }
 
@@ -63,7 +68,7 @@ KEPT static void *shop(void *unused)
 		buy_tea();
 		buy_tea();
 		buy_cake();
-		STAP_PROBE2(shop, counted, i, count);
+		STAP_PROBE1(shop, counted, i);
 	}
 	return unused;
 }
@@ -79,6 +84,7 @@ int main(int argc, char **argv)
 		return 1;
 	STAP_PROBE(shop, opened);
 	STAP_PROBE1(shop, untouched, &far_away[PAGE]);
+	STAP_PROBE1(shop, totalled, total);
 	descend(3);
 	for (long i = 0; i < thread_count; i++)
 		if (pthread_create(&threads[i], NULL, shop, NULL))

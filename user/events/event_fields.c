@@ -54,6 +54,23 @@ static bool compile_splits(struct compiled_fields *compiled, const string_list *
 	return true;
 }
 
+static void note_user_string(struct field_program *program, struct field_place place)
+{
+	for (size_t i = 0; i < program->paged_count; i++)
+		if (program->paged[i] == place.offset)
+			return;
+	if (place.source == FIELD_USER_POINTER && program->paged_count < FIELD_MAX_PAGED)
+		program->paged[program->paged_count++] = place.offset;
+}
+
+static void list_user_strings(struct field_program *program)
+{
+	for (size_t i = 0; i < FIELD_MAX_SPLITS; i++)
+		note_user_string(program, program->splits[i].place);
+	for (size_t i = 0; i < program->test_count; i++)
+		note_user_string(program, program->tests[i].place);
+}
+
 struct event_fields *event_fields_compile(const struct event_request *request,
 					  struct event_format *format, struct error *err)
 {
@@ -71,10 +88,12 @@ struct event_fields *event_fields_compile(const struct event_request *request,
 	fields->name_leaf = name_leaf;
 	if (!where_compile(format, request->where, request->weight, &fields->program, err))
 		return NULL;
-	if (compile_splits(compiled, &request->split_fields, err))
-		return TAKE(fields);
-	error_format_prefix(err, "--split");
-	return NULL;
+	if (!compile_splits(compiled, &request->split_fields, err)) {
+		error_format_prefix(err, "--split");
+		return NULL;
+	}
+	list_user_strings(&fields->program);
+	return TAKE(fields);
 }
 
 void event_fields_free(struct event_fields *fields)

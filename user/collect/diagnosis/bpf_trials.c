@@ -9,9 +9,10 @@
 #define PASS_ON 1
 
 static int load(enum bpf_prog_type type, enum bpf_attach_type attach_type,
-		const struct bpf_insn *code, size_t count)
+		const struct bpf_insn *code, size_t count, __u32 flags)
 {
-	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type);
+	LIBBPF_OPTS(bpf_prog_load_opts, options, .expected_attach_type = attach_type,
+		    .prog_flags = flags);
 
 	bpf_loading_silence();
 
@@ -25,7 +26,7 @@ int bpf_trial_load(enum bpf_prog_type type, enum bpf_attach_type attach_type)
 	const struct bpf_insn code[] = {{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0, .imm = PASS_ON},
 					EXIT};
 
-	return load(type, attach_type, code, ARRAY_SIZE(code));
+	return load(type, attach_type, code, ARRAY_SIZE(code), 0);
 }
 
 bool bpf_trial_raw_tracepoint(const char *name)
@@ -39,8 +40,16 @@ bool bpf_trial_raw_tracepoint(const char *name)
 bool bpf_trial_helper(enum bpf_func_id helper)
 {
 	const struct bpf_insn code[] = {{BPF_JMP | BPF_CALL, .imm = helper}, EXIT};
-	AUTO_CLOSE int program = load(BPF_PROG_TYPE_PERF_EVENT, 0, code, ARRAY_SIZE(code));
+	AUTO_CLOSE int program = load(BPF_PROG_TYPE_PERF_EVENT, 0, code, ARRAY_SIZE(code), 0);
 
 	/* EACCES means wrong arguments, which the verifier checks only for a known helper. */
 	return program >= 0 || errno == EACCES;
+}
+
+bool bpf_trial_sleeping(enum bpf_prog_type type)
+{
+	const struct bpf_insn code[] = {{BPF_ALU64 | BPF_MOV | BPF_K, BPF_REG_0}, EXIT};
+	AUTO_CLOSE int program = load(type, 0, code, ARRAY_SIZE(code), BPF_F_SLEEPABLE);
+
+	return program >= 0;
 }

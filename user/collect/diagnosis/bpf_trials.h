@@ -12,3 +12,5 @@ bool bpf_trial_raw_tracepoint(const char *name);
 
 /* Whether a program may call this helper. On failure errno is EINVAL if it is not offered. */
 bool bpf_trial_helper(enum bpf_func_id helper);
+
+bool bpf_trial_sleeping(enum bpf_prog_type type);

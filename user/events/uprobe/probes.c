@@ -1,5 +1,6 @@
 #include "events/uprobe/probes.h"
 
+#include "collect/bpf_loading.h"
 #include "collect/diagnosis/bpf_trials.h"
 #include "resolve/elf/elf_file.h"
 #include "util/basics.h"
@@ -68,6 +69,13 @@ void uprobes_prepare(struct bpf_program *program)
 	if (!bpf_program__autoload(program) && kernel_has_multi())
 		bpf_program__set_expected_attach_type(program, UPROBE_MULTI);
 	bpf_program__set_autoload(program, true);
+}
+
+bool uprobes_let_sleep(struct bpf_program *program, const struct event *event)
+{
+	return event->fields && event->fields->program.paged_count && kernel_has_btf() &&
+	       bpf_trial_sleeping(BPF_PROG_TYPE_KPROBE) &&
+	       !bpf_program__set_flags(program, bpf_program__flags(program) | BPF_F_SLEEPABLE);
 }
 
 /* Whether the failure is about the function's first instruction, and not about us. */

@@ -18,6 +18,8 @@ diagnosis_trial uprobes_are_available, uprobes_try, uprobes_try_multi;
 bool uprobes_explain(struct error *err);
 /* Before the load: switches the program on, for the fastest way of attaching that works here. */
 void uprobes_prepare(struct bpf_program *program);
+/* Makes the program sleepable, if the event needs fields_page_in() and the kernel allows that. */
+bool uprobes_let_sleep(struct bpf_program *program, const struct event *event);
 /* Warns of functions that the kernel refuses, and fails if it refuses them all. */
 bool uprobes_attach(struct attachments *attachments, const struct uprobe_request *request,
 		    struct error *err);

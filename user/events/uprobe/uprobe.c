@@ -99,8 +99,11 @@ static bool list_functions(struct event_listing *listing, struct error *err)
 
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
 {
-	(void)event, (void)err;
-	uprobes_prepare(attachments->bpf->progs.on_uprobe);
+	struct profile_bpf *bpf = attachments->bpf;
+
+	(void)err;
+	uprobes_prepare(bpf->progs.on_uprobe);
+	bpf->rodata->uprobe_may_sleep |= uprobes_let_sleep(bpf->progs.on_uprobe, event);
 	return true;
 }
 

@@ -344,6 +344,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 		return true;
 	}
 	bpf_program__set_autoload(bpf->progs.on_usdt_with_fields, true);
+	bpf->rodata->usdt_may_sleep |= uprobes_let_sleep(bpf->progs.on_usdt_with_fields, event);
 	bpf_map__set_max_entries(specs, bpf_map__max_entries(specs) + usdt->sites.functions.count);
 	while (*most < USDT_MAX_ARGUMENTS && argument_size(usdt->matches, usdt->first, *most))
 		++*most;
