@@ -34,6 +34,13 @@ int on_syscall_exit(void *ctx)
 	return 0;
 }
 
+/* Whether it can be attached is the answer. */
+SEC("fexit")
+int on_function_exit(void *ctx)
+{
+	return 0;
+}
+
 #define X86_JUMP 0xe9
 
 /*

@@ -13,8 +13,18 @@ struct ma_state {
 	struct maple_tree *tree;
 };
 
+/* The page where uprobes run their copies of instructions. It starts with their trampoline. */
+struct xol_area {
+	unsigned long vaddr;
+};
+
+struct uprobes_state {
+	struct xol_area *xol_area;
+};
+
 struct mm_struct {
 	struct maple_tree mm_mt;
+	struct uprobes_state uprobes_state;
 };
 
 struct super_block {

@@ -1,13 +1,12 @@
 /* How the kernel remembers the return addresses that it has replaced in a user stack. */
 #pragma once
 
-#include "task.h"
+#include "memory.h"
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct return_instance {
 	unsigned long stack, orig_ret_vaddr;
-	_Bool chained;
 	struct return_instance *next;
 };
 

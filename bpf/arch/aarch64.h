@@ -13,6 +13,8 @@ enum {
 };
 
 #define CALL_PUSHES_BYTES 0
+#define ARCH_FUNCTION_ARGUMENTS 0, 1, 2, 3, 4, 5
+#define ARCH_FUNCTION_RESULT 0
 #define ARCH_SYSCALL_ARGUMENTS 0, 1, 2, 3, 4, 5
 #define ARCH_SYSCALL_FIELD syscallno
 #define ARCH_MREMAP 216

@@ -5,7 +5,7 @@
  * - in_user_mode(), and return_address_at_entry() for a function that has just been entered, with
  *   user_return_address_at_entry() for one in user code;
  * - CALL_PUSHES_BYTES, by which a call lowers the stack pointer;
- * - ARCH_SYSCALL_ARGUMENTS, the places of a system call's arguments;
+ * - ARCH_FUNCTION_ARGUMENTS, ARCH_FUNCTION_RESULT and ARCH_SYSCALL_ARGUMENTS, which are places too;
  * - ARCH_SYSCALL_FIELD, where vmlinux-h/memory.h's pt_regs has the system call's number, and the
  *   numbers ARCH_MREMAP and ARCH_MREMAP_32_BIT;
  * - ARCH_IN_32_BIT_SYSCALL(task), if user/arch/ says that it tells_32_bit_syscalls;

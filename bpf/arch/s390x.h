@@ -13,6 +13,8 @@ enum {
 };
 
 #define CALL_PUSHES_BYTES 0
+#define ARCH_FUNCTION_ARGUMENTS 5, 6, 7, 8, 9, 10 /* r2 to r6; the last is none */
+#define ARCH_FUNCTION_RESULT 5
 #define ARCH_SYSCALL_ARGUMENTS 5, 6, 7, 8, 9, 10 /* r2 to r7 */
 #define ARCH_SYSCALL_FIELD int_code
 #define ARCH_MREMAP 163

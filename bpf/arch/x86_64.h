@@ -12,6 +12,8 @@ enum {
 };
 
 #define CALL_PUSHES_BYTES 8
+#define ARCH_FUNCTION_ARGUMENTS 14, 13, 12, 11, 9, 8 /* di, si, dx, cx, r8, r9 */
+#define ARCH_FUNCTION_RESULT 10
 #define ARCH_SYSCALL_ARGUMENTS 14, 13, 12, 7, 9, 8 /* di, si, dx, r10, r8, r9 */
 #define ARCH_SYSCALL_FIELD orig_ax
 #define ARCH_MREMAP 25

@@ -70,6 +70,15 @@ static __always_inline void stay_off_private_stack(void *ctx)
 		bpf_tail_call(ctx, NULL, 0);
 }
 
+/* The verifier lets no pointer be hashed, or be passed to a global function as a number. */
+static __always_inline __u64 address_as_number(const void *pointer)
+{
+	__u64 number;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
+}
+
 #define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < THREAD_PARTS; (part)++)
 
 static __always_inline bool takes_part(enum stack_part part)

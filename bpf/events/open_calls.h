@@ -3,12 +3,8 @@
 
 #include "events/calls/nesting.h"
 #include "events/syscall.h"
-#include "return_probes.h"
 
 #define SURELY_ENTERED_NS 100000000
-#define PAGE_BITS 0xfff
-/* The lowest address that a process can map. */
-#define LOWEST_POINTER 0x10000
 #define UNREADABLE_POINTER 1
 
 /* False where kprobe.multi goes through the function graph tracer. */
@@ -66,8 +62,8 @@ __noinline int abandon_list(__u64 task, __u32 list, __u32 ending, bool only_user
 static __always_inline void abandon_calls(__u64 task, enum call_ending ending, bool only_user_calls)
 {
 	FOR_EACH_SYSCALL_LIST(list)
-	if (!only_user_calls)
-		end_syscall(task, list, 0, ending);
+		if (!only_user_calls)
+			end_syscall(task, list, 0, ending);
 #pragma nounroll
 	for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++)
 		abandon_list(task, list, ending, only_user_calls);
@@ -95,8 +91,7 @@ int on_caller_exec(void *ctx)
 
 	abandon_calls(task, CALL_MISSED, true);
 	/* The exec's own strings were in the memory that is gone. */
-	FOR_EACH_SYSCALL_LIST(list)
-	{
+	FOR_EACH_SYSCALL_LIST(list) {
 		struct call *exec = reads_fields ? call_at(task, list, 0) : NULL;
 
 		for (int i = 0; exec && i < CALL_ARGUMENTS; i++)
@@ -160,7 +155,7 @@ static __always_inline int check_user_frame(struct call *call, struct task_struc
 
 	enum read_result result = read_remote(task, &word, sizeof(word), call->entry.position);
 
-	if (result == READ_DONE && (word & PAGE_BITS || word < LOWEST_POINTER))
+	if (result == READ_DONE && !may_be_trampoline(word))
 		give_up_on_call(call, since);
 	return result == READ_ABANDONED ? STOP_VISITING : 0;
 }

@@ -113,6 +113,8 @@ static __always_inline int send_sleeper_copy(struct span *span, struct task_stru
 	if (is_on_cpu(task) || switch_count(task) != switches ||
 	    copy->stack_end <= copy->stack_start)
 		return 0;
+	if (probes_user_returns)
+		restore_returns_in_copy(copy, task);
 	if (!output_copy(copy))
 		return retry_for_room();
 	room_retries = 0;

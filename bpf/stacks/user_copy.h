@@ -116,6 +116,8 @@ static __noinline bool send_stack_copy(const struct registers *interrupted,
 	describe_copy(copy, sample, weight, kind);
 	bpf_probe_read_kernel(copy->kernel, sizeof(copy->kernel), sample->frames[PART_KERNEL]);
 	copy_user_stack(copy);
+	if (probes_user_returns && kernel_has_btf)
+		restore_returns_in_copy(copy, (void *)bpf_get_current_task());
 	if (kind == COPY_OF_HIT)
 		__sync_fetch_and_add(&copies_sent, 1);
 	bpf_ringbuf_submit(copy, copy_wake_flag());

@@ -4,6 +4,7 @@
 #include "arch/registers.h"
 #include "stacks/kernel_stack.h"
 #include "stacks/remote_memory.h"
+#include "stacks/user_returns.h"
 #include "task.h"
 
 /* The usual limit of a stack. A frame pointer further away than that is some other number. */
@@ -150,8 +151,54 @@ __noinline bool take_plain_user_stack(struct sample *sample)
 }
 #endif
 
+/* False if no return probe has changed the stack. `is_entry`: the function has no frame yet. */
+__noinline bool take_stack_with_returns(struct sample *sample, bool is_entry)
+{
+	if (!probes_user_returns || !kernel_has_btf || !settings.user_stacks || !sample)
+		return false;
+
+	struct return_cursor cursor;
+
+	if (!start_return_cursor(&cursor, (void *)bpf_get_current_task()))
+		return false;
+
+	__u64 *frames = sample->frames[PART_USER];
+	__u64 user = address_as_number((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	__u64 frame = kernel_word(PLACE_OF(user, REG_FRAME)),
+	      sp = kernel_word(PLACE_OF(user, REG_SP));
+	__u32 depth = is_entry ? 2 : 1;
+	__u64 record[2];
+
+	frames[0] = kernel_word(PLACE_OF(user, REG_IP));
+#if CALL_PUSHES_BYTES
+	bpf_probe_read_user(&frames[1], sizeof(*frames), (void *)sp);
+#else
+	frames[1] = kernel_word(PLACE_OF(user, REG_LINK)) & settings.user_address_mask;
+#endif
+	if (is_entry)
+		restore_return_address(&cursor, &frames[1], sp);
+	sample->key.parts[PART_USER].depth = depth;
+	for (; depth < MAX_FRAMES && frame >= sp; depth++) {
+		if (bpf_probe_read_user(record, sizeof(record), (void *)frame)) {
+			if (frame - sp < LARGEST_USER_STACK && !(frame % sizeof(__u64)))
+				sample->key.parts[PART_USER].flags |= PART_CUT;
+			break;
+		}
+		frames[depth] = record[1] & settings.user_address_mask;
+		restore_return_address(&cursor, &frames[depth], frame + sizeof(*record));
+		sample->key.parts[PART_USER].depth = depth + 1;
+		sp = frame + sizeof(record);
+		frame = record[0];
+	}
+	return true;
+}
+
 static __always_inline void take_user_stack(void *ctx, enum trigger trigger, struct sample *sample)
 {
+#ifndef ARCH_HAS_BACK_CHAIN
+	if (probes_user_returns && take_stack_with_returns(sample, trigger == TRIGGER_UPROBE))
+		return;
+#endif
 	if (trigger >= TRIGGER_USDT) {
 		take_probed_user_stack(ctx, trigger == TRIGGER_UPROBE, sample);
 		return;

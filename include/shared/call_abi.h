@@ -47,6 +47,11 @@ union call_site {
 	};
 };
 
+struct fentry_function {
+	__u64 cookie; /* 0 while its programs are free */
+	__u64 address;
+};
+
 struct syscall_sites {
 	union call_site in_list[SYSCALL_LISTS];
 };

@@ -99,6 +99,7 @@ enum part_flags {
 	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
 	PART_CUT = 4, /* it goes on in memory that could not be read */
 	PART_HAS_RETURNED = 8, /* its copy for DWARF starts in the caller of its first frame */
+	PART_UNDER_FENTRY = 16, /* the key's `caller` is the traced function itself */
 };
 
 struct part_key {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/raw_sample.h"
+#include "shared/call_abi.h"
 #include "shared/during_abi.h"
 #include "shared/remote_reads.h"
 #include "shared/unwinder_abi.h"

@@ -26,7 +26,9 @@ static bool load(struct kernel_lookup *lookup, const char *name)
 		return false;
 	bpf_object__for_each_program(program, lookup->bpf->obj)
 		bpf_program__set_autoload(program, equals(bpf_program__name(program), name));
-	if (questions_bpf__load(lookup->bpf))
+	if ((lookup->target && bpf_program__set_attach_target(lookup->bpf->progs.on_function_exit,
+							      0, lookup->target)) ||
+	    questions_bpf__load(lookup->bpf))
 		kernel_lookup_clear(lookup);
 	return lookup->bpf;
 }
@@ -88,6 +90,13 @@ bool kernel_list_syscalls(int perf_event, struct syscall_tracepoints *found)
 		return false;
 	memcpy(found->ids, lookup.bpf->bss->syscall_tracepoints, sizeof(found->ids));
 	return true;
+}
+
+bool kernel_allows_fexit(const char *function)
+{
+	AUTO_CLEAR(kernel_lookup_clear) struct kernel_lookup trial = {.target = function};
+
+	return load(&trial, "on_function_exit") && !questions_bpf__attach(trial.bpf);
 }
 
 bool kernel_preempts_tracepoints(void)

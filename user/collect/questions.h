@@ -10,6 +10,7 @@
 struct kernel_lookup {
 	struct questions_bpf *bpf;
 	bool tried;
+	const char *target; /* the function that its program is for; or NULL */
 };
 
 void kernel_lookup_clear(struct kernel_lookup *lookup);
@@ -41,6 +42,9 @@ struct syscall_tracepoints {
 
 /* Takes a perf event on any tracepoint. */
 bool kernel_list_syscalls(int perf_event, struct syscall_tracepoints *found);
+
+/* Whether a BPF trampoline can be put on the function of this name. */
+bool kernel_allows_fexit(const char *function);
 
 /*
  * Linux 7.2 lets the programs of raw and system call tracepoints be preempted, and skips a program

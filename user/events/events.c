@@ -13,6 +13,8 @@
 	KIND(off_cpu) \
 	KIND(lock_wait) \
 	KIND(syscall) \
+	KIND(kernel_call) \
+	KIND(user_call) \
 	KIND(kprobe) \
 	KIND(uprobe) \
 	KIND(usdt) \

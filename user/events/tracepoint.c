@@ -76,12 +76,12 @@ static bool find(struct event_search *search, const char *spec)
 	const char *pattern =
 		starts_with(spec, TRACEPOINT_PREFIX) && strchr(rest, ':') ? rest : spec;
 
-	if (starts_with(spec, "kretprobe:"))
-		return error_usage(
-			search->err,
-			"no event '%s'; only the entry of a kernel function can be probed, "
-			"as kprobe:FUNCTION",
-			spec);
+	if (starts_with(spec, "kretprobe:") || starts_with(spec, "uretprobe:") ||
+	    starts_with(spec, "fexit:"))
+		return error_usage(search->err,
+				   "no event '%s'; 'call:%s' gives a call's time and result, and "
+				   "kprobe:FUNCTION only counts it",
+				   spec, rest);
 
 	AUTO_VEC string_list matches = {0};
 

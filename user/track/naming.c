@@ -72,6 +72,58 @@ static size_t mend_leaf(const struct raw_stack *stack, uint64_t caller, uint64_t
 	return count + depth - rest;
 }
 
+/* What a function's return address can be at most, when that is of its call to a trampoline. */
+#define LAST_FENTRY_RETURN 12
+
+/* Makes the traced function the leaf. Where it jumps to its trampoline, it is not on the stack. */
+static void name_under_fentry(const struct namer *namer, struct raw_stack stack, uint64_t function,
+			      struct named_part *named)
+{
+	uint64_t addresses[MAX_FRAMES + 1] = {function};
+	size_t skipped = count_tracer_frames(namer->profile, named->frames, stack.depth);
+
+	if (skipped < stack.depth && stack.addresses[skipped] - function <= LAST_FENTRY_RETURN)
+		skipped++;
+	named->depth = 1 + stack.depth - skipped;
+	memcpy(addresses + 1, stack.addresses + skipped, (named->depth - 1) * sizeof(*addresses));
+	kernel_code_name(
+		namer->watchers->kernel,
+		&(struct raw_stack){addresses, named->depth, true, stack.first_ns, stack.last_ns},
+		named->frames);
+}
+
+static bool is_fexit_trampoline(const struct profile *profile, const struct profile_location *frame,
+				const struct profile_location *callee)
+{
+	return frame->kind == CODE_BPF && callee->kind != CODE_BPF &&
+	       starts_with(profile_string(profile, frame->function), "bpf_trampoline") &&
+	       !starts_with(profile_string(profile, callee->function), "__bpf_");
+}
+
+/* Under fexit, a function seems to call a trampoline that calls it again. */
+static void hide_trampolines(const struct profile *profile, struct named_part *named)
+{
+	size_t kept = MIN(named->depth, 1);
+
+	for (size_t i = 1; i < named->depth; i++) {
+		const struct profile_location *callee =
+			profile_location(profile, named->frames[i - 1]);
+
+		if (!is_fexit_trampoline(profile, profile_location(profile, named->frames[i]),
+					 callee)) {
+			named->frames[kept++] = named->frames[i];
+		} else if (i + 1 < named->depth) {
+			const struct profile_location *next =
+				profile_location(profile, named->frames[i + 1]);
+
+			/* After a tail call, this is all that is left of the traced function. */
+			i += next->function == callee->function &&
+			     next->offset <= LAST_FENTRY_RETURN;
+		}
+	}
+	named->depth = kept;
+}
+
 /* This and the next leave the frames leaf first. */
 static void name_kernel_part(const struct namer *namer, const struct raw_sample *sample,
 			     enum stack_part part, struct named_part *named)
@@ -79,6 +131,7 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 	struct raw_stack stack = sample->stacks[part];
 	uint64_t addresses[MAX_FRAMES + 1],
 		caller = sample->key->flags & SAMPLE_HAS_LEAF ? 0 : sample->key->caller;
+	bool is_under_fentry = sample->key->parts[part].flags & PART_UNDER_FENTRY;
 	size_t tracer = 0;
 
 	if (!stack.depth)
@@ -86,13 +139,18 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 	named->is_truncated = stack.depth >= namer->max_frames;
 	if (caller && kernel_code_sees_through(namer->watchers->kernel, caller))
 		caller = 0;
-	stack.depth = mend_leaf(&stack, caller, addresses);
+	stack.depth = mend_leaf(&stack, is_under_fentry ? 0 : caller, addresses);
 	stack.addresses = addresses;
 	kernel_code_name(namer->watchers->kernel, &stack, named->frames);
-	if (sample->key->parts[part].flags & PART_UNDER_TRACER)
+	named->depth = stack.depth;
+	if (is_under_fentry)
+		name_under_fentry(namer, stack, caller, named);
+	else if (sample->key->parts[part].flags & PART_UNDER_TRACER)
 		tracer = count_tracer_frames(namer->profile, named->frames, stack.depth);
-	named->depth = stack.depth - tracer;
+	named->depth -= tracer;
 	memmove(named->frames, named->frames + tracer, named->depth * sizeof(*named->frames));
+	if (namer->hides_trampolines)
+		hide_trampolines(namer->profile, named);
 }
 
 /* `addresses` has room for MAX_DWARF_FRAMES. */
@@ -116,6 +174,18 @@ void keep_span_stack(const struct namer *namer, const struct copied_sample *copy
 	span_stacks_add(namer->span_stacks, copy, unwind_copy(namer, copy, addresses));
 }
 
+/* `addresses` has room for MAX_DWARF_FRAMES. */
+static struct unwound_stack with_callee(struct unwound_stack callers, uint64_t callee,
+					uint64_t *addresses)
+{
+	size_t kept = MIN(callers.depth, MAX_DWARF_FRAMES - 1);
+
+	addresses[0] = callee;
+	memcpy(addresses + 1, callers.addresses, kept * sizeof(*addresses));
+	return (struct unwound_stack){addresses, kept + 1,
+				      callers.is_truncated || kept < callers.depth};
+}
+
 static void name_user_part(const struct namer *namer, const struct raw_sample *sample,
 			   enum stack_part part, struct named_part *named)
 {
@@ -131,6 +201,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 		unwound = unwind_copy(namer, copy, addresses);
 	named->is_unwound = copy || (sample->key->flags & SAMPLE_COPIED &&
 				     span_stacks_find(namer->span_stacks, sample, &unwound));
+	if (named->is_unwound && !copy && sample->key->parts[part].flags & PART_HAS_RETURNED)
+		unwound = with_callee(unwound, stack.addresses[0], addresses);
 	if (named->is_unwound) {
 		stack.addresses = unwound.addresses;
 		stack.depth = unwound.depth;

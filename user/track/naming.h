@@ -9,6 +9,7 @@
 struct namer {
 	struct watchers *watchers;
 	uint32_t max_frames; /* a stack this deep has been cut off by the kernel */
+	bool hides_trampolines; /* the run has put some on functions itself */
 	struct profile *profile;
 	struct span_stacks *span_stacks;
 };

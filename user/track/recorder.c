@@ -55,6 +55,8 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	recorder->window = (struct window){config,
 					   {watchers, collector->bpf->rodata->settings.max_frames},
 					   &collector->split_tables};
+	recorder->window.namer.hides_trampolines =
+		collector->bpf->rodata->fentry_functions[0].cookie;
 	return watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }

@@ -96,6 +96,10 @@ static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sa
 {
 	start_sample(NULL, hit.event, sample);
 	describe_trigger(ctx, hit.trigger, &sample->key);
+	if (hit.leaf) {
+		sample->key.caller = hit.leaf;
+		sample->key.parts[PART_KERNEL].flags |= PART_UNDER_FENTRY;
+	}
 	if (settings.kernel_stacks)
 		take_kernel_stack(ctx, hit.trigger, context, sample);
 	if (settings.user_stacks && (!kernel_has_btf || has_user_side(bpf_get_current_task_btf())))

@@ -57,15 +57,6 @@ const volatile __u32 call_list_count = SYSCALL_LISTS;
 PLAIN_ARRAY(call_sets, struct call_set, SIZED_BY_USERSPACE);
 PLAIN_ARRAY(calls, struct call, SIZED_BY_USERSPACE);
 
-/* The verifier lets no pointer be hashed, or be passed to a global function as a number. */
-static __always_inline __u64 address_as_number(const void *pointer)
-{
-	__u64 number;
-
-	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
-	return number;
-}
-
 /* By the task's address, since its ID changes in an exec, and all idle threads have the same. */
 static __always_inline __u64 call_key(__u64 task, __u64 list, __u64 depth)
 {

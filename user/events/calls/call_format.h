@@ -21,5 +21,8 @@ struct event_format *call_format_new(const char *event, struct event_field ret, 
 bool call_format_add_argument(struct event_format *format, size_t index, struct event_field field,
 			      struct error *err);
 
-/* Adds the constants of `from`, which is of another format or of none. */
-bool call_format_add(struct event_format *format, struct event_field from, struct error *err);
+/* Adds the arguments of a function whose parameters are not known. */
+bool call_format_add_words(struct event_format *format, struct error *err);
+
+/* Makes it an error to name any field but `duration`, because `function` is a compiler's clone. */
+bool call_format_refuse_clone(struct event_format *format, const char *function, struct error *err);

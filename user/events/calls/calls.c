@@ -2,7 +2,6 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/remote_reads.h"
-#include "events/event_fields.h"
 #include "events/sleeper_copies.h"
 #include "util/basics.h"
 
@@ -14,19 +13,12 @@
 #define MOST_SLOTS 131072
 #define SLOTS_PER_THREAD 3
 
-struct event *calls_add_event(struct event_search *search, const struct event_kind *kind,
-			      const char *name, size_t details_size, struct event_fields *fields)
+bool calls_set_fields(struct event *event, struct event_fields *fields)
 {
-	struct event *event = search_add(search, kind, name, details_size);
-
-	if (!event) {
-		event_fields_free(fields);
-		return NULL;
-	}
 	event->fields = fields;
 	if (fields && fields->program.weight.source != FIELD_NONE)
 		event->traits &= ~EVENT_TIMED;
-	return event;
+	return fields;
 }
 
 /* Which word of struct call_fields a place is in, as a bit. */
@@ -68,6 +60,16 @@ union call_site calls_site_of(const struct event *event)
 	if (event->fields)
 		note_fields(event->fields, &site);
 	return site;
+}
+
+bool calls_claim_list(struct attachments *attachments, const struct event *event,
+		      union call_site *site, struct error *err)
+{
+	*site = calls_site_of(event);
+	site->list = attachments->bpf->rodata->call_list_count++;
+	return site->list < CALL_LISTS ||
+	       error_usage(err, "a run can have %d events of " CALL_PREFIX "; a glob counts as one",
+			   CALL_LISTS - SYSCALL_LISTS);
 }
 
 bool calls_is_first_of_kind(const struct collect_config *config, const struct event *event)

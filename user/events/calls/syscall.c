@@ -14,7 +14,6 @@
 
 #define PREFIX "syscall:"
 #define LONGEST_NAME 80
-#define NAMES_IN_WARNINGS 3
 /* In a record of syscalls:*, after the common fields and the number. */
 #define FIRST_ARGUMENT_OFFSET 16
 
@@ -78,14 +77,15 @@ static struct event_format *format_of(const struct tracepoints *all, const char 
 			ret.meaning = MEANS_ADDRESS_OR_ERRNO;
 
 	AUTO(event_format_free) struct event_format *parameters = parameters_of(all, name);
-	AUTO(event_format_free) struct event_format *format = call_format_new(event, ret, true, err);
+	AUTO(event_format_free)
+	struct event_format *format = call_format_new(event, ret, true, err);
 
 	return format && add_arguments(format, parameters, err) ? TAKE(format) : NULL;
 }
 
 static bool add_syscall(struct event_search *search, uint32_t number)
 {
-	struct event_fields *fields = NULL;
+	AUTO(event_fields_free) struct event_fields *fields = NULL;
 	char name[LONGEST_NAME];
 
 	snprintf(name, sizeof(name), PREFIX "%s", syscall_name(number));
@@ -98,12 +98,13 @@ static bool add_syscall(struct event_search *search, uint32_t number)
 					     search->err))))
 		return false;
 
-	struct event *event =
-		calls_add_event(search, &syscall_kind, name, sizeof(struct syscall), fields);
+	struct event *event = search_add(search, &syscall_kind, name, sizeof(struct syscall));
 
-	if (event)
-		((struct syscall *)event->details)->number = number;
-	return event;
+	if (!event)
+		return false;
+	((struct syscall *)event->details)->number = number;
+	calls_set_fields(event, TAKE(fields));
+	return true;
 }
 
 static void offer_names(struct nearest *nearest)
@@ -140,39 +141,20 @@ static bool matches(const char *glob, long number)
 	return syscall_name(number) && glob_matches(glob, syscall_name(number));
 }
 
-/* Of a glob's matches, those without the fields are left out, as long as some have them. */
 static bool find(struct event_search *search, const char *spec)
 {
 	const char *glob = spec + strlen(PREFIX);
-	struct name_list left_out = {.limit = NAMES_IN_WARNINGS};
-	struct error first_left_out;
-	size_t count = 0;
+	struct glob_omissions omissions = {0};
 
-	for (uint32_t number = 0; number < NAMED_SYSCALLS; number++) {
-		if (!matches(glob, number))
-			continue;
-		count++;
-		if (add_syscall(search, number))
-			continue;
-		if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
+	for (uint32_t number = 0; number < NAMED_SYSCALLS; number++)
+		if (matches(glob, number) &&
+		    !omissions_note(&omissions, search, syscall_name(number),
+				    add_syscall(search, number)))
 			return is_glob(glob) &&
 			       error_prefix(search->err, PREFIX "%s", syscall_name(number));
-		if (!left_out.count)
-			first_left_out = *search->err;
-		name_list_add(&left_out, syscall_name(number));
-	}
-	if (!count)
-		return reject(glob, search->err);
-	if (left_out.count == count) {
-		*search->err = first_left_out;
-		return false;
-	}
-	if (left_out.count)
-		warnings_add(search->warnings,
-			     "left out %zu of the %zu matches of '%s', which lack a field of "
-			     "--where, --weight or --split: %s",
-			     left_out.count, count, spec, name_list_finish(&left_out));
-	return true;
+	return omissions.added || omissions.left_out.count
+		       ? omissions_report(&omissions, search, spec)
+		       : reject(glob, search->err);
 }
 
 static bool list_syscalls(struct event_listing *listing, struct error *err)
@@ -281,7 +263,8 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 	       (attach_program(attachments, bpf->progs.on_sys_exit, 0, err) &&
 		attach_program(attachments, bpf->progs.on_sys_enter, 0, err) &&
 		attach_program(attachments, bpf->progs.on_sys_exit_record, syscall->exit_id, err) &&
-		attach_program(attachments, bpf->progs.on_sys_enter_record, syscall->enter_id, err));
+		attach_program(attachments, bpf->progs.on_sys_enter_record, syscall->enter_id,
+			       err));
 }
 
 static bool find_early_calls(struct attachments *attachments, const struct event *event,

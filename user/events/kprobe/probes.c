@@ -13,12 +13,14 @@
 /* Without kprobe.multi, each probe takes a descriptor, and an RCU grace period to remove. */
 #define MOST_SINGLE_PROBES 1000
 #define MOST_MULTI_PROBES 20000
+/* In the configuration of a kprobe's perf event. */
+#define RETURN_PROBE_BIT 1
 #define NAMES_IN_WARNINGS 5
 
 struct probing {
 	struct attachments *attachments;
 	int multi_fd, single_fd; /* the programs for kprobe.multi and for perf events, or -1 */
-	uint64_t cookie;
+	const struct kprobe_hook *hook;
 	long pmu_type;
 	const char *reloaded; /* the module that all the functions are in; or NULL */
 	bool has_attached;
@@ -30,10 +32,13 @@ struct probing {
 };
 
 static int link_multi(int program, const unsigned long *addresses, const __u64 *cookies,
-		      size_t count)
+		      size_t count, bool at_return)
 {
 	LIBBPF_OPTS(bpf_link_create_opts, options,
-		    .kprobe_multi = {.cnt = (__u32)count, .addrs = addresses, .cookies = cookies});
+		    .kprobe_multi = {.flags = at_return ? BPF_F_KPROBE_MULTI_RETURN : 0,
+				     .cnt = (__u32)count,
+				     .addrs = addresses,
+				     .cookies = cookies});
 
 	return bpf_link_create(program, 0, BPF_TRACE_KPROBE_MULTI, &options);
 }
@@ -44,7 +49,7 @@ bool kprobes_have_multi(void)
 	const unsigned long *unreadable = (const unsigned long *)sizeof(long);
 	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI);
 
-	return program >= 0 && link_multi(program, unreadable, NULL, 1) == -EFAULT;
+	return program >= 0 && link_multi(program, unreadable, NULL, 1, false) == -EFAULT;
 }
 
 bool kprobes_are_available(struct error *err)
@@ -55,11 +60,13 @@ bool kprobes_are_available(struct error *err)
 }
 
 /* By address, since names repeat. The link keeps the event, and its program runs on every CPU. */
-static int link_single(const struct probing *probing, unsigned long address)
+static int link_single(const struct probing *probing, unsigned long address, __u64 cookie)
 {
-	struct perf_event_attr attr = {
-		.type = (__u32)probing->pmu_type, .kprobe_addr = address, .disabled = 1};
-	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = probing->cookie);
+	struct perf_event_attr attr = {.type = (__u32)probing->pmu_type,
+				       .config = probing->hook->at_return ? RETURN_PROBE_BIT : 0,
+				       .kprobe_addr = address,
+				       .disabled = 1};
+	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
 	AUTO_CLOSE int event = perf_open_on_cpu(&attr, sched_getcpu());
 
 	if (event < 0)
@@ -79,16 +86,18 @@ static bool is_refusal(int error_number)
 static bool attach_range(struct probing *probing, size_t first, size_t count, struct error *err)
 {
 	const unsigned long *addresses = probing->addresses.items + first;
+	const __u64 *cookies = probing->cookies.items + first;
 	const struct kprobe_target *function = probing->functions.items[first];
 	const char *module = probing->reloaded ? probing->reloaded : function->module;
 	int link = -1;
 
 	errno = EINVAL;
 	if (probing->multi_fd >= 0)
-		link = link_multi(probing->multi_fd, addresses, probing->cookies.items, count);
+		link = link_multi(probing->multi_fd, addresses, cookies, count,
+				  probing->hook->at_return);
 	if (link < 0 && is_refusal(errno) && count == 1 && probing->single_fd >= 0 &&
 	    probing->pmu_type >= 0)
-		link = link_single(probing, *addresses);
+		link = link_single(probing, *addresses, *cookies);
 	if (link >= 0) {
 		probing->has_attached = true;
 		return attachments_add(
@@ -114,11 +123,15 @@ static bool choose_functions(struct probing *probing, const struct event *event,
 	size_t limit = has_multi ? MOST_MULTI_PROBES : MOST_SINGLE_PROBES;
 
 	VEC_FOR_EACH(target, &targets->functions) {
+		uint64_t cookie;
+
+		if (!probing->hook->cookie_of(event, target, &cookie))
+			continue;
 		if (target->is_untraceable)
 			name_list_add(&probing->refused, target->name);
 		else if (!VEC_PUSH(&probing->functions, target) ||
 			 !VEC_PUSH(&probing->addresses, target->address) ||
-			 !VEC_PUSH(&probing->cookies, probing->cookie))
+			 !VEC_PUSH(&probing->cookies, cookie))
 			return error_no_memory(err);
 	}
 	if (probing->functions.count > limit)
@@ -141,7 +154,7 @@ static bool report_outcome(struct probing *probing, const struct event *event,
 			"the kernel does not allow a kprobe on %s (notrace, noinstr or init "
 			"code); probe a caller instead",
 			name_list_finish(refused));
-	if (refused->count && !probing->reloaded)
+	if (refused->count && !probing->reloaded && !probing->hook->at_return)
 		warnings_add(
 			probing->attachments->config->warnings,
 			"%s: the kernel does not allow a kprobe on %zu of the %zu functions: %s",
@@ -151,14 +164,13 @@ static bool report_outcome(struct probing *probing, const struct event *event,
 }
 
 bool kprobes_attach(struct attachments *attachments, const struct event *event,
-		    const struct kprobe_targets *targets, const char *reloaded, struct error *err)
+		    const struct kprobe_hook *hook, const struct kprobe_targets *targets,
+		    const char *reloaded, struct error *err)
 {
-	const struct bpf_program *multi = attachments->bpf->progs.on_kprobe_multi;
-	const struct bpf_program *single = attachments->bpf->progs.on_kprobe;
 	struct probing probing = {attachments,
-				  MAX(bpf_program__fd(multi), -1),
-				  bpf_program__fd(single),
-				  event->index,
+				  MAX(bpf_program__fd(hook->multi), -1),
+				  bpf_program__fd(hook->single),
+				  hook,
 				  file_read_number(KPROBE_PMU_TYPE, -1),
 				  reloaded,
 				  .refused.limit = NAMES_IN_WARNINGS};
@@ -179,7 +191,7 @@ static bool needs_ftrace(void)
 	struct error ignored;
 	AUTO(kprobe_targets_free)
 	struct kprobe_targets *handler =
-		kprobe_targets_find("kprobe_ftrace_handler", NULL, &ignored);
+		kprobe_targets_find(KPROBE_PREFIX "kprobe_ftrace_handler", NULL, &ignored);
 
 	return handler || kprobes_have_multi();
 }

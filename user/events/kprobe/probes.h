@@ -4,6 +4,15 @@
 #include "collect/attachments.h"
 #include "events/kprobe/targets.h"
 
+/* What runs at one end of the functions. */
+struct kprobe_hook {
+	const struct bpf_program *multi, *single;
+	/* False leaves the function out. */
+	bool (*cookie_of)(const struct event *event, const struct kprobe_target *target,
+			  uint64_t *cookie);
+	bool at_return;
+};
+
 bool kprobes_are_available(struct error *err);
 bool kprobes_have_multi(void);
 /* The setting that keeps our kprobes from firing, or NULL. The flag starts true, and saves work. */
@@ -14,4 +23,5 @@ const char *kprobes_switched_off_by(bool *may_need_ftrace);
  * `targets`, or `reloaded` when the functions of that one module are probed anew.
  */
 bool kprobes_attach(struct attachments *attachments, const struct event *event,
-		    const struct kprobe_targets *targets, const char *reloaded, struct error *err);
+		    const struct kprobe_hook *hook, const struct kprobe_targets *targets,
+		    const char *reloaded, struct error *err);

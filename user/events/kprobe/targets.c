@@ -9,6 +9,7 @@
 #define LONGEST_SYMBOL 512
 
 struct search {
+	const char *kind; /* of the event, for messages */
 	const char *module, *function; /* patterns; `module` may be NULL */
 	struct kprobe_targets *targets;
 	struct nearest nearest;
@@ -139,12 +140,12 @@ static bool reject(struct search *search, struct error *err)
 	if (!read_symbols(search, offer, err))
 		return false;
 	if (*search->nearest.best)
-		return error_usage(err, "no kernel function '%s'; did you mean 'kprobe:%s'?",
-				   search->function, search->nearest.best);
+		return error_usage(err, "no kernel function '%s'; did you mean '%s:%s'?",
+				   search->function, search->kind, search->nearest.best);
 	return error_usage(err,
 			   "no kernel function '%s'; it may be inlined, or in a module that is not "
-			   "loaded (see \"kprobe-prof list 'kprobe:GLOB'\")",
-			   search->function);
+			   "loaded (see \"kprobe-prof list '%s:GLOB'\")",
+			   search->function, search->kind);
 }
 
 static int by_address(const void *left, const void *right)
@@ -218,16 +219,16 @@ static bool run(struct search *search, const struct warnings *warnings, struct e
 	return true;
 }
 
-static bool split_pattern(char *pattern, struct search *search, struct error *err)
+static bool split_spec(char *pattern, struct search *search, struct error *err)
 {
+	search->kind = strsep(&pattern, ":");
+
 	char *colon = strchr(pattern, ':');
 
 	search->function = colon ? colon + 1 : pattern;
 	if (!*search->function || colon == pattern || strpbrk(search->function, ":+"))
-		return error_usage(err,
-				   "no event '" KPROBE_PREFIX "%s'; write " KPROBE_PREFIX
-				   "FUNCTION or " KPROBE_PREFIX "MODULE:FUNCTION",
-				   pattern);
+		return error_usage(err, "no event '%s:%s'; write %s:FUNCTION or %s:MODULE:FUNCTION",
+				   search->kind, pattern, search->kind, search->kind);
 	if (!colon)
 		return true;
 	*colon = '\0';
@@ -238,15 +239,14 @@ static bool split_pattern(char *pattern, struct search *search, struct error *er
 	return true;
 }
 
-struct kprobe_targets *kprobe_targets_find(const char *pattern, const struct warnings *warnings,
+struct kprobe_targets *kprobe_targets_find(const char *spec, const struct warnings *warnings,
 					   struct error *err)
 {
 	AUTO(kprobe_targets_free) struct kprobe_targets *targets = calloc(1, sizeof(*targets));
-	AUTO_FREE char *copy = strdup(pattern);
+	AUTO_FREE char *copy = strdup(spec);
 	struct search search = {.targets = targets};
-	bool found = targets && copy
-			     ? split_pattern(copy, &search, err) && run(&search, warnings, err)
-			     : error_no_memory(err);
+	bool found = targets && copy ? split_spec(copy, &search, err) && run(&search, warnings, err)
+				     : error_no_memory(err);
 
 	intern_clear(&search.traceable_names);
 	intern_clear(&search.traceable_addresses);

@@ -1,4 +1,4 @@
-/* Finds the functions of the running kernel that "[MODULE:]FUNCTION" stands for. */
+/* Finds the functions of the running kernel that "KIND:[MODULE:]FUNCTION" stands for. */
 #pragma once
 
 #include "util/error.h"
@@ -22,7 +22,7 @@ struct kprobe_targets {
 };
 
 /* At least one; or NULL, and an error that suggests the nearest name. */
-struct kprobe_targets *kprobe_targets_find(const char *pattern, const struct warnings *warnings,
+struct kprobe_targets *kprobe_targets_find(const char *spec, const struct warnings *warnings,
 					   struct error *err);
 void kprobe_targets_free(struct kprobe_targets *targets);
 DEFINE_AUTO(struct kprobe_targets *, kprobe_targets_free)

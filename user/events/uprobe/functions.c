@@ -191,3 +191,26 @@ void user_functions_clear(struct user_functions *found)
 	VEC_FREE(&found->functions);
 	intern_clear(&found->names);
 }
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(((const struct user_function *)a)->name,
+		      ((const struct user_function *)b)->name);
+}
+
+void user_functions_print(struct user_functions *found, const char *event, FILE *out)
+{
+	int length = (int)(strcspn(event, ":") + 1 + found->path_length);
+	const char *previous = "";
+
+	VEC_SORT(&found->functions, by_name);
+	VEC_FOR_EACH(function, &found->functions) {
+		char name[DEMANGLED_SIZE];
+
+		snprintf(name, sizeof(name), "%s", function->name);
+		text_make_printable(name);
+		if (!equals(function->name, previous))
+			fprintf(out, "%.*s:%s\n", length, event, name);
+		previous = function->name;
+	}
+}

@@ -28,3 +28,6 @@ bool user_functions_find(struct user_functions *found, const char *spec, const c
 			 const struct target_config *targets, const struct warnings *warnings,
 			 struct error *err);
 void user_functions_clear(struct user_functions *found);
+
+/* For `list`: sorts them by name, and prints each behind the KIND:PATH that `event` starts with. */
+void user_functions_print(struct user_functions *found, const char *event, FILE *out);

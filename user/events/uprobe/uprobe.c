@@ -2,7 +2,6 @@
 #include "arch/arch.h"
 #include "events/event_fields.h"
 #include "events/uprobe/probes.h"
-#include "resolve/elf/demangle.h"
 #include "util/basics.h"
 
 #define PREFIX "uprobe:"
@@ -70,30 +69,13 @@ static void free_details(void *details)
 	free(details);
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(((const struct user_function *)a)->name,
-		      ((const struct user_function *)b)->name);
-}
-
 static bool list_functions(struct event_listing *listing, struct error *err)
 {
 	AUTO_CLEAR(user_functions_clear) struct user_functions found = {0};
-	const char *spec = listing->asked + strlen(PREFIX), *previous = "";
 
-	if (!user_functions_find(&found, spec, "*", NULL, NULL, err))
+	if (!user_functions_find(&found, listing->asked + strlen(PREFIX), "*", NULL, NULL, err))
 		return false;
-	VEC_SORT(&found.functions, by_name);
-	VEC_FOR_EACH(function, &found.functions) {
-		char name[DEMANGLED_SIZE];
-
-		snprintf(name, sizeof(name), "%s", function->name);
-		text_make_printable(name);
-		if (!equals(function->name, previous))
-			fprintf(listing->out, PREFIX "%.*s:%s\n", (int)found.path_length, spec,
-				name);
-		previous = function->name;
-	}
+	user_functions_print(&found, listing->asked, listing->out);
 	return true;
 }
 

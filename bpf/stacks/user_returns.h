@@ -1,0 +1,109 @@
+/*
+ * A return probe replaces a user function's return address with that of a trampoline. This puts the
+ * real one back. Linux 6.11 does so too, but only by counting, and so names the wrong caller after
+ * a tail call, a longjmp or a function without a frame.
+ */
+#pragma once
+
+#include "return_probes.h"
+#include "stacks/kernel_stack.h"
+
+#define TRAMPOLINE_ALIGNMENT 4096
+/* The kernel's own limit. */
+#define MOST_RETURN_PROBES 64
+
+const volatile bool probes_user_returns = false;
+
+/* Goes outwards through a thread's replaced addresses, as a walk of its stack does. */
+struct return_cursor {
+	__u64 trampoline;
+	__u64 instance;
+};
+
+static __always_inline bool may_be_trampoline(__u64 address)
+{
+	return address && !(address % TRAMPOLINE_ALIGNMENT);
+}
+
+/* False if the thread's stack has no such address. */
+static __always_inline bool start_return_cursor(struct return_cursor *cursor,
+						struct task_struct *task)
+{
+	if (!probes_user_returns || !kernel_has_btf || !bpf_core_field_exists(task->utask))
+		return false;
+	cursor->instance = (__u64)BPF_CORE_READ(task, utask, return_instances);
+	if (!cursor->instance)
+		return false;
+	cursor->trampoline = BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr);
+	return true;
+}
+
+/* Of the function that was entered with its stack pointer at `place`, or next above it. */
+__noinline int find_return_instance(struct return_cursor *cursor, __u64 place)
+{
+	if (!probes_user_returns || !kernel_has_btf || !cursor)
+		return 0;
+#pragma nounroll
+	for (int i = 0; i < MOST_RETURN_PROBES && cursor->instance; i++) {
+		struct return_instance *instance = (void *)cursor->instance;
+
+		if (BPF_CORE_READ(instance, stack) >= place)
+			break;
+		cursor->instance = (__u64)BPF_CORE_READ(instance, next);
+	}
+	return 0;
+}
+
+/* `word` was found at `place`, or in a register while the stack pointer was that. */
+__noinline int restore_return_address(struct return_cursor *cursor, __u64 *word, __u64 place)
+{
+	if (!probes_user_returns || !kernel_has_btf || !cursor || !word ||
+	    (*word & settings.user_address_mask) != cursor->trampoline)
+		return 0;
+	find_return_instance(cursor, place);
+
+	struct return_instance *instance = (void *)cursor->instance;
+
+	/* Where a call pushes the address, it can be in only one place. */
+	if (instance && (!CALL_PUSHES_BYTES || BPF_CORE_READ(instance, stack) == place))
+		*word = BPF_CORE_READ(instance, orig_ret_vaddr) & settings.user_address_mask;
+	return 0;
+}
+
+struct returns_in_copy {
+	struct return_cursor cursor;
+	struct copied_sample *copy;
+};
+
+static long restore_in_copy(__u32 index, struct returns_in_copy *state)
+{
+	struct copied_sample *copy = state->copy;
+	__u64 at = (__u64)index * sizeof(__u64), sp = copy->registers[REG_SP];
+
+	barrier_var(at);
+	if (at > (__u64)settings.copy_chunks * COPY_CHUNK - sizeof(__u64))
+		return 1;
+
+	__u64 word = *(__u64 *)(copy->stack + at);
+
+	if (at < copy->stack_start || !may_be_trampoline(word))
+		return 0;
+	restore_return_address(&state->cursor, &word, sp - sp % COPY_CHUNK + at);
+	*(__u64 *)(copy->stack + at) = word;
+	return !state->cursor.instance;
+}
+
+static __noinline void restore_returns_in_copy(struct copied_sample *copy, struct task_struct *task)
+{
+	struct returns_in_copy state = {.copy = copy};
+
+	if (!settings.copy_chunks || !start_return_cursor(&state.cursor, task))
+		return;
+#if !CALL_PUSHES_BYTES
+	__u64 link = copy->registers[REG_LINK];
+
+	restore_return_address(&state.cursor, &link, copy->registers[REG_SP]);
+	copy->registers[REG_LINK] = link;
+#endif
+	bpf_loop(settings.copy_chunks * (COPY_CHUNK / sizeof(__u64)), restore_in_copy, &state, 0);
+}
