@@ -5,11 +5,38 @@ _kprobe_prof_offer() {
 	mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen -W "$1" -- "$cur")
 }
 
+# Names come from files, and compgen would expand them, so only plain characters are kept.
+_kprobe_prof_list() {
+	"${words[0]}" list "$1" 2>/dev/null | grep -oE '^[[:alnum:]_:./+-]+'
+}
+
+_kprobe_prof_event() {
+	local kind=${cur%%:*} rest=${cur#*:} path
+	case $cur in
+	usdt:*:*)
+		# A probe can be named with its provider or without.
+		_kprobe_prof_offer "$(_kprobe_prof_list "usdt:${rest%%:*}" | sed 'p; s/:[^:]*\(:[^:]*\)$/\1/')"
+		;;
+	uprobe:*:* | call:[/.]*:*) _kprobe_prof_offer "$(_kprobe_prof_list "$cur*")" ;;
+	uprobe:* | usdt:* | call:[/.]*)
+		compopt -o nospace
+		while IFS= read -r path; do
+			[[ -d $path ]] && path+=/ || path+=:
+			COMPREPLY+=("$kind:$(printf %q "$path")")
+		done < <(compgen -f -- "${rest:-/}")
+		;;
+	*)
+		_kprobe_prof_offer "$(_kprobe_prof_list "$cur*" | sed 's/:PATH:.*/:/')"
+		[[ ${COMPREPLY[0]-} != *: ]] || compopt -o nospace
+		;;
+	esac
+}
+
 # Completes a value, given the name that --help has for it.
 _kprobe_prof_value() {
 	case $prev in
 	-e | --event)
-		_kprobe_prof_offer "$("${words[0]}" list "$cur*" 2>/dev/null | grep -oE '^[[:alnum:]_:.-]+')"
+		_kprobe_prof_event
 		__ltrim_colon_completions "$cur"
 		;;
 	--during)

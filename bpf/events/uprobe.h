@@ -53,6 +53,17 @@ int on_usdt(void *ctx)
 	return KEEP_FOR_OTHERS;
 }
 
+/* An argument can be in memory. Without its value, a hit can be neither kept nor weighed. */
+static __always_inline bool lacks_needed_argument(__u32 event, __u32 unknown_words)
+{
+	struct field_program *program = bpf_map_lookup_elem(&field_programs, &event);
+
+	if (!program || !(program->needed_words & unknown_words))
+		return false;
+	__sync_fetch_and_add(&program->unreadable_arguments, 1);
+	return true;
+}
+
 /* The record is a word for each argument. */
 SEC("usdt")
 int on_usdt_with_fields(void *ctx)
@@ -69,6 +80,8 @@ int on_usdt_with_fields(void *ctx)
 	for (__u32 i = 0; i < USDT_MAX_ARGUMENTS && i < most_usdt_arguments; i++)
 		verdict.unknown_words |=
 			unknown_to_verifier(bpf_usdt_arg(ctx, i, &arguments[i]) ? 1U << i : 0);
+	if (lacks_needed_argument(event, verdict.unknown_words))
+		return KEEP_FOR_OTHERS;
 	if (usdt_may_sleep)
 		fields_page_in((const char *)arguments, event);
 	if (fields_accept(arguments, event, &verdict))

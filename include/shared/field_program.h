@@ -61,6 +61,9 @@ struct field_split {
 
 struct field_program {
 	__u64 unreadable; /* raised by BPF for each string whose page was not in memory */
+	__u32 unreadable_arguments; /* likewise, for each hit that lacked one of `needed_words` */
+	__u32 needed_words; /* a bit for each 8 bytes of the record that --where or --weight reads
+			     */
 	struct field_place weight;
 	__u8 test_count, reads_strings;
 	__u16 paged_count, paged[FIELD_MAX_PAGED]; /* offsets of the pointers to user strings */
@@ -69,4 +72,4 @@ struct field_program {
 	__u64 text[FIELD_TEXT_WORDS];
 };
 
-_Static_assert(sizeof(struct field_program) == 2112, "shared with BPF");
+_Static_assert(sizeof(struct field_program) == 2120, "shared with BPF");

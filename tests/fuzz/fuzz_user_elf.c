@@ -1,6 +1,7 @@
 /* A user's program: its symbols, debug link, MiniDebugInfo, instructions and CFI. */
 #include "fuzz.h"
 
+#include "resolve/elf/usdt_notes.h"
 #include "resolve/process/binary.h"
 
 #include <fcntl.h>
@@ -15,6 +16,19 @@ static void step_from(struct binary *binary, uint64_t offset, const uint8_t *dat
 	for (int i = 0; i < arch_native()->register_count; i++)
 		frame_state_set(&frame, i, stack.address + size / 2);
 	binary_step(binary, arch_native(), offset, &frame, &stack);
+}
+
+static void read_probes(int fd)
+{
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
+	AUTO_VEC usdt_notes notes = {0};
+
+	REQUIRE(!elf || usdt_notes_read(elf, &notes));
+	VEC_FOR_EACH(note, &notes) {
+		REQUIRE(strlen(note->provider) + strlen(note->name) < ELF_MAX_SECTION_SIZE);
+		for (size_t i = 0; i < 3; i++)
+			REQUIRE(abs(usdt_argument_size(note, i)) <= 8);
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -33,5 +47,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (arch_native())
 			step_from(binary, at, data, size);
 	}
+	read_probes(file.fd);
 	return 0;
 }

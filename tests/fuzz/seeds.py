@@ -33,10 +33,12 @@ loop 4096 1 - Unloading 0x0000000000000000
 """
 FOLDED = "make;main;vfs_read_[k] 12\nmake;main;inner_[i];jit_[j] 3\na b;[lost: maps full] 1\n"
 PROGRAM = """\
+#include <sys/sdt.h>
 static inline __attribute__((always_inline)) int inner(volatile int *x) { return *x * 3 + *x; }
 static inline __attribute__((always_inline)) int middle(volatile int *x) { return inner(x) ^ *x; }
 int elsewhere(int);
 __attribute__((noinline)) int outer(volatile int *x) { return elsewhere(middle(x)) + inner(x); }
+int probed(long n) { STAP_PROBE2(shop, opened, n, -1); return 0; }
 int framed(int n) { volatile int many[n]; many[0] = n; return outer(many); }
 """
 
@@ -100,7 +102,8 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "values": ["2.5", "500ms", "64k", "0-3,8", "region=west", "user:secret", "Bearer token"],
         "vmlinux": kernels(),
         "where": ["fd == 9\ncount", "!(small < -3 || count >= 0x10) && flags & SYNC",
-                  'comm == "a\\"b" || path ~ "/usr/*" && name != x', "common_pid > 1"],
+                  'comm == "a\\"b" || path ~ "/usr/*" && name != x', "common_pid > 1",
+                  "fd == -ENOENT || count:syscall == read\nsmall:u8\nflags,count:string,fd:errno"],
     }
 
 

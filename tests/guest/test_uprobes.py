@@ -23,9 +23,9 @@ def test_a_recursion_has_every_caller_once(guest):
 
 @pytest.mark.guests("x86_64-6.1")
 def test_an_untouched_constant_of_a_program_in_a_cgroup(guest):
-    guest.run("mkdir -p /tmp/root /sys/fs/cgroup/shop; cp $(which probed) /tmp/root/shop; "
-              "mkfifo /tmp/go")
-    with guest.background("echo $$ > /sys/fs/cgroup/shop/cgroup.procs; "
+    guest.run("cd /tmp; mkdir root groups; mount -t cgroup2 none groups; mkdir groups/shop; "
+              "cp $(which probed) root/shop; mkfifo go")
+    with guest.background("echo $$ > /tmp/groups/shop/cgroup.procs; "
                           "exec chroot /tmp/root /shop 1 wait <> /tmp/go") as job:
         job.wait_for("ready")
         with guest.recording("-e", "usdt:/shop:untouched", "--split", "arg0:string", "--cgroup",
@@ -33,7 +33,7 @@ def test_an_untouched_constant_of_a_program_in_a_cgroup(guest):
             guest.run("echo > /tmp/go")
             job.wait()
             result = running.stop()
-    guest.run("rm -r /tmp/root /tmp/go; rmdir /sys/fs/cgroup/shop")
+    guest.run("cd /tmp; rmdir groups/shop; umount groups; rm -r root go groups")
     assert from_frame(result, "main") == {"main;[arg0=far]": 1}
 
 

@@ -260,3 +260,15 @@ def test_a_run_without_the_options_loads_neither_library():
         with open(f"/proc/{running.process.pid}/maps", encoding="utf-8") as file:
             maps = file.read()
     assert "libdw" in maps and "libcurl" not in maps and "libdebuginfod" not in maps
+
+
+def test_field_values_and_probes_of_programs_arrive():
+    probed = workload("probed")
+    event = f"usdt:{probed}:order__placed"
+    with serving(accept) as server:
+        run("-K", "-e", event, "--split", "arg0:string", "--push", server.url, "--", probed, 5,
+            env=direct_environment())
+        series = read_requests(server.requests)
+    assert stacks_of(series) == {("probed", "[arg0=tea]"): 10,
+                                 ("probed", "[arg0=cake;??[2J? 1]"): 5}
+    assert event in series[0].labels.values()

@@ -217,3 +217,15 @@ def test_lock_waits_have_their_hits_and_durations(shell):
     shell.wait_for("Hits +Mean +p50 +p99 +Max +Function")
     shell.wait_for(r"% +[1-9][\d,]*( +[\d.]+ [num]?s){4} +\[rwsem write mmap_lock\]")
     shell.press("q")
+
+
+def test_field_values_of_a_uprobe(shell):
+    probed = workload("probed")
+    with background(probed, 100, "wait", stdin=subprocess.PIPE, bufsize=0) as process:
+        shell.enter(f"{PROGRAM} top -e uprobe:{probed}:take_order --split arg0:string "
+                    "--comm probed")
+        shell.wait_for("No events yet")
+        shell.press("w")
+        shell.wait_for("Whole run")
+        process.stdin.write(b"\n")
+        shell.wait_for(r"66\.67% .*\[arg0=tea\].*\n.*33\.33% .*\[arg0=cake.\?\?\[2J\? 1\]")

@@ -63,6 +63,13 @@ def test_a_constant_on_an_untouched_page_is_read():
     assert from_frame(result, "main") == {"main;[arg0=far]": 1}
 
 
+def test_an_argument_on_an_absent_page_is_not_taken_for_zero():
+    event = "-e", f"usdt:{PROBED}:pointed"
+    assert profile(*event, "--split", "arg0", "--", PROBED).under("[arg0=unknown]") == 1
+    result = profile(*event, "--where", "arg0 == 0", "--", PROBED)
+    assert result.total == 0 and "left out 1 hits" in result.stderr
+
+
 def test_an_address_brings_a_hint():
     result = profile("-e", f"usdt:{PROBED}:order-placed", "--split", "arg0", "--", PROBED, 1)
     assert result.stderr.count("split by arg0:string") == 1
@@ -115,7 +122,7 @@ def test_a_program_that_was_replaced_while_it_ran(tmp_path):
 def test_list_shows_probes_with_fields_and_functions():
     assert run("list", f"usdt:{PROBED}:order*").stdout.split() == [
         f"usdt:{PROBED}:shop:order__placed", "probe", "arg0:u64", "arg1:s32", "arg2:s64"]
-    assert len(run("list", f"usdt:{PROBED}").stdout.splitlines()) == 5
+    assert len(run("list", f"usdt:{PROBED}").stdout.splitlines()) == 6
     assert f"uprobe:{PROBED}:take_order" in run("list", f"uprobe:{PROBED}").stdout.splitlines()
 
 

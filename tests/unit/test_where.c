@@ -1,10 +1,12 @@
 /* Compiles expressions, and runs them with the code that runs in the kernel. */
 #include "unit.h"
 
+#include "events/field_text.h"
 #include "events/where.h"
 #include "util/basics.h"
 
 #include <inttypes.h>
+#include <sys/syscall.h>
 
 #define THIS_TID 4242
 #define ABSENT_PAGE ((const char *)16)
@@ -416,3 +418,48 @@ RUN_TESTS(cmocka_unit_test(and_binds_tighter_than_or),
 	  cmocka_unit_test(errors_name_the_place_and_the_way_out),
 	  cmocka_unit_test(limits_are_exact),
 	  cmocka_unit_test(compiled_programs_agree_with_direct_evaluation))
+
+static void assert_spelt(const char *wanted, uint64_t number, const char *expected)
+{
+	AUTO(event_format_free)
+	struct event_format *format = event_format_parse("test:sample", sample_format, &err);
+	struct event_field field;
+	char text[FIELD_TEXT_SIZE];
+
+	assert_true(event_format_pick(format, wanted, &field, &err));
+	field_spell(&field, (struct split_value){.number = number}, text);
+	assert_string_equal(text, expected);
+}
+
+TEST(values_are_spelt_by_their_fields_type)
+{
+	assert_spelt("u32", 3, "NO_SOCKET");
+	assert_spelt("u32", 7, "7");
+	assert_spelt("u16", 0x13, "ZERO|0x3");
+	assert_spelt("u16", 0, "none");
+	assert_spelt("u16:u8", 0x13, "19");
+	assert_spelt("s32", -2, "-2");
+	assert_spelt("s32:errno", -2, "-ENOENT");
+	assert_spelt("s32:errno", -512, "-ERESTARTSYS");
+	assert_spelt("s32:errno", -4000, "-4000");
+	assert_spelt("u64", UINT64_MAX, "18446744073709551615");
+	assert_spelt("u64:pointer", 0, "NULL");
+	assert_spelt("u64:pointer", -12, "-ENOMEM");
+	assert_spelt("s64:syscall", SYS_openat, "openat");
+	assert_spelt("s64:syscall", -1, "-1");
+}
+
+TEST(a_type_changes_what_is_read)
+{
+	struct record record = {.u64 = UINT64_C(0xdead) << 32 | (uint32_t)-ENOENT,
+				.s64 = (intptr_t) "text",
+				.s32 = SYS_read};
+
+	assert_true(holds("u64:s32 == -ENOENT && u64:s8 < 0 && u64 != -ENOENT", &record));
+	assert_true(holds("s64:string == text && s32:syscall == read", &record));
+	is_32_bit_process = true;
+	assert_true(holds("s32:syscall != read", &record));
+	is_32_bit_process = false;
+	assert_refused("s32:string == x", NULL, "does not point to a string");
+	assert_refused("comm:u8 == 1", NULL, "cannot be read as u8");
+}

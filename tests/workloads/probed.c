@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT: the header's own name */
 #include <sys/sdt.h>
@@ -19,7 +20,7 @@
 #define PAGE 65536
 
 SEMAPHORE shop_order__placed_semaphore, shop_opened_semaphore, shop_counted_semaphore,
-	shop_untouched_semaphore, shop_totalled_semaphore;
+	shop_untouched_semaphore, shop_totalled_semaphore, shop_pointed_semaphore;
 
 static long count;
 static volatile long total;
@@ -77,6 +78,7 @@ int main(int argc, char **argv)
 {
 	long thread_count = argc > 2 ? strtol(argv[2], NULL, 10) % MOST_THREADS : 0;
 	pthread_t threads[MOST_THREADS];
+	const long *unreached = mmap(NULL, PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
 	count = argc > 1 ? strtol(argv[1], NULL, 10) : 0;
 	if (argc > 2 && !strcmp(argv[2], "wait") &&
@@ -85,6 +87,7 @@ int main(int argc, char **argv)
 	STAP_PROBE(shop, opened);
 	STAP_PROBE1(shop, untouched, &far_away[PAGE]);
 	STAP_PROBE1(shop, totalled, total);
+	STAP_PROBE1(shop, pointed, *unreached);
 	descend(3);
 	for (long i = 0; i < thread_count; i++)
 		if (pthread_create(&threads[i], NULL, shop, NULL))

@@ -7,14 +7,14 @@
 static const struct command_syntax syntax = {
 	.name = "list",
 	.usage = "Usage: kprobe-prof list [GLOB]\n\n"
-		 "Lists the events that -e takes here, and the fields that --where and --weight "
-		 "can\n"
-		 "use. A plain word finds the names that contain it. One tracepoint's full name "
-		 "also\n"
-		 "shows the names of its fields' values.\n",
+		 "Lists the events that -e takes here, and the fields that --where, --weight and\n"
+		 "--split can use. A plain word finds the names that contain it. One tracepoint's\n"
+		 "full name also shows the names of its fields' values. uprobe:PATH lists a\n"
+		 "program's functions, and usdt:PATH its probes.\n",
 	.examples = "  kprobe-prof list 'sched:*'\n"
 		    "  kprobe-prof list skb:kfree_skb\n"
-		    "  kprobe-prof list 'kprobe:vfs_*'\n",
+		    "  kprobe-prof list 'kprobe:vfs_*'\n"
+		    "  kprobe-prof list usdt:/usr/bin/python3\n",
 };
 
 int list_main(int argc, char **argv)

@@ -26,20 +26,23 @@ static const char usage[] =
 	"\n"
 	"Each command has its own --help, and --version prints the version.\n";
 
-static const char examples[] = "  kprobe-prof -d 10 -o cpu.html\n"
-			       "      a flame graph of the whole machine\n"
-			       "  kprobe-prof -e off-cpu -p 1234 -d 10\n"
-			       "      where a process waits\n"
-			       "  kprobe-prof -e lock-wait --slower 1ms -d 10\n"
-			       "      long waits for kernel locks\n"
-			       "  kprobe-prof -e off-cpu --during syscall:fsync --slower 10ms\n"
-			       "      what the slow calls wait for\n"
-			       "  kprobe-prof -e kprobe:tcp_sendmsg -K -d 5\n"
-			       "      who calls a function\n"
-			       "  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"
-			       "      who writes the bytes\n"
-			       "  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
-			       "      always on, keeping the last hour\n";
+static const char examples[] =
+	"  kprobe-prof -d 10 -o cpu.html\n"
+	"      a flame graph of the whole machine\n"
+	"  kprobe-prof -e off-cpu -p 1234 -d 10\n"
+	"      where a process waits\n"
+	"  kprobe-prof -e lock-wait --slower 1ms -d 10\n"
+	"      long waits for kernel locks\n"
+	"  kprobe-prof -e off-cpu --during syscall:fsync --slower 10ms\n"
+	"      what the slow calls wait for\n"
+	"  kprobe-prof -e kprobe:tcp_sendmsg -K -d 5\n"
+	"      who calls a function\n"
+	"  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"
+	"      who writes the bytes\n"
+	"  kprobe-prof -e usdt:/usr/bin/python3:function__entry --split arg1:string\n"
+	"      which Python functions are called\n"
+	"  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
+	"      always on, keeping the last hour\n";
 
 /* The kernel can take seconds to remove probes, and a pipe's reader need not wait for that. */
 static void end_standard_output(void)

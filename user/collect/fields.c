@@ -71,15 +71,21 @@ void fields_finish(const struct profile_bpf *bpf, const struct collect_config *c
 {
 	struct field_program program;
 
-	VEC_FOR_EACH(event, &config->events)
-		if (event->fields &&
-		    !bpf_map_lookup_elem(bpf_map__fd(bpf->maps.field_programs), &event->index,
-					 &program) &&
-		    program.unreadable)
+	VEC_FOR_EACH(event, &config->events) {
+		if (!event->fields || bpf_map_lookup_elem(bpf_map__fd(bpf->maps.field_programs),
+							  &event->index, &program))
+			continue;
+		if (program.unreadable)
 			warnings_add(config->warnings,
 				     "--where could not read a string of %s %llu times, as its "
 				     "page was not in memory; those counted as unequal",
 				     event->name, program.unreadable);
+		if (program.unreadable_arguments)
+			warnings_add(config->warnings,
+				     "left out %u hits of %s, as an argument for --where or "
+				     "--weight was on a page that was not in memory",
+				     program.unreadable_arguments, event->name);
+	}
 }
 
 struct split_value split_tables_value(const struct split_tables *tables, uint64_t codes,

@@ -16,7 +16,7 @@ bool fields_install(struct profile_bpf *bpf, const struct collect_config *config
 		    struct split_tables *tables, struct error *err);
 /* At the end of a window: if a field has reached its limit, the next starts with empty tables. */
 void fields_make_room(struct profile_bpf *bpf, struct split_tables *tables);
-/* Warns of strings that --where could not read. */
+/* Warns of fields that could not be read. */
 void fields_finish(const struct profile_bpf *bpf, const struct collect_config *config);
 
 /* The value of the field at `index` in --split, from a key's `field_values`. */

@@ -63,12 +63,22 @@ static void note_user_string(struct field_program *program, struct field_place p
 		program->paged[program->paged_count++] = place.offset;
 }
 
-static void list_user_strings(struct field_program *program)
+static uint32_t word_bit(struct field_place place)
 {
+	size_t word = place.offset / sizeof(uint64_t);
+
+	return place.source != FIELD_NONE && word < 32 ? 1U << word : 0;
+}
+
+static void note_what_is_read(struct field_program *program)
+{
+	program->needed_words = word_bit(program->weight);
 	for (size_t i = 0; i < FIELD_MAX_SPLITS; i++)
 		note_user_string(program, program->splits[i].place);
-	for (size_t i = 0; i < program->test_count; i++)
+	for (size_t i = 0; i < program->test_count; i++) {
 		note_user_string(program, program->tests[i].place);
+		program->needed_words |= word_bit(program->tests[i].place);
+	}
 }
 
 struct event_fields *event_fields_compile(const struct event_request *request,
@@ -92,7 +102,7 @@ struct event_fields *event_fields_compile(const struct event_request *request,
 		error_format_prefix(err, "--split");
 		return NULL;
 	}
-	list_user_strings(&fields->program);
+	note_what_is_read(&fields->program);
 	return TAKE(fields);
 }
 
