@@ -98,8 +98,8 @@ static __always_inline void wake_userspace(void)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), 0);
 }
 
-static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
-				    __u64 weight)
+static __always_inline void add_loss(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
+				     __u64 weight)
 {
 	struct event_losses *of_event = bpf_map_lookup_elem(&losses, &event);
 
@@ -110,6 +110,12 @@ static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason re
 
 	__sync_fetch_and_add(&loss->hits, hits);
 	__sync_fetch_and_add(&loss->weight, weight);
+}
+
+static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
+				    __u64 weight)
+{
+	add_loss(half, event, reason, hits, weight);
 }
 
 static __always_inline void lose(__u32 event, enum loss_reason reason, __u64 hits, __u64 weight)

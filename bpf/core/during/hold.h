@@ -1,6 +1,8 @@
 /*
  * A hold has the records of one thread whose call is not decided yet. It grows by pages from a pool
  * that all threads share. Programs that add to it may interrupt one another.
+ *
+ * Linux 6.1 allows few frames in a chain of calls, so the global functions here call no other.
  */
 #pragma once
 
@@ -57,20 +59,19 @@ __noinline __u32 claim_hold_page(__u32 thread, __u32 ordinal)
 	return 0;
 }
 
-__noinline int free_hold_page(__u32 page)
+static __always_inline void free_hold_page(__u32 page)
 {
 	__u32 *in_use = bpf_map_lookup_elem(&hold_pages_in_use, &page);
 
 	if (in_use)
 		__sync_lock_test_and_set(in_use, 0);
-	return 0;
 }
 
 /* Its first page, or 0. */
-__noinline __u32 new_hold(__u32 thread)
+static __always_inline __u32 new_hold(__u32 thread)
 {
 	__u32 page = claim_hold_page(thread, 0);
-	struct hold *hold = hold_page_count ? hold_at(page) : NULL;
+	struct hold *hold = hold_at(page);
 
 	if (!hold)
 		return 0;
@@ -87,13 +88,14 @@ __noinline int free_hold(__u32 page)
 		return 0;
 	for (__u32 i = 0; i < HOLD_PAGES_PER_THREAD && i < hold->page_count; i++)
 		free_hold_page(hold->pages[i]);
-	return free_hold_page(page);
+	free_hold_page(page);
+	return 0;
 }
 
 /* The offset of `size` bytes, or 0. A race only wastes the rest of a page. */
-__noinline __u32 claim_hold_space(__u32 first_page, __u32 thread, __u32 size)
+static __always_inline __u32 claim_hold_space(__u32 first_page, __u32 thread, __u32 size)
 {
-	struct hold *hold = hold_page_count ? hold_at(first_page) : NULL;
+	struct hold *hold = hold_at(first_page);
 
 	if (!hold)
 		return 0;

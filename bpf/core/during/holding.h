@@ -46,10 +46,9 @@ static __always_inline bool is_sure_to_be_kept(const struct insider *insider)
 }
 
 /* Whether a hit of the current thread would be held. */
-__noinline bool call_is_undecided(void)
+static __always_inline bool call_is_undecided(void)
 {
-	struct insider *insider =
-		calls_are_chosen() ? insider_in(find_insider_place(unique_thread_id(NULL))) : NULL;
+	struct insider *insider = insider_in(find_insider_place(unique_thread_id(NULL)));
 
 	return insider && !is_sure_to_be_kept(insider);
 }
@@ -66,12 +65,8 @@ static __always_inline void lose_if_kept(__u32 event, enum loss_reason reason, _
 }
 
 /* The first page of the insider's hold, which this makes if need be; or 0. */
-__noinline __u32 hold_of(__u32 place, __u32 thread)
+static __always_inline __u32 hold_of(struct insider *insider, __u32 thread)
 {
-	struct insider *insider = calls_are_chosen() ? insider_in(place) : NULL;
-
-	if (!insider)
-		return 0;
 	if (INSIDER_PAGE(insider->state))
 		return INSIDER_PAGE(insider->state);
 
@@ -93,7 +88,8 @@ static __always_inline bool add_to_hold(struct insider *insider, __u32 page,
 			       tally))
 		return true;
 
-	__u32 offset = claim_hold_space(page, tally->sample->thread, held_size(tally));
+	__u32 offset = unknown_to_verifier(
+		claim_hold_space(page, tally->sample->thread, held_size(tally)));
 
 	return fill_held_record(offset, tally) &&
 	       link_held_record(page, offset, __sync_fetch_and_add(&insider->records, 1) + 1);
@@ -141,7 +137,7 @@ __noinline bool hold_hit(const struct sample *sample, const struct sample *other
 
 	if (!is_undecided(state))
 		return !(state & INSIDER_KEPT);
-	if (!add_to_hold(insider, hold_of(place, sample->thread), &tally))
+	if (!add_to_hold(insider, unknown_to_verifier(hold_of(insider, sample->thread)), &tally))
 		hold_loss(place, held_loss_kind(sample->key.event, LOSS_HOLD_FULL), 1, weight);
 	leave_adders(insider);
 	return true;

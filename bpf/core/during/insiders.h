@@ -64,9 +64,9 @@ static __always_inline struct insider *insider_in(__u32 place)
 	return bpf_map_lookup_elem(&insiders, &place);
 }
 
-__noinline __u64 insider_state(__u32 thread)
+static __always_inline __u64 insider_state(__u32 thread)
 {
-	struct insider *insider = during_choice ? insider_in(find_insider_place(thread)) : NULL;
+	struct insider *insider = insider_in(find_insider_place(thread));
 
 	return insider ? *(volatile __u64 *)&insider->state : 0;
 }

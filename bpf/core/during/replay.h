@@ -23,11 +23,9 @@ static __always_inline void merge_times(struct stack_record *into, const struct 
 }
 
 /* False if two programs raced. */
-__noinline bool merge_durations(struct raw_durations *into, const struct raw_durations *from)
+static __always_inline bool merge_durations(struct raw_durations *into,
+					    const struct raw_durations *from)
 {
-	if (!hold_page_count || !into || !from)
-		return false;
-
 	__u64 longest = into->longest_ns;
 
 	if (from->longest_ns > longest &&
@@ -36,8 +34,17 @@ __noinline bool merge_durations(struct raw_durations *into, const struct raw_dur
 	if (from->shortest_ns < into->shortest_ns)
 		into->shortest_ns = from->shortest_ns;
 	__sync_fetch_and_add(&into->earlier_ns, from->earlier_ns);
-	for (__u32 i = 0; i < DURATION_BUCKETS; i++)
-		if (from->buckets[i])
+
+	/* Most hold one hit. The loop has no branch, since each would add to the verifier's work.
+	 */
+	__u64 bucket = duration_bucket(from->longest_ns);
+
+	barrier_var(bucket);
+	bucket %= DURATION_BUCKETS;
+	if (from->shortest_ns == from->longest_ns)
+		__sync_fetch_and_add(&into->buckets[bucket], from->buckets[bucket]);
+	else
+		for (__u32 i = 0; i < DURATION_BUCKETS; i++)
 			__sync_fetch_and_add(&into->buckets[i], from->buckets[i]);
 	return true;
 }
@@ -95,10 +102,10 @@ static __always_inline bool append_record(char *table, __u32 *slot, const struct
 	return true;
 }
 
-/* Global, so that the verifier reads it once. The record's own count of hits is 0 by now. */
-__noinline bool store_held_record(__u32 cpu, __u32 half, __u32 offset, __u64 hits)
+/* The record's own count of hits is 0 by now. */
+static __always_inline bool store_held_record(__u32 cpu, __u32 half, __u32 offset, __u64 hits)
 {
-	struct stack_record *from = hold_page_count ? in_pool(offset) : NULL;
+	struct stack_record *from = in_pool(offset);
 	struct tally where = {.table = table_of_cpu(cpu), .half = half};
 	char *table = table_for(&where);
 	__u32 *slot = NULL, found = 0;
@@ -137,31 +144,38 @@ static long replay_record(__u32 index, struct replay *replay)
 	struct stack_record *record = &held->record;
 	__u64 hits = __sync_lock_test_and_set(&record->values.hits, 0);
 
-	if (hits && !replay->has_context)
-		lose(record->key.event, LOSS_NESTING, hits, record->values.weight);
-	else if (hits &&
-		 !store_held_record(replay->cpu, replay->half,
-				    replay->offset + offsetof(struct held_record, record), hits))
-		lose_in_half(replay->half, record->key.event, LOSS_TABLE_FULL, hits,
-			     record->values.weight);
+	__u32 offset = replay->offset + offsetof(struct held_record, record);
+
+	if (hits &&
+	    !(replay->has_context && store_held_record(replay->cpu, replay->half, offset, hits)))
+		add_loss(replay->half, record->key.event,
+			 replay->has_context ? LOSS_TABLE_FULL : LOSS_NESTING, hits,
+			 record->values.weight);
 	replay->hits += hits;
 	replay->offset = held->older;
 	return 0;
 }
 
-/* The records whose number is at least `from`. `context` is NULL if none was free. */
-static __always_inline void replay_hold(const struct context *context, __u32 first_page, __u32 from)
+/* The records whose number is at least `from`. */
+static __always_inline void replay_hold(__u32 first_page, __u32 from)
 {
 	struct hold *hold = hold_at(first_page);
+	struct context context = {};
 
 	if (!hold)
 		return;
 
-	struct replay replay = {
-		0,	hold->newest, from, context ? context->cpu : 0, context ? context->half : 0,
-		context};
+	bool has_context = claim_context(&context);
+	struct replay replay = {0,
+				hold->newest,
+				from,
+				context.cpu,
+				has_context ? context.half : active_half,
+				has_context};
 
 	bpf_loop(MOST_HELD_RECORDS, replay_record, &replay, 0);
-	if (context)
-		context->counters->seen += replay.hits;
+	if (!has_context)
+		return;
+	context.counters->seen += replay.hits;
+	release_context(&context);
 }

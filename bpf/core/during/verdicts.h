@@ -65,30 +65,17 @@ __noinline int settle_held_losses(__u32 place, bool are_kept)
 		__u64 kind = __sync_lock_test_and_set(&loss->kind, 0);
 
 		if (are_kept && hits)
-			lose((kind >> 32) - 1, (__u32)kind, hits, weight);
+			add_loss(active_half, (kind >> 32) - 1, (__u32)kind, hits, weight);
 	}
 	return 0;
 }
 
 /* Counts what the hold has from record `from` on. */
-__noinline int keep_held(__u32 place, __u32 page, __u32 from)
+static __always_inline void keep_held(struct insider *insider, __u32 place, __u32 page, __u32 from)
 {
-	struct insider *insider = calls_are_chosen() ? insider_in(place) : NULL;
-	struct context context;
-
-	if (!insider)
-		return 0;
 	if (insider->loss_number >= from)
 		settle_held_losses(place, true);
-	if (!page)
-		return 0;
-	if (claim_context(&context)) {
-		replay_hold(&context, page, from);
-		release_context(&context);
-	} else {
-		replay_hold(NULL, page, from);
-	}
-	return 0;
+	replay_hold(page, from);
 }
 
 static __always_inline void enter_outermost_call(struct during_call *call, bool has_passed)
@@ -204,7 +191,7 @@ static __always_inline void end_outermost_call(struct insider *insider, __u32 pl
 	if (since)
 		count_outermost_time(insider, call, difference(now, since), is_kept);
 	if (calls_are_chosen() && is_kept)
-		keep_held(place, page, 0);
+		keep_held(insider, place, page, 0);
 	if (calls_are_chosen() && insider->loss_number)
 		settle_held_losses(place, false);
 	if (calls_are_chosen() && page)
@@ -220,7 +207,7 @@ static __always_inline void keep_inner_call(struct insider *insider, __u32 place
 	if (is_undecided(state)) {
 		/* A hit that interrupts this must not add to a record that is leaving. */
 		insider->innermost_from = insider->records + 1;
-		keep_held(place, INSIDER_PAGE(state), call->first_record);
+		keep_held(insider, place, INSIDER_PAGE(state), call->first_record);
 		leave_adders(insider);
 	}
 	count_inner_time(insider, call, now);
@@ -279,27 +266,24 @@ static long try_takeover(__u32 attempt, struct takeover *takeover)
 }
 
 /* At the end of the run, several nested calls may each keep their part of the hold. */
-__noinline int keep_open_call(__u32 place, __u64 state, __u32 from)
+static __always_inline void keep_open_call(struct insider *insider, __u32 place, __u64 state,
+					   __u32 from)
 {
-	struct insider *insider = calls_are_chosen() ? insider_in(place) : NULL;
 	struct takeover takeover = {state, place};
 
-	if (!insider)
-		return 0;
 	bpf_loop(ADDER_SPINS, try_takeover, &takeover, 0);
 	if (!takeover.is_done && run_is_ending)
 		ADD_TO_ACCOUNT(during_unfollowed, 1);
 	if (!takeover.is_done || !takeover.state)
-		return 0;
+		return;
 
 	__u32 page = INSIDER_PAGE(takeover.state) ?: insider->last_page;
 
-	keep_held(place, page, from);
+	keep_held(insider, place, page, from);
 	if (run_is_ending)
 		insider->last_page = page;
 	else
 		free_hold(page);
-	return 0;
 }
 
 /*
@@ -326,16 +310,16 @@ __noinline int during_goes_on(struct during_call *call, __u64 now, bool is_kept)
 	/* The thread has gone on to another call. */
 	if (!(state & INSIDER_IN_CALL) || insider->began_ns > open.began_ns || open.began_ns > now)
 		return 0;
-	if (open.role == ROLE_OUTERMOST) {
-		if (is_kept)
-			keep_open_call(place, state, 0);
-		if (since && since < now &&
-		    __sync_val_compare_and_swap(&insider->counted_until_ns, since, now) == since)
-			count_outermost_time(insider, &open, now - since, is_kept);
-	} else if (open.role == ROLE_INNER && during_choice == DURING_BY_FIELDS && is_kept &&
-		   run_is_ending) {
-		keep_open_call(place, state, open.first_record);
+
+	bool keeps_inner = open.role == ROLE_INNER && during_choice == DURING_BY_FIELDS &&
+			   is_kept && run_is_ending;
+
+	if (calls_are_chosen() && (keeps_inner || (open.role == ROLE_OUTERMOST && is_kept)))
+		keep_open_call(insider, place, state, open.first_record);
+	if (keeps_inner)
 		count_inner_time(insider, &open, now);
-	}
+	else if (open.role == ROLE_OUTERMOST && since && since < now &&
+		 __sync_val_compare_and_swap(&insider->counted_until_ns, since, now) == since)
+		count_outermost_time(insider, &open, now - since, is_kept);
 	return 0;
 }

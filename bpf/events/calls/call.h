@@ -107,11 +107,8 @@ static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sa
 }
 
 /* A call of --during takes no stack. Even one that is rejected is timed, for the accounts. */
-__noinline int open_choosing_call(struct call *call, __u32 thread, __u64 began_ns)
+static __always_inline void open_choosing_call(struct call *call, __u32 thread, __u64 began_ns)
 {
-	if (!during_choice || !call)
-		return 0;
-
 	__u32 list = call->entry.site.list;
 
 	call->span.sample.key = (struct sample_key){.event = call->entry.site.event};
@@ -121,7 +118,6 @@ __noinline int open_choosing_call(struct call *call, __u32 thread, __u64 began_n
 		     : call->judgement == CALL_UNJUDGED ? EARLY_UNKNOWN
 							: EARLY_PASSED);
 	open_span(&call->span, began_ns);
-	return 0;
 }
 
 /* Where every call begins that is seen to. Its `entry` and its arguments are filled in. */
@@ -166,38 +162,45 @@ struct call_stretch {
 	__u8 half, flags, site_flags;
 };
 
-/* False if --during holds it instead. */
-__noinline bool store_call(const struct call_stretch *stretch, struct sample *sample)
+static __always_inline struct tally tally_of_call(const struct call_stretch *stretch,
+						  const struct sample *sample)
+{
+	bool is_weighed = reads_fields && stretch->site_flags & SITE_IS_WEIGHED;
+
+	return (struct tally){sample, is_weighed ? stretch->verdict.weight : stretch->weight_ns,
+			      is_weighed ? 0 : stretch->length_ns,
+			      .is_unfinished = !stretch->length_ns, .flags = stretch->flags};
+}
+
+__noinline int store_call(const struct call_stretch *stretch, const struct sample *sample)
 {
 	if (!stretch || !sample)
-		return false;
+		return 0;
 
-	struct tally tally = {sample, stretch->weight_ns, stretch->length_ns,
-			      .is_unfinished = !stretch->length_ns, .flags = stretch->flags};
+	struct tally tally = tally_of_call(stretch, sample);
 
-	set_field_values(sample, stretch->verdict.values);
-	if (stretch->leaf) {
-		sample->key.flags |= stretch->leaf;
-		sample->id = mix(sample->id, stretch->leaf);
-	}
-	if (reads_fields && stretch->site_flags & SITE_IS_WEIGHED) {
-		tally.weight = stretch->verdict.weight;
-		tally.length_ns = 0;
-	}
-	if (calls_are_chosen() &&
-	    hold_hit(sample, NULL, tally.weight, tally.length_ns, tally.flags))
-		return false;
 	store_tally(stretch->cpu, stretch->half, &tally);
-	return true;
+	return 0;
 }
 
 static __always_inline void count_call(const struct context *context, struct call_stretch *stretch,
 				       struct sample *sample)
 {
+	set_field_values(sample, stretch->verdict.values);
+	if (stretch->leaf) {
+		sample->key.flags |= stretch->leaf;
+		sample->id = mix(sample->id, stretch->leaf);
+	}
+	if (calls_are_chosen()) {
+		struct tally tally = tally_of_call(stretch, sample);
+
+		if (hold_hit(sample, NULL, tally.weight, tally.length_ns, tally.flags))
+			return;
+	}
 	stretch->cpu = context->cpu;
 	stretch->half = context->half;
-	if (store_call(stretch, sample))
-		context->counters->seen++;
+	context->counters->seen++;
+	store_call(stretch, sample);
 }
 
 /*
