@@ -39,8 +39,8 @@ static const char examples[] =
 	"      who calls a function\n"
 	"  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"
 	"      who writes the bytes\n"
-	"  kprobe-prof -e usdt:/usr/bin/python3:function__entry --split arg1:string\n"
-	"      which Python functions are called\n"
+	"  kprobe-prof -e uprobe:/bin/bash:find_variable --split arg0:string\n"
+	"      what a program passes to a function\n"
 	"  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
 	"      always on, keeping the last hour\n";
 

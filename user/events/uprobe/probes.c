@@ -168,9 +168,10 @@ static bool attach_all(struct probing *probing, struct error *err)
 bool uprobes_explain(struct error *err)
 {
 	if (err->errno_value != EACCES && err->errno_value != EPERM)
-		return diagnosis_explain(err);
-	TEXT_APPEND(err->message, "; ",
-		    "this kernel gives uprobes only to CAP_SYS_ADMIN, so use sudo");
+		return false;
+	TEXT_APPEND(err->message, "; ", "this kernel wants CAP_SYS_ADMIN for that, so use sudo");
+	/* Keeps the usual causes from being added. */
+	err->errno_value = 0;
 	return false;
 }
 
@@ -242,7 +243,7 @@ bool uprobes_watch(struct attachments *attachments, const struct event *event, p
 }
 
 /* On our own entry point, which never runs again. */
-bool uprobes_try(struct error *err)
+bool uprobes_try_single(struct error *err)
 {
 	AUTO_CLEAR(probed_files_clear) probed_files files = {0};
 	struct perf_event_attr attr = {.type = (__u32)file_read_number(UPROBE_PMU_TYPE, -1),
@@ -270,6 +271,12 @@ bool uprobes_try(struct error *err)
 		return true;
 	error_errno(err, "cannot attach a uprobe");
 	return uprobes_explain(err);
+}
+
+/* uprobe.multi needs fewer capabilities. */
+bool uprobes_try(struct error *err)
+{
+	return uprobes_try_multi(err) || uprobes_try_single(err);
 }
 
 bool uprobes_try_multi(struct error *err)

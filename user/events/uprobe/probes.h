@@ -13,7 +13,7 @@ struct uprobe_request {
 	uint64_t cookie, cookie_step;
 };
 
-diagnosis_trial uprobes_are_available, uprobes_try, uprobes_try_multi;
+diagnosis_trial uprobes_are_available, uprobes_try, uprobes_try_single, uprobes_try_multi;
 /* Adds the way out to the error of a failed attach. Always false. */
 bool uprobes_explain(struct error *err);
 /* Before the load: switches the program on, for the fastest way of attaching that works here. */

@@ -397,6 +397,11 @@ static bool watch(struct attachments *attachments, const struct event *event, st
 			     &((struct usdt_event *)event->details)->matches->files, err);
 }
 
+static const struct feature_check checks[] = {
+	{"arguments of USDT probes", uprobes_try_single, NULL, true},
+	{0},
+};
+
 const struct event_kind usdt_kind = {
 	.syntax = PREFIX "PATH:[PROVIDER:]NAME",
 	.listed_as = PREFIX "PATH:NAME",
@@ -404,6 +409,7 @@ const struct event_kind usdt_kind = {
 	.unit = "count",
 	.traits = EVENT_HAS_FIELDS,
 	.is_available = uprobes_are_available,
+	.checks = checks,
 	.find = find,
 	.free_details = free_details,
 	.list_claimed = list_probes,
