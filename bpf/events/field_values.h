@@ -26,9 +26,10 @@ static __always_inline struct split_slot *split_slot_at(__u32 table, __u32 slot)
 	return bpf_map_lookup_elem(&split_slots, &key);
 }
 
-/* The slot that has this hash, or now gets it. Global, so that the verifier checks it once. */
-__noinline __u32 claim_split_slot(__u64 table, __u64 hash)
+/* The slot that has this hash, or now gets it. */
+static __always_inline __u32 claim_split_slot(__u64 table, __u64 hash)
 {
+	barrier_var(table);
 	if (table >= 2 * FIELD_MAX_SPLITS)
 		return CODE_OF_OTHER;
 
@@ -65,6 +66,12 @@ static __always_inline __u32 code_of_bytes(__u32 table, __u64 hash, const void *
 	return code;
 }
 
+/* This and code_of_copy() are global, so that the verifier checks each once. */
+__noinline __u32 code_of_number(__u64 number, __u32 table)
+{
+	return code_of_bytes(table, mix(settings.hash_seed, number), &number, sizeof(number));
+}
+
 static __always_inline __u32 code_of_integer(const char *record, const struct field_split *split,
 					     __u32 table)
 {
@@ -72,10 +79,10 @@ static __always_inline __u32 code_of_integer(const char *record, const struct fi
 
 	if (split->has_errors && value >= (__u64)-LARGEST_ERRNO)
 		return CODE_OF_ERRNO - value;
-	return code_of_bytes(table, mix(settings.hash_seed, value), &value, sizeof(value));
+	return code_of_number(value, table);
 }
 
-/* Of the string in `copy`. Global for the same reason. */
+/* Of the string in `copy`. */
 __noinline __u32 code_of_copy(struct field_scratch *scratch, __u32 table)
 {
 	__u64 hash = ~settings.hash_seed;

@@ -1,4 +1,7 @@
-/* -e uprobe:PATH:FUNCTION and -e usdt:PATH:NAME. */
+/*
+ * -e uprobe:PATH:FUNCTION and -e usdt:PATH:NAME. These programs return 0: with uprobe.multi, some
+ * kernels take 1 for a request to remove the probe.
+ */
 #pragma once
 
 #include "core/hit.h"
@@ -35,12 +38,12 @@ int on_uprobe(void *ctx)
 
 	stay_off_private_stack(ctx);
 	if (!is_wanted())
-		return KEEP_FOR_OTHERS;
+		return 0;
 	if (uprobe_may_sleep)
 		fields_page_in(ctx, event);
 	if (!reads_fields || fields_accept(ctx, event, &verdict))
 		uprobe_hit(ctx, true, event, &verdict);
-	return KEEP_FOR_OTHERS;
+	return 0;
 }
 
 SEC("uprobe")
@@ -50,7 +53,7 @@ int on_usdt(void *ctx)
 	if (is_wanted())
 		uprobe_hit(ctx, false, bpf_get_attach_cookie(ctx),
 			   &(struct field_verdict){.weight = 1});
-	return KEEP_FOR_OTHERS;
+	return 0;
 }
 
 /* An argument can be in memory. Without its value, a hit can be neither kept nor weighed. */
@@ -73,7 +76,7 @@ int on_usdt_with_fields(void *ctx)
 
 	stay_off_private_stack(ctx);
 	if (!is_wanted())
-		return KEEP_FOR_OTHERS;
+		return 0;
 
 	__u32 event = bpf_usdt_cookie(ctx);
 
@@ -81,10 +84,10 @@ int on_usdt_with_fields(void *ctx)
 		verdict.unknown_words |=
 			unknown_to_verifier(bpf_usdt_arg(ctx, i, &arguments[i]) ? 1U << i : 0);
 	if (lacks_needed_argument(event, verdict.unknown_words))
-		return KEEP_FOR_OTHERS;
+		return 0;
 	if (usdt_may_sleep)
 		fields_page_in((const char *)arguments, event);
 	if (fields_accept(arguments, event, &verdict))
 		uprobe_hit(ctx, false, event, &verdict);
-	return KEEP_FOR_OTHERS;
+	return 0;
 }

@@ -107,6 +107,7 @@ def test_leaves_survive_diff(tmp_path):
             tmp_path / f"{name}.pb.gz", "--", "mkdir", path, status=None)
     compared = run("diff", tmp_path / "before.pb.gz", tmp_path / "after.pb.gz", "-o", "-").stdout
     assert re.findall(r"\[ret=.*", compared) == ["[ret=-EEXIST] 1 0", "[ret=-ENOENT] 0 1"]
+    assert "--split ret" in run("report", tmp_path / "after.pb.gz", "--format", "table").stdout
 
 
 @pytest.mark.parametrize("options, message", [

@@ -300,6 +300,7 @@ static bool finish(struct collect_options *options, struct error *err)
 	struct collect_config *config = &options->config;
 
 	config->weight_field = options->request.weight;
+	config->split_fields = options->request.split_fields;
 	config->where = options->request.where;
 	config->during = options->request.during;
 	options->request.targets = &config->targets;

@@ -46,6 +46,7 @@ struct collect_config {
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
+	string_list split_fields; /* for titles; the request owns it */
 	const char *where; /* as it was given, for titles; or NULL */
 	const char *during; /* likewise. With it, `where` and `slower_ns` choose among its calls. */
 	const struct warnings *warnings;

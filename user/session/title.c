@@ -108,4 +108,6 @@ void title_stack_options(const struct collect_config *config, char *title)
 		text_append(title, TITLE_SIZE, " ", "--user-unwinder dwarf");
 	if (config->wakers)
 		text_append(title, TITLE_SIZE, " ", "--wakers");
+	VEC_FOR_EACH(field, &config->split_fields)
+		text_append(title, TITLE_SIZE, " ", "--split %s", *field);
 }
