@@ -9,7 +9,7 @@ const volatile struct settings settings = {};
 
 /* Set by userspace. Hits count only while `running`, in the count tables of one half. */
 volatile __u32 running = 0;
-volatile __u32 active_half = 0;
+volatile __u32 active_half = 0; /* rises at each switch; its lowest bit is the half */
 
 MAPPED_ARRAY(cpu_states, struct cpu_state, SIZED_BY_USERSPACE);
 

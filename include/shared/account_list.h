@@ -43,6 +43,9 @@
 		.note = "; {n} call{s} still running") \
 	PER_HIT(calls_cut_off, .group = "calls", .key = "never_returned", .is_rare = true, \
 		.note = "; {n} call{s} never returned") \
+	/* Of kmem-live: those that a reused address proved. */ \
+	USERSPACE(missed_frees, .key = "missed_frees", .is_rare = true, \
+		.note = "; {n} missed free{s} found by reuse of the address") \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight) \
 	/* Idle time and other threads would have had some of them, so they are not events. */ \
@@ -57,6 +60,8 @@
 		.note = "; cannot know of events on a CPU that was not yet sampled") \
 	USERSPACE(hidden_probes, .group = "cannot_know", .key = "probes", .is_doubt = true, \
 		.note = "; cannot know of hits while a kprobe was dead") \
+	USERSPACE(hidden_frees, .group = "cannot_know", .key = "frees", .is_doubt = true, \
+		.note = "; cannot know of bulk frees, so some of this may have been freed") \
 	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
 		.note = "; cannot know if all of the command's threads were followed", \
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
@@ -97,6 +102,8 @@
 		"64 have their full times") \
 	ROW(MISSED_RETURN, "missed return", "a longjmp, an exception, an exit or an exec left " \
 		"these calls, or the kernel ran out of return probes, so their times are not known") \
+	ROW(TOO_MANY_ALLOCATIONS, "too many allocations", "more were outstanding than there " \
+		"was room to follow; name a target, or raise --map-size") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

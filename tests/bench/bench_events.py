@@ -85,6 +85,19 @@ def timing_sleeps(_event: str, _perf_data: str) -> Contenders:
     }
 
 
+def pairing_allocations(_event: str, _perf_data: str) -> Contenders:
+    return {
+        OURS: ours("-e", "kmem-live"),
+        "bpftrace": bpftrace("""
+            tracepoint:kmem:kmalloc, tracepoint:kmem:kmem_cache_alloc {
+                @stack[args->ptr] = kstack; @bytes[args->ptr] = args->bytes_alloc;
+            }
+            tracepoint:kmem:kfree, tracepoint:kmem:kmem_cache_free /@bytes[args->ptr]/ {
+                delete(@stack[args->ptr]); delete(@bytes[args->ptr]);
+            }"""),
+    }
+
+
 @dataclass
 class Row:
     """`goals` has the most that a contender may cost, as a share of what the peer does."""
@@ -105,6 +118,7 @@ ROWS = {
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
     "rejected": Row(ALLOCATIONS, rejecting),
+    "kmem-live": Row(ALLOCATIONS, pairing_allocations, {OURS: 0.3}),
     "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
                    peer="offcputime"),
 }

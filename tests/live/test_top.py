@@ -229,3 +229,15 @@ def test_field_values_of_a_uprobe(shell):
         shell.wait_for("Whole run")
         process.stdin.write(b"\n")
         shell.wait_for(r"66\.67% .*\[arg0=tea\].*\n.*33\.33% .*\[arg0=cake.\?\?\[2J\? 1\]")
+
+
+def test_outstanding_memory_does_not_add_up_over_windows(shell, tmp_path):
+    shell.enter(f"{PROGRAM} top -K -e kmem-live -o whole.pb.gz -- sh -c "
+                f"'sleep 60 | {workload('kernel_memory')} hold 123 0 >/dev/null'")
+    shell.wait_for("sk_prot_alloc")
+    shell.press("w")
+    shell.wait_for(r"Whole run.*\b[2-9](\.\d+)? s")
+    shell.press("q")
+    exit_status(shell)
+    stacks = parse_folded(run("report", tmp_path / "whole.pb.gz", "--value", "hits").stdout)
+    assert [count for stack, count in stacks.items() if stack[-2] == "sk_prot_alloc"] == [123]

@@ -207,6 +207,7 @@ const struct option_spec stack_option_specs[] = {
 static void warn_of_mixed_units(const struct collect_config *config)
 {
 	if ((config->weight_field && any_event_lacks(config, EVENT_HAS_FIELDS)) ||
+	    (any_event_has(config, EVENT_LEVEL) && any_event_lacks(config, EVENT_LEVEL)) ||
 	    (any_event_has(config, EVENT_TIMED) &&
 	     any_event_lacks(config, EVENT_TIMED | EVENT_CLOCK)))
 		warnings_add(config->warnings,

@@ -35,6 +35,8 @@ static const char examples[] =
 	"      long waits for kernel locks\n"
 	"  kprobe-prof -e off-cpu --during syscall:fsync --slower 10ms\n"
 	"      what the slow calls wait for\n"
+	"  kprobe-prof -e kmem-live -K -d 60\n"
+	"      kernel memory that is still outstanding after a minute\n"
 	"  kprobe-prof -e kprobe:tcp_sendmsg -K -d 5\n"
 	"      who calls a function\n"
 	"  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"

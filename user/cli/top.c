@@ -113,12 +113,16 @@ static bool show(struct top_state *top, struct session *session, struct error *e
 /* Whatever was counted is delivered, even after a failure. */
 static bool deliver(const struct top_state *top, struct error *err)
 {
-	const struct profile *whole = top->history.whole;
 	/* If the run ended by itself, print the table: the screen has just been cleared. */
 	bool writes = has_outputs(top) || top->mode != MODE_QUITTING;
 
-	if (!whole)
+	if (!top->history.whole)
 		return true;
+
+	AUTO(profile_free) struct profile *whole = history_profile(&top->history, SPAN_WHOLE, err);
+
+	if (!whole)
+		return false;
 	profile_warn_of_gaps(whole, &stderr_warnings);
 	if (writes &&
 	    !outputs_write(&top->outputs, (struct delivery){whole}, &stderr_messages, err))

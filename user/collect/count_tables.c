@@ -112,7 +112,8 @@ bool tables_switch(struct tables *tables)
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	bool all_released = true;
 
-	tables->idle_half = __atomic_fetch_xor(&tables->bpf->bss->active_half, 1, __ATOMIC_SEQ_CST);
+	tables->idle_half =
+		__atomic_fetch_add(&tables->bpf->bss->active_half, 1, __ATOMIC_SEQ_CST) & 1;
 	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++)
 		for (size_t i = 0; i < CONTEXTS_PER_CPU; i++)
 			all_released &= wait_for_release(&state_of(tables, cpu)->contexts[i],

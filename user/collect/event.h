@@ -25,6 +25,7 @@ enum event_traits {
 	EVENT_TAKES_SLOWER = 128,
 	EVENT_CALLS = 0x1000, /* its hits are calls, from entry to return */
 	EVENT_CHOOSES = 0x2000, /* its calls are followed, but take no stack and are no hits */
+	EVENT_LEVEL = 0x8000, /* a profile has its hits that are still outstanding, and no others */
 };
 
 /* What one field of --split was in a sample. The field's type says which member counts. */

@@ -11,7 +11,7 @@ static struct raw_stack stack_of(const struct sample_key *key, enum stack_part p
 
 struct raw_sample raw_sample_of_record(const struct stack_record *record)
 {
-	struct raw_sample sample = {&record->key, record->values};
+	struct raw_sample sample = {&record->key, record->values, .record_id = record->id};
 	size_t durations_size = DURATIONS_SIZE(record->key.flags);
 	const uint64_t *frames = (const uint64_t *)(record + 1) + durations_size / sizeof(*frames);
 

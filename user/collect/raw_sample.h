@@ -25,6 +25,7 @@ struct raw_sample {
 	/* Of a timed event's hits, as key->flags says. NULL for the time of unfinished spans. */
 	const struct raw_durations *durations;
 	const struct raw_sample *other; /* see SAMPLE_HAS_OTHER; or NULL */
+	uint64_t record_id; /* 0 for a copy */
 };
 
 typedef VEC(struct held_stack) held_stacks;

@@ -15,6 +15,7 @@
 	KIND(syscall) \
 	KIND(kernel_call) \
 	KIND(user_call) \
+	KIND(kmem_live) \
 	KIND(kprobe) \
 	KIND(uprobe) \
 	KIND(usdt) \

@@ -1,6 +1,7 @@
 #include "formats/saved_profiles.h"
 
 #include "formats/format.h"
+#include "profile/levels.h"
 #include "profile/likeness.h"
 #include "profile/merge.h"
 
@@ -68,7 +69,7 @@ static struct profile *read_path(const struct saved_options *options, const char
 
 static bool merge_path(const struct saved_options *options, struct profile *merged,
 		       const char *path, const char *first_path, struct omissions *omissions,
-		       struct error *err)
+		       struct latest_levels *levels, struct error *err)
 {
 	AUTO(profile_free)
 	struct profile *profile = read_path(options, path, merged, omissions, err);
@@ -80,6 +81,7 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 				    .is_shown_by_hits = options->needs_hits};
 
 	return profile && profile_pair_reconcile(&pair, err) &&
+	       latest_levels_take(levels, &profile, err) &&
 	       profile_merge(merged, profile, NULL, err);
 }
 
@@ -143,12 +145,15 @@ struct profile *saved_profiles_read(const struct saved_options *options, char *c
 	struct omissions omissions = {0};
 	AUTO(profile_free)
 	struct profile *merged = read_path(options, paths[0], NULL, &omissions, err);
+	AUTO_CLEAR(latest_levels_clear) struct latest_levels levels = {0};
 
-	if (!merged)
+	if (!merged || (count > 1 && !latest_levels_take(&levels, &merged, err)))
 		return NULL;
 	for (size_t i = 1; i < count; i++)
-		if (!merge_path(options, merged, paths[i], paths[0], &omissions, err))
+		if (!merge_path(options, merged, paths[i], paths[0], &omissions, &levels, err))
 			return NULL;
+	if (!latest_levels_add_to(&levels, merged, options->reading.warnings, err))
+		return NULL;
 	if (count > 1)
 		forget_what_covers_a_part(merged, &omissions, options->reading.warnings);
 	return profile_check(merged, err) && apply_filter(options, &merged, err) ? TAKE(merged)

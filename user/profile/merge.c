@@ -94,6 +94,19 @@ static bool copy_stack(struct merger *merger, uint32_t id)
 	return true;
 }
 
+static bool copy_parts_and_labels(struct merger *merger, struct profile_sample *sample)
+{
+	for (stack_id *part = sample->parts; part < sample->parts + STACK_PARTS; part++) {
+		if (*part && !merger->stacks[*part] && !copy_stack(merger, *part))
+			return false;
+		*part = merger->stacks[*part];
+	}
+	for (enum label label = 0; label < LABEL_KINDS; label++)
+		if (label_kinds[label].is_text)
+			sample->labels[label] = copy_string(merger, sample->labels[label]);
+	return true;
+}
+
 static bool copy_samples(struct merger *merger, const bool *wanted)
 {
 	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
@@ -101,14 +114,8 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 
 		if (wanted && !wanted[i])
 			continue;
-		for (stack_id *part = sample.parts; part < sample.parts + STACK_PARTS; part++) {
-			if (*part && !merger->stacks[*part] && !copy_stack(merger, *part))
-				return false;
-			*part = merger->stacks[*part];
-		}
-		for (enum label label = 0; label < LABEL_KINDS; label++)
-			if (label_kinds[label].is_text)
-				sample.labels[label] = copy_string(merger, sample.labels[label]);
+		if (!copy_parts_and_labels(merger, &sample))
+			return false;
 		sample.event = merger->events[sample.event];
 		profile_add_sample(merger->into, &sample, profile_values(merger->from, i));
 	}
@@ -192,28 +199,51 @@ static void merge_origin(struct merger *merger)
 	ours->duration_ns = add_saturating(ours->duration_ns, theirs.duration_ns);
 }
 
+static bool merger_open(struct merger *merger)
+{
+	const struct profile *from = merger->from;
+
+	merger->strings = calloc(intern_count(&from->strings), sizeof(uint32_t));
+	merger->locations = calloc(profile_location_count(from), sizeof(uint32_t));
+	merger->stacks = calloc(intern_count(&from->stacks), sizeof(uint32_t));
+	merger->events = calloc(from->events.count + 1, sizeof(uint32_t));
+	return merger->strings && merger->locations && merger->stacks && merger->events;
+}
+
+static void merger_clear(struct merger *merger)
+{
+	free(merger->strings);
+	free(merger->locations);
+	free(merger->stacks);
+	free(merger->events);
+	VEC_FREE(&merger->frames);
+	VEC_FREE(&merger->lines);
+}
+
+bool profile_adopt_samples(struct profile *into, const struct profile *from,
+			   struct profile_sample *samples, size_t count, struct error *err)
+{
+	AUTO_CLEAR(merger_clear) struct merger merger = {into, from};
+	bool copied = merger_open(&merger);
+
+	for (size_t i = 0; copied && i < count; i++)
+		copied = copy_parts_and_labels(&merger, &samples[i]);
+	return copied ? profile_check(into, err) : error_no_memory(err);
+}
+
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
 		   struct error *err)
 {
-	AUTO_FREE uint32_t *strings = calloc(intern_count(&from->strings), sizeof(*strings));
-	AUTO_FREE uint32_t *locations = calloc(profile_location_count(from), sizeof(*locations));
-	AUTO_FREE uint32_t *stacks = calloc(intern_count(&from->stacks), sizeof(*stacks));
-	AUTO_FREE uint32_t *events = calloc(from->events.count + 1, sizeof(*events));
-	struct merger merger = {into, from, strings, locations, stacks, events};
+	AUTO_CLEAR(merger_clear) struct merger merger = {into, from};
 
-	if (!strings || !locations || !stacks || !events)
+	if (!merger_open(&merger))
 		return error_no_memory(err);
 	merge_origin(&merger);
 	add_accounts(into, from);
 	copy_events(&merger);
 	for (size_t i = 0; i < profile_caution_count(from); i++)
 		profile_add_caution(into, profile_string(from, from->cautions[i]));
-
-	bool copied = copy_samples(&merger, wanted);
-
-	VEC_FREE(&merger.frames);
-	VEC_FREE(&merger.lines);
-	return copied ? profile_check(into, err) : error_no_memory(err);
+	return copy_samples(&merger, wanted) ? profile_check(into, err) : error_no_memory(err);
 }
 
 static bool had_stacks(const struct profile *profile)

@@ -10,6 +10,10 @@
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
 		   struct error *err);
 
+/* Copies the stacks and labels of samples, and changes their IDs to those in `into`. Adds none. */
+bool profile_adopt_samples(struct profile *into, const struct profile *from,
+			   struct profile_sample *samples, size_t count, struct error *err);
+
 /* Adds a location with its lines, and never changes the lines of a different one. */
 location_id profile_merge_location(struct profile *profile, struct profile_location location,
 				   const struct profile_line *lines, size_t count);

@@ -132,6 +132,7 @@ uint32_t profile_add_event(struct profile *profile, const struct profile_event *
 	VEC_FOR_EACH(known, &profile->events) {
 		if (known->name == event->name && known->unit == event->unit) {
 			known->has_hits &= event->has_hits;
+			known->level_unix_ns = MAX(known->level_unix_ns, event->level_unix_ns);
 			return (uint32_t)(known - profile->events.items);
 		}
 	}

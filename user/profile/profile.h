@@ -83,11 +83,13 @@ struct profile_line {
 
 struct profile_event {
 	string_id name; /* "cpu", "off-cpu", "sched:sched_switch" */
-	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
+	string_id unit; /* "samples", "microseconds", "bytes", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
 	string_id options; /* those that choose what is counted: "--state D --min-block 1ms" */
 	bool has_hits; /* all its samples have their hits, and their durations if it is timed */
+	bool is_level; /* see profile/levels.h */
+	uint64_t level_unix_ns; /* when a merged level was read; else 0, for the profile's end */
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */

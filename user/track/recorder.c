@@ -1,5 +1,6 @@
 #include "track/recorder.h"
 
+#include "collect/allocations.h"
 #include "collect/collector.h"
 #include "collect/cpus.h"
 #include "collect/during.h"
@@ -247,7 +248,9 @@ static void drain(struct recorder *recorder)
 	recorder->has_failed = !catch_up(recorder) ||
 			       !tables_take_records(&recorder->collector.tables, add_sample, window,
 						    &recorder->failure) ||
-			       !profile_check(window->profile, &recorder->failure);
+			       !profile_check(window->profile, &recorder->failure) ||
+			       !outstanding_prune(&window->outstanding, recorder->collector.bpf,
+						  &recorder->failure);
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
@@ -297,6 +300,22 @@ const struct window *recorder_window(const struct recorder *recorder)
 	return &recorder->window;
 }
 
+static void add_outstanding(struct recorder *recorder, bool is_last)
+{
+	struct profile_bpf *bpf = recorder->collector.bpf;
+	struct window *window = &recorder->window;
+	struct error err;
+
+	if (is_last)
+		allocations_settle(bpf);
+	window->profile->accounts.missed_frees += allocations_take_missed_frees(bpf);
+	if (outstanding_add_to(&window->outstanding, bpf, window->profile, &err) ||
+	    recorder->has_failed)
+		return;
+	recorder->has_failed = true;
+	recorder->failure = err;
+}
+
 struct profile *recorder_take(struct recorder *recorder, bool is_last, struct error *err)
 {
 	struct window *window = &recorder->window;
@@ -308,6 +327,8 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 			window, misses->event,
 			attachments_take_misses(&recorder->collector.attachments, misses));
 	drain(recorder);
+	if (any_event_has(recorder->config, EVENT_LEVEL))
+		add_outstanding(recorder, is_last);
 	if (recorder->watchers.user)
 		user_code_review(recorder->watchers.user);
 	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
@@ -319,5 +340,8 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 	profile->origin.duration_ns = recorder->drained_ns - recorder->window_start_ns;
 	recorder->window_start_ns = recorder->drained_ns;
 	watchers_add_lines(&recorder->watchers, profile);
-	return window_begin(window, err) ? TAKE(profile) : NULL;
+	if (!window_begin(window, err) ||
+	    !outstanding_carry(&window->outstanding, profile, window->profile, err))
+		return NULL;
+	return TAKE(profile);
 }

@@ -14,7 +14,8 @@ void units_add_event(const struct collect_config *config, const struct event *ev
 		     struct profile *profile)
 {
 	struct profile_event described = {profile_add_string(profile, event->name),
-					  .has_hits = true};
+					  .has_hits = true,
+					  .is_level = event->traits & EVENT_LEVEL};
 	const char *unit = ns_per_weight(config, event) ? "microseconds" : event->kind->unit;
 	char sum[128];
 

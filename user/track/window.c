@@ -37,6 +37,7 @@ void window_clear(struct window *window)
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
 	span_stacks_clear(&window->span_stacks);
+	outstanding_clear(&window->outstanding);
 	free(TAKE(window->spare_ns));
 }
 
@@ -120,9 +121,9 @@ void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 {
 	const struct collect_config *config = window->config;
 	/* What a miss would have weighed is known only where every hit weighs one. */
-	bool weighs_one =
-		!config->weight_field &&
-		(event == SEVERAL_EVENTS || !(config->events.items[event].traits & EVENT_TIMED));
+	bool weighs_one = !config->weight_field &&
+			  (event == SEVERAL_EVENTS ||
+			   !(config->events.items[event].traits & (EVENT_TIMED | EVENT_LEVEL)));
 
 	window_add_loss(window, event, LOSS_NESTING,
 			(struct raw_values){hits, weighs_one ? hits : 0});
@@ -189,6 +190,11 @@ static void add_values(struct window *window, const struct profile_sample *sampl
 	uint64_t buckets[DURATION_BUCKETS];
 	struct durations durations;
 
+	if (sample->event < events->count && events->items[sample->event].traits & EVENT_LEVEL) {
+		window->profile->out_of_memory |=
+			!outstanding_note(&window->outstanding, raw->record_id, sample);
+		return;
+	}
 	if (raw->durations) {
 		durations = durations_of(raw, buckets);
 		values.durations = &durations;

@@ -4,6 +4,7 @@
 #include "collect/cgroups.h"
 #include "collect/fields.h"
 #include "track/naming.h"
+#include "track/outstanding.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
 struct user_stack_quality {
@@ -18,6 +19,7 @@ struct window {
 
 	struct profile *profile;
 	struct span_stacks span_stacks;
+	struct outstanding outstanding;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
 	uint64_t idle_hits; /* left out since the last counters, which include them */

@@ -2,7 +2,7 @@
 
 #include "cli/diagnostics.h"
 #include "profile/description.h"
-#include "profile/merge.h"
+#include "profile/levels.h"
 #include "util/basics.h"
 
 void history_clear(struct history *history)
@@ -30,28 +30,28 @@ bool history_add(struct history *history, struct profile *window, const struct w
 	}
 	if (!history->whole)
 		history->whole = profile_new(err);
-	return history->whole && profile_merge(history->whole, window, NULL, err);
+	return history->whole && profile_merge_without_levels(history->whole, window, err);
 }
 
 static bool merge_if_any(struct profile *into, const struct profile *from, struct error *err)
 {
-	return !from || profile_merge(into, from, NULL, err);
+	return !from || profile_merge_without_levels(into, from, err);
 }
 
 struct profile *history_profile(const struct history *history, enum history_span span,
 				struct error *err)
 {
 	AUTO(profile_free) struct profile *copy = profile_new(err);
+	const struct profile *newest =
+		history->windows[(history->oldest + HISTORY_WINDOWS - 1) % HISTORY_WINDOWS];
 
-	if (!copy)
+	if (!copy || (span == SPAN_WHOLE && !merge_if_any(copy, history->whole, err)))
 		return NULL;
-	if (span == SPAN_WHOLE)
-		return merge_if_any(copy, history->whole, err) ? TAKE(copy) : NULL;
-	for (size_t i = 0; i < HISTORY_WINDOWS; i++)
+	for (size_t i = 0; span == SPAN_RECENT && i < HISTORY_WINDOWS; i++)
 		if (!merge_if_any(copy, history->windows[(history->oldest + i) % HISTORY_WINDOWS],
 				  err))
 			return NULL;
-	return TAKE(copy);
+	return !newest || profile_merge_levels(copy, newest, err) ? TAKE(copy) : NULL;
 }
 
 void notices_add(void *context, const char *message)

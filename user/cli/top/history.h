@@ -15,7 +15,7 @@ enum history_span {
 struct history {
 	struct profile *windows[HISTORY_WINDOWS];
 	size_t oldest;
-	struct profile *whole;
+	struct profile *whole; /* without levels, which history_profile() takes from the newest */
 };
 
 void history_clear(struct history *history);

@@ -51,6 +51,8 @@ static struct profile_type type_of(const struct profile *window, const struct pr
 					     is_time ? NS_PER_US : event->period, event->period};
 	if (equals(name, "off-cpu") && is_time)
 		return (struct profile_type){"offcpu", "offcpu", "nanoseconds", NS_PER_US, 1};
+	if (event->is_level && equals(unit, "bytes"))
+		return (struct profile_type){"kernel_memory", "inuse_space", "bytes", 1, 1};
 	return (struct profile_type){"kernel_event", unit, "count", 1, 1};
 }
 

@@ -74,6 +74,14 @@ static int link_single(const struct probing *probing, unsigned long address, __u
 	return bpf_link_create(probing->single_fd, event, BPF_PERF_EVENT, &options);
 }
 
+struct bpf_link *link_kprobe(const struct bpf_program *program, const char *function)
+{
+	long type = file_read_number(KPROBE_PMU_TYPE, -1);
+	struct perf_event_attr attr = {.type = (__u32)type, .kprobe_func = (uintptr_t)function};
+
+	return type < 0 ? NULL : link_perf_event(program, &attr, sched_getcpu(), 0);
+}
+
 /* Whether the failure is about the function, and not about this process or the machine. */
 static bool is_refusal(int error_number)
 {

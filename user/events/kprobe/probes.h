@@ -17,6 +17,8 @@ bool kprobes_are_available(struct error *err);
 bool kprobes_have_multi(void);
 /* The setting that keeps our kprobes from firing, or NULL. The flag starts true, and saves work. */
 const char *kprobes_switched_off_by(bool *may_need_ftrace);
+/* On a function that has its name to itself. NULL if the kernel refuses. */
+struct bpf_link *link_kprobe(const struct bpf_program *program, const char *function);
 
 /*
  * The link of a single function in a module has that module's name as its owner: the pointer in

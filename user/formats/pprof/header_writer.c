@@ -107,6 +107,8 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 		messages->period = event->period;
 		messages->options = event->options;
 		messages->has_hits = event->has_hits;
+		messages->is_level = event->is_level;
+		messages->level_unix_ns = event->level_unix_ns;
 		*list++ = messages++;
 	}
 }
