@@ -98,8 +98,8 @@ def test_a_slow_system_call_shows_its_waker():
 
 def test_lock_waits():
     result = profile("-e", "lock-wait", "--during", "syscall:munmap", "--where", "ret == 0", "--",
-                     workload("map_and_unmap"), 2000)
-    assert result.under("__x64_sys_munmap") == result.total
+                     workload("map_and_unmap"), 500)
+    assert result.under("munmap") == result.total and calls_of(result)[0] >= 2000
 
 
 def test_calls_inside_calls():

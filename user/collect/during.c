@@ -48,6 +48,7 @@ void during_prepare(struct profile_bpf *bpf, const struct collect_config *config
 	bpf->rodata->insider_set_count = sets;
 	bpf_map__set_max_entries(bpf->maps.insider_sets, sets);
 	bpf_map__set_max_entries(bpf->maps.insiders, sets * INSIDERS_PER_SET);
+	bpf_map__set_max_entries(bpf->maps.last_kept, sets * INSIDERS_PER_SET);
 	if (choice_of(config) != DURING_EVERY_CALL)
 		size_pool(bpf, config->map_bytes, load.procs);
 }

@@ -6,6 +6,34 @@
 
 const volatile __u64 during_slower_ns = 0;
 
+/*
+ * By thread, modulo their number: its ID, if its last call was kept. Where a function is an event
+ * too, the kernel can run that event's program second at the return, as it did at the entry.
+ */
+PLAIN_ARRAY(last_kept, __u32, SIZED_BY_USERSPACE);
+
+static __always_inline __u32 *last_kept_for(__u32 thread)
+{
+	__u32 number = thread % (insider_set_count * INSIDERS_PER_SET);
+
+	return bpf_map_lookup_elem(&last_kept, &number);
+}
+
+static __always_inline void note_last_verdict(__u32 thread, bool is_kept)
+{
+	__u32 *last = last_kept_for(thread);
+
+	if (last && (is_kept || *last == thread))
+		*last = is_kept ? thread : 0;
+}
+
+static __always_inline bool last_call_was_kept(__u32 thread)
+{
+	const __u32 *last = last_kept_for(thread);
+
+	return last && *last == thread;
+}
+
 static __always_inline __u64 held_loss_kind(__u32 event, enum loss_reason reason)
 {
 	return (__u64)(event + 1) << 32 | reason;
@@ -126,9 +154,8 @@ __noinline bool hold_hit(const struct sample *sample, const struct sample *other
 	__u32 place = find_insider_place(sample->thread);
 	struct insider *insider = insider_in(place);
 
-	/* The span has outlasted its call. */
 	if (!insider || !(insider->state & INSIDER_IN_CALL))
-		return true;
+		return !last_call_was_kept(sample->thread);
 	if (is_sure_to_be_kept(insider))
 		return false;
 

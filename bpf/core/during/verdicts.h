@@ -190,6 +190,8 @@ static __always_inline void end_outermost_call(struct insider *insider, __u32 pl
 
 	if (since)
 		count_outermost_time(insider, call, difference(now, since), is_kept);
+	if (calls_are_chosen())
+		note_last_verdict(call->thread, is_kept);
 	if (calls_are_chosen() && is_kept)
 		keep_held(insider, place, page, 0);
 	if (calls_are_chosen() && insider->loss_number)
