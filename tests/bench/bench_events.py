@@ -17,6 +17,8 @@ BASELINE = "baseline"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
 NO_DIRECT_LOADS = f"{OURS} without direct loads"
 USER_STACKS = f"{OURS}, with user stacks"
+OUTSIDE_CALLS = f"{OURS}, outside the calls"
+WITHOUT_DURING = f"{OURS} without --during"
 WAKERS = f"{OURS} --wakers"
 # These only give the others a scale, so they get a third of the readings.
 FOR_SCALE = {UNCACHED, "perf"}
@@ -98,6 +100,15 @@ def pairing_allocations(_event: str, _perf_data: str) -> Contenders:
     }
 
 
+def choosing_calls(event: str, _perf_data: str) -> Contenders:
+    """No call is slow enough, so every stack is held and then dropped."""
+    return {
+        OURS: ours("-e", event, "--during", "syscall:openat,syscall:close", "--slower", "10s"),
+        OUTSIDE_CALLS: ours("-e", event, "--during", "syscall:fsync"),
+        WITHOUT_DURING: ours("-e", event),
+    }
+
+
 @dataclass
 class Row:
     """`goals` has the most that a contender may cost, as a share of what the peer does."""
@@ -118,6 +129,7 @@ ROWS = {
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
     "rejected": Row(ALLOCATIONS, rejecting),
+    "during": Row(ALLOCATIONS, choosing_calls, peer=WITHOUT_DURING),
     "kmem-live": Row(ALLOCATIONS, pairing_allocations, {OURS: 0.3}),
     "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
                    peer="offcputime"),

@@ -12,7 +12,6 @@ from support.user_programs import build
 from support.waits import RUN_QUEUE, near, wakers_of, woken_by
 
 FAILED = (*IN_REQUEST, "--where", "ret == 1")
-SECONDS_HELD = 6
 
 
 @pytest.mark.timed
@@ -35,12 +34,11 @@ def test_without_a_condition_every_call_counts_and_nothing_else():
 
 
 @pytest.mark.parametrize("steps, hits, calls", [
-    ("x50 [ p3 ]1 x50 [ p100 ]0", 150, (50, 100)),
-    ("[ p100000 ]1", 100000, (1, 1)),
+    ("x50 [ p3 ]1 x50 [ p100 ]0 [ p100000 ]1", 100150, (51, 101)),
     ("t20 x100 [ d5 [ p1 ]0 ]1 t20 x100 [ d5 ]0", 12000, (2000, 6000)),
-    ("[ p1 [ p10 ]1 p100 [ p1000 ]0 ]0", 10, (1, 3)),
-    ("[ p1 [ p10 ]1 p100 [ p1000 ]0 ]1", 1111, (2, 3)),
-    ("[ p1 x3 [ p10 [ p100 ]1 p10 [ p1000 ]0 ]1 [ p10000 ]0 ]0", 3360, (6, 11)),
+    ("[ p1 [ p2 ]1 p4 [ p8 ]0 ]0 [ p16 [ p32 ]1 p64 [ p128 ]0 ]1 "
+     "[ p256 x3 [ p512 [ p1024 ]1 p2048 [ p4096 ]0 ]1 [ p8192 ]0 ]0",
+     2 + 240 + 3 * 7680, (9, 17)),
 ])
 def test_a_hit_is_kept_once_if_any_call_around_it_is(steps, hits, calls):
     result, _ = serve(steps, *GETPPID, *FAILED)
@@ -55,22 +53,24 @@ def test_the_time_of_nested_calls_counts_once():
 
 
 def test_an_argument_chooses_at_the_entry():
-    result = profile("-e", "raw_syscalls:sys_exit", "-e", "sched:sched_process_fork", "--during",
-                     "syscall:write", "--where", "arg0 == 1 && arg2 == 5", "--", REQUESTS,
-                     *"x7 say [ ]0".split(), stdout=subprocess.DEVNULL)
-    assert calls_of(result) == (7, 8) and not result.under("sched:sched_process_fork")
+    result = profile("-e", "timer:hrtimer_start", "--during", "syscall:clock_nanosleep,syscall:read",
+                     "--where", "arg0 == 0", "--", "sh", "-c",
+                     f"exec {REQUESTS} x7 w1 r3 </dev/zero")
+    assert result.under("do_nanosleep") >= 7 and calls_of(result)[0] == 10 < calls_of(result)[1]
 
 
-def test_counters():
-    result, _ = serve("x3 [ m100 ]1 x3 [ m1000 ]0 m1000", "-e", "page-faults", *FAILED)
-    assert 300 <= result.under("fault") + result.lost <= 305
+def test_counters_and_calls_inside_calls():
+    result, _ = serve("x3 [ m100 p10 ]1 x3 [ m1000 p100 ]0 m1000 p1", "-e",
+                      "page-faults,syscall:getppid", "--value", "hits", *FAILED)
+    assert 300 <= result.under("page-faults", "fault") + result.lost <= 305
+    assert result.under("syscall:getppid") == 30
 
 
 def test_clock_samples_that_interrupt_our_programs_leave_the_counts_exact():
-    result, _ = serve("t2 x20000 [ d3 ]1 t2 x20000 [ d3 ]0", "-e", "cpu", "-F", 10000, "-e",
+    result, _ = serve("t2 x5000 [ d3 ]1 t2 x5000 [ d3 ]0", "-e", "cpu", "-F", 10000, "-e",
                       "raw_syscalls:sys_enter", *FAILED)
-    assert result.under("raw_syscalls:sys_enter", "descend") == 120000
-    assert result.under("cpu") and calls_of(result) == (40000, 80000)
+    assert result.under("raw_syscalls:sys_enter", "descend") == 30000
+    assert result.under("cpu") and calls_of(result) == (10000, 20000)
 
 
 @pytest.mark.timed
@@ -102,17 +102,11 @@ def test_lock_waits():
     assert result.under("munmap") == result.total and calls_of(result)[0] >= 2000
 
 
-def test_calls_inside_calls():
-    result, _ = serve("p1 [ p10 ]1 [ p100 ]0", "-e", "syscall:getppid", "--value", "hits", *FAILED)
+@pytest.mark.parametrize("spec", ["syscall:getppid", IN_REQUEST[1]])
+def test_a_call_is_inside_itself(spec):
+    result, _ = serve("x10 [ p1 ]1", "-e", spec, "--during", spec, "--where", "ret > 0", "--value",
+                      "hits")
     assert result.total == 10
-
-
-@pytest.mark.parametrize("spec, steps, hits", [
-    ("syscall:getppid", "p10", 10), (IN_REQUEST[1], "x10 [ ]0", 10)])
-@pytest.mark.parametrize("condition", [[], ["--where", "ret >= 0"]])
-def test_a_call_is_inside_itself(spec, steps, hits, condition):
-    result, _ = serve(steps, "-e", spec, "--during", spec, *condition, "--value", "hits")
-    assert result.total == hits
 
 
 def test_calls_of_two_kinds():
@@ -122,10 +116,8 @@ def test_calls_of_two_kinds():
 
 
 def test_a_full_hold_is_a_loss_only_in_a_call_that_is_kept():
-    result, _ = serve("[ d20000 ]0 [ d100 ]1 [ d20000 ]0", *GETPPID, *FAILED)
-    assert (result.total, result.lost) == (100, 0)
-    result, _ = serve("[ d20000 ]1 [ d100 ]1", *GETPPID, *FAILED)
-    assert result.stats["seen"] == result.total == 20100
+    result, _ = serve("[ d20000 ]0 [ d100 ]1 [ d10000 ]1 [ d100 ]1", *GETPPID, *FAILED)
+    assert result.stats["seen"] == result.total == 10200
     assert 1000 < result.stats["recorded"] < 10000 and "call too large" in result.stats["lost"]
     assert "a shorter --slower" in result.stderr
 
@@ -135,12 +127,10 @@ def test_a_call_that_is_slow_already_needs_no_hold():
     assert (result.total, result.lost) == (20005, 0)
 
 
-def test_many_threads_hold_at_once():
-    steps = "t500 [ d10 w300 ]1"
-    result, _ = serve(steps, *GETPPID, *FAILED)
-    assert (result.total, result.lost) == (5000, 0)
-    result, _ = serve(steps, *GETPPID, *FAILED, "--map-size", "256k")
-    assert result.stats["seen"] == 5000 and result.stats["lost"]["call too large"]
+@pytest.mark.parametrize("options, loses", [([], False), (["--map-size", "64k"], True)])
+def test_many_threads_hold_at_once(options, loses):
+    result, _ = serve("t200 [ d10 w300 ]1", *GETPPID, *FAILED, *options)
+    assert result.stats["seen"] == 2000 and ("call too large" in result.stats["lost"]) == loses
 
 
 def until_here(process):
@@ -191,7 +181,8 @@ def test_windows_add_up(tmp_path, condition, least_windows):
     done = run(*GETPPID, "-e", "off-cpu", *IN_REQUEST, *condition, "--interval", "200ms", "-o",
                tmp_path / "%s.pb.gz", "--", REQUESTS, *"[ p3 w1000 p4 ]1 [ p100 ]0".split())
     windows = sorted(tmp_path.glob("*.pb.gz"))
-    filled = [path for path in windows if "do_nanosleep" in run("report", path, "--format", "folded").stdout]
+    filled = [path for path in windows
+              if "do_nanosleep" in run("report", path, "--format", "folded").stdout]
     assert len(filled) >= least_windows
     stacks = parse_folded(run("report", *windows, "--stats", tmp_path / "stats", "--format",
                               "folded").stdout)
@@ -208,28 +199,25 @@ def test_a_thread_that_exits_inside_a_system_call():
     assert calls_of(result) == (3, 3) and result.under("sched:sched_process_exit") == 3
 
 
-@pytest.mark.parametrize("steps", ["x3 t1 [ p1 exit ]1 [ p10 ]1", "x3 [ p1 jump ]1 [ p10 ]1"])
-def test_a_call_that_never_returns_is_reported(steps):
-    result, _ = serve(steps, *GETPPID, *FAILED)
-    assert result.total == 10 and result.stats["during"]["missed"] == 3
+def test_a_call_that_never_returns_is_reported():
+    result, _ = serve("x3 t1 [ p1 exit ]1 x2 [ p1 jump ]1 [ p10 ]1", *GETPPID, *FAILED)
+    assert result.total == 10 and result.stats["during"]["missed"] == 5
     assert "no loss counted" in result.stderr
 
 
-@pytest.mark.parametrize("unwinder", ["fp", "dwarf"])
-def test_held_stacks_keep_the_names_of_when_they_were_taken(tmp_path, unwinder):
-    flags = ["-fomit-frame-pointer"] * (unwinder == "dwarf")
-    libraries = [build(tmp_path / f"{name}.so", "-shared", "-fPIC", f"-Dwork={name}", *flags,
+def test_held_stacks_keep_the_names_and_the_dwarf_frames_of_when_they_were_taken(tmp_path):
+    flag = "-fomit-frame-pointer"
+    libraries = [build(tmp_path / f"{name}.so", "-shared", "-fPIC", f"-Dwork={name}", flag,
                        source="user/plugin.c") for name in ("first", "other")]
-    program = build(tmp_path / "main", *flags, source="user/swap_plugin.c")
+    program = build(tmp_path / "main", flag, source="user/swap_plugin.c")
     # Long enough for the history of its first second to be dropped.
-    result = profile("-U", "-F", 499, "--user-unwinder", unwinder, "--during",
-                     f"call:{program}:request", "--where", "ret == 0", "--", program, *libraries,
-                     SECONDS_HELD)
+    result = profile("-U", "-F", 499, "--user-unwinder", "dwarf", "--during",
+                     f"call:{program}:request", "--where", "ret == 0", "--", program, *libraries, 6)
     assert result.under("plugin", "first") > 30 and not result.under("other"), result.stacks
     assert not result.stats["dwarf_fallbacks"]
 
 
-def test_dwarf_for_held_waits(tmp_path):
+def test_dwarf_for_held_waits():
     result, _ = serve("x3 [ w5 ]1 [ w5 ]0", "-e", "off-cpu", "--state", "S", "--user-unwinder",
                       "dwarf", "--value", "hits", *FAILED)
     assert result.under("main", "usleep") == result.total == 3

@@ -188,6 +188,14 @@ def test_a_condition_becomes_a_label():
     assert read_requests(server.requests)[0].labels["options"] == "--where 'count > 0'"
 
 
+def test_during_becomes_a_label():
+    with serving(accept) as server:
+        run("-K", "-e", "timer:hrtimer_start", "--during", "syscall:clock_nanosleep", "--slower",
+            "1ms", "--push", server.url, "--", "sleep", "0.01", env=direct_environment())
+    assert (read_requests(server.requests)[0].labels["options"]
+            == "--during syscall:clock_nanosleep --slower 1ms")
+
+
 def test_400_is_not_retried_and_its_reason_stays_text():
     with serving(in_turn(Answer(400, b"too \x1b[1mold\nmore"))) as server:
         done = push(server.url, status=1)

@@ -219,6 +219,13 @@ def test_lock_waits_have_their_hits_and_durations(shell):
     shell.press("q")
 
 
+def test_during_shows_a_call_while_it_hangs(shell):
+    shell.enter(f"{PROGRAM} top -K -e off-cpu --during syscall:clock_nanosleep --slower 100ms -- "
+                f"{workload('requests')} w1 w600000")
+    shell.wait_for(r"--during syscall:clock_nanosleep(?s:.*)% .* do_nanosleep")
+    shell.press("q")
+
+
 def test_field_values_of_a_uprobe(shell):
     probed = workload("probed")
     with background(probed, 100, "wait", stdin=subprocess.PIPE, bufsize=0) as process:
