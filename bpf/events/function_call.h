@@ -2,6 +2,9 @@
 #pragma once
 
 #include "events/calls/nesting.h"
+#include "events/field_pages.h"
+
+const volatile bool user_entry_may_sleep = false;
 
 /* fentry has no cookie before Linux 6.10, and each function needs its own programs anyway. */
 const volatile struct fentry_function fentry_functions[FENTRY_FUNCTIONS] = {};
@@ -100,6 +103,8 @@ static __always_inline void enter_by_probe(struct registers *registers, enum tri
 		return;
 	if (reads_fields)
 		read_arguments(call, registers);
+	if (trigger == TRIGGER_UPROBE && user_entry_may_sleep)
+		fields_page_in((const char *)&call->fields, call->entry.site.event);
 	open_call(registers, (struct hit){trigger}, call);
 }
 

@@ -36,43 +36,53 @@ __noinline bool return_was_missed(const struct call_point *entry)
 	return above > CALL_PUSHES_BYTES && above < LARGEST_USER_STACK;
 }
 
-/* A user function may have been left by a longjmp long ago, so its end is never known. */
-__noinline bool abandon_innermost_call(__u64 task, __u32 list, __u32 ending, bool only_user_calls)
+static __always_inline struct call *innermost_call(__u64 task, __u32 list)
 {
 	__u32 open = count_open_calls_of(task, list);
-	struct call *call = open ? call_at(task, list, open - 1) : NULL;
-	bool is_user = call && call->entry.hook == HOOK_UPROBE;
 
-	if (only_user_calls && !is_user)
-		return false;
-	if (is_user || (call && return_was_missed(&call->entry)))
-		ending = CALL_MISSED;
-	return pop_call(task, list, bpf_ktime_get_ns(), ending);
+	return open ? call_at(task, list, open - 1) : NULL;
 }
 
-__noinline int abandon_list(__u64 task, __u32 list, __u32 ending, bool only_user_calls)
+struct thread_list {
+	__u64 task;
+	__u32 list;
+};
+
+/* A user function may have been left by a longjmp long ago, so its end is never known. */
+static long cut_off_call(__u32 unused, struct thread_list *of)
 {
-#pragma nounroll
-	for (int i = 0;
-	     i < DEEPEST_CALL && abandon_innermost_call(task, list, ending, only_user_calls); i++)
-		;
-	return 0;
+	struct call *call = innermost_call(of->task, of->list);
+
+	if (call && call->entry.hook != HOOK_UPROBE && !return_was_missed(&call->entry))
+		return !pop_call(of->task, of->list, bpf_ktime_get_ns(), CALL_CUT_OFF);
+	return !pop_missed_call(of->task, of->list);
 }
 
-static __always_inline void abandon_calls(__u64 task, enum call_ending ending, bool only_user_calls)
+static long drop_call(__u32 unused, struct thread_list *of)
 {
-	FOR_EACH_SYSCALL_LIST(list)
-		if (!only_user_calls)
-			end_syscall(task, list, 0, ending);
-#pragma nounroll
-	for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++)
-		abandon_list(task, list, ending, only_user_calls);
+	return !pop_missed_call(of->task, of->list);
 }
+
+static long drop_user_call(__u32 unused, struct thread_list *of)
+{
+	struct call *call = innermost_call(of->task, of->list);
+
+	return !call || call->entry.hook != HOOK_UPROBE || !pop_missed_call(of->task, of->list);
+}
+
+/* Runs a callback on each of the thread's lists of functions, until it gives true. */
+#define EMPTY_FUNCTION_LISTS(task, callback) \
+	_Pragma("nounroll") for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++) \
+		bpf_loop(DEEPEST_CALL, callback, &(struct thread_list){task, list}, 0)
 
 SEC("raw_tp/sched_process_exit")
 int on_caller_exit(void *ctx)
 {
-	abandon_calls(bpf_get_current_task(), CALL_CUT_OFF, false);
+	__u64 task = bpf_get_current_task();
+
+	EMPTY_FUNCTION_LISTS(task, cut_off_call);
+	FOR_EACH_SYSCALL_LIST(list)
+		end_syscall(task, list, 0, CALL_CUT_OFF);
 	return 0;
 }
 
@@ -80,7 +90,11 @@ int on_caller_exit(void *ctx)
 SEC("raw_tp/sched_process_free")
 int on_caller_free(struct bpf_raw_tracepoint_args *ctx)
 {
-	abandon_calls(ctx->args[0], CALL_MISSED, false);
+	__u64 task = ctx->args[0];
+
+	EMPTY_FUNCTION_LISTS(task, drop_call);
+	FOR_EACH_SYSCALL_LIST(list)
+		end_syscall(task, list, 0, CALL_MISSED);
 	return 0;
 }
 
@@ -89,7 +103,7 @@ int on_caller_exec(void *ctx)
 {
 	__u64 task = bpf_get_current_task();
 
-	abandon_calls(task, CALL_MISSED, true);
+	EMPTY_FUNCTION_LISTS(task, drop_user_call);
 	/* The exec's own strings were in the memory that is gone. */
 	FOR_EACH_SYSCALL_LIST(list) {
 		struct call *exec = reads_fields ? call_at(task, list, 0) : NULL;
@@ -105,7 +119,7 @@ int on_caller_exec(void *ctx)
 static __always_inline void give_up_on_call(struct call *call, __u64 since)
 {
 	if (__sync_val_compare_and_swap(&call->span.counted_until_ns, since, 0) == since)
-		close_call(call, since, 0, CALL_MISSED);
+		miss_call(call, since);
 }
 
 static __always_inline __u64 open_since(struct call *call)
@@ -161,7 +175,7 @@ static __always_inline int check_user_frame(struct call *call, struct task_struc
 }
 
 /* In the kernel, the user stack is still that of the call's entry. */
-static __always_inline int copy_for_open_call(struct call *call, struct task_struct *task)
+static __noinline int copy_for_open_call(struct call *call, struct task_struct *task)
 {
 	if (!settings.copy_chunks || !call->span.sample.key.parts[PART_USER].depth ||
 	    is_on_cpu(task) || bpf_ktime_get_ns() - call->span.began_ns < min_call_ns)

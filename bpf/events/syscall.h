@@ -40,12 +40,12 @@ static __always_inline void end_early_call(__u32 slot, struct call *call, __u64 
 
 	if (!since)
 		return;
-	close_call(call, since, now, ending);
+	settle_call(call, since, now, ending);
 	free_call_slot(slot, call);
 	__sync_fetch_and_add(&early_calls, -1);
 }
 
-__noinline int end_syscall(__u64 task, __u32 list, __u64 ret, __u32 ending)
+static __always_inline void end_syscall(__u64 task, __u32 list, __u64 ret, enum call_ending ending)
 {
 	__u32 slot = find_call_slot(call_key(task, list, 0));
 	bool is_early = slot == NO_CALL_SLOT && early_calls;
@@ -56,13 +56,16 @@ __noinline int end_syscall(__u64 task, __u32 list, __u64 ret, __u32 ending)
 	struct call *call = call_in(slot);
 
 	if (!call)
-		return 0;
-	call->fields.ret = ret;
+		return;
+
+	__u64 now = bpf_ktime_get_ns();
+
+	if (reads_fields)
+		call->fields.ret = ret;
 	if (is_early)
-		end_early_call(slot, call, bpf_ktime_get_ns(), ending);
+		end_early_call(slot, call, now, ending);
 	else
-		end_call(slot, call, bpf_ktime_get_ns(), ending);
-	return 0;
+		end_call(slot, call, now, ending);
 }
 
 static __always_inline void read_syscall_arguments(struct call *call, __u64 registers)
@@ -74,19 +77,22 @@ static __always_inline void read_syscall_arguments(struct call *call, __u64 regi
 		call->fields.arguments[i] = kernel_word(PLACE_OF(registers, words[i]));
 }
 
-static __always_inline struct call *claim_syscall(union call_site site)
+/* Global, so that the verifier follows the rest of an entry only once. */
+__noinline __u32 claim_syscall(__u64 cookie)
 {
+	union call_site site = {cookie};
 	__u64 task = bpf_get_current_task();
 
 	end_syscall(task, site.list, 0, CALL_MISSED);
 
-	struct call *call = call_in(claim_call_slot(call_key(task, site.list, 0)));
+	__u32 slot = claim_call_slot(call_key(task, site.list, 0));
+	struct call *call = call_in(slot);
 
 	if (call)
 		call->entry = (struct call_point){site, task, .hook = HOOK_SYSCALL};
 	else
 		lose(site.event, LOSS_TOO_MANY_CALLS, 1, 0);
-	return call;
+	return slot;
 }
 
 /* What perf's raw_syscalls:* give. A raw tracepoint has the registers and one value instead. */
@@ -98,7 +104,7 @@ struct any_syscall_record {
 
 static __always_inline void enter_syscall(void *ctx, struct hit hit, __u64 cookie)
 {
-	struct call *call = claim_syscall((union call_site){cookie});
+	struct call *call = call_in(claim_syscall(cookie));
 
 	if (!call)
 		return;
@@ -132,7 +138,7 @@ static __always_inline const struct syscall_sites *wanted_sites(__u32 number)
 static __always_inline void leave_syscall(__u64 ret)
 {
 	FOR_EACH_SYSCALL_LIST(list)
-	end_syscall(bpf_get_current_task(), list, ret, CALL_RETURNED);
+		end_syscall(bpf_get_current_task(), list, ret, CALL_RETURNED);
 }
 
 SEC("raw_tp/sys_enter")
@@ -224,6 +230,12 @@ static __always_inline void open_early_call(struct task_struct *task, union call
 		end_early_call(slot, call, 0, CALL_MISSED);
 }
 
+/* Not inline: its variables and those of the other steps do not fit on one stack. */
+static __noinline bool take_early_stack(struct task_struct *task, __u32 event, struct span *span)
+{
+	return take_early_span(task, event, span);
+}
+
 SEC("iter.s/task")
 int find_early_syscalls(struct bpf_iter__task *ctx)
 {
@@ -242,7 +254,7 @@ int find_early_syscalls(struct bpf_iter__task *ctx)
 	if (!sites || !(task->__state & (TASK_INTERRUPTIBLE | TASK_UNINTERRUPTIBLE)) ||
 	    is_on_cpu(task) || !is_target(task))
 		return 0;
-	if (!take_early_span(task, sites->in_list[LIST_OF_SYSCALLS].event, taken))
+	if (!take_early_stack(task, sites->in_list[LIST_OF_SYSCALLS].event, taken))
 		return STOP_VISITING;
 	FOR_EACH_SYSCALL_LIST_BACKWARDS(list)
 		if (sites->in_list[list].cookie)

@@ -38,35 +38,32 @@ static __always_inline bool start_return_cursor(struct return_cursor *cursor,
 	return true;
 }
 
-/* Of the function that was entered with its stack pointer at `place`, or next above it. */
-__noinline int find_return_instance(struct return_cursor *cursor, __u64 place)
+/* `word` was found at `place`, or in a register while the stack pointer was that. */
+static __always_inline __u64 real_return_address(struct return_cursor *cursor, __u64 word,
+						 __u64 place)
 {
-	if (!probes_user_returns || !kernel_has_btf || !cursor)
-		return 0;
+	if ((word & settings.user_address_mask) != cursor->trampoline)
+		return word;
 #pragma nounroll
 	for (int i = 0; i < MOST_RETURN_PROBES && cursor->instance; i++) {
 		struct return_instance *instance = (void *)cursor->instance;
+		__u64 stack_at_entry = BPF_CORE_READ(instance, stack);
 
-		if (BPF_CORE_READ(instance, stack) >= place)
+		/* Where a call pushes the address, it can be in only one place. */
+		if (CALL_PUSHES_BYTES && stack_at_entry > place)
 			break;
+		if (stack_at_entry >= place)
+			return BPF_CORE_READ(instance, orig_ret_vaddr) & settings.user_address_mask;
 		cursor->instance = (__u64)BPF_CORE_READ(instance, next);
 	}
-	return 0;
+	return word;
 }
 
-/* `word` was found at `place`, or in a register while the stack pointer was that. */
+/* Global, so that the verifier does not read the loop again for each frame. */
 __noinline int restore_return_address(struct return_cursor *cursor, __u64 *word, __u64 place)
 {
-	if (!probes_user_returns || !kernel_has_btf || !cursor || !word ||
-	    (*word & settings.user_address_mask) != cursor->trampoline)
-		return 0;
-	find_return_instance(cursor, place);
-
-	struct return_instance *instance = (void *)cursor->instance;
-
-	/* Where a call pushes the address, it can be in only one place. */
-	if (instance && (!CALL_PUSHES_BYTES || BPF_CORE_READ(instance, stack) == place))
-		*word = BPF_CORE_READ(instance, orig_ret_vaddr) & settings.user_address_mask;
+	if (probes_user_returns && kernel_has_btf && cursor && word)
+		*word = real_return_address(cursor, *word, place);
 	return 0;
 }
 
@@ -88,8 +85,8 @@ static long restore_in_copy(__u32 index, struct returns_in_copy *state)
 
 	if (at < copy->stack_start || !may_be_trampoline(word))
 		return 0;
-	restore_return_address(&state->cursor, &word, sp - sp % COPY_CHUNK + at);
-	*(__u64 *)(copy->stack + at) = word;
+	*(__u64 *)(copy->stack + at) =
+		real_return_address(&state->cursor, word, sp - sp % COPY_CHUNK + at);
 	return !state->cursor.instance;
 }
 

@@ -109,6 +109,16 @@ def choosing_calls(event: str, _perf_data: str) -> Contenders:
     }
 
 
+def timing_calls(_event: str, _perf_data: str) -> Contenders:
+    return {
+        OURS: ours("-e", "syscall:openat"),
+        "bpftrace": bpftrace(
+            "tracepoint:syscalls:sys_enter_openat { @began[tid] = nsecs; } "
+            "tracepoint:syscalls:sys_exit_openat /@began[tid]/ { "
+            "@[comm, kstack] = sum(nsecs - @began[tid]); delete(@began[tid]); }"),
+    }
+
+
 @dataclass
 class Row:
     """`goals` has the most that a contender may cost, as a share of what the peer does."""
@@ -128,6 +138,7 @@ ROWS = {
     "interrupt": Row(Load("timer", "timer:hrtimer_expire_entry",
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
+    "syscall": Row(Load("open", "syscalls:sys_enter_openat"), timing_calls, {OURS: 0.3}),
     "rejected": Row(ALLOCATIONS, rejecting),
     "during": Row(ALLOCATIONS, choosing_calls, peer=WITHOUT_DURING),
     "kmem-live": Row(ALLOCATIONS, pairing_allocations, {OURS: 0.3}),

@@ -1,4 +1,7 @@
-/* One call, whatever its hook: a span from its entry to its return. */
+/*
+ * One call, whatever its hook: a span from its entry to its return. The steps are global functions,
+ * which the verifier reads once each. Linux 6.1 allows a chain of only 8, dead code included.
+ */
 #pragma once
 
 #include "events/calls/slots.h"
@@ -11,7 +14,6 @@ enum call_ending {
 	CALL_RETURNED,
 	CALL_CUT_OFF, /* it ends now, with its thread */
 	CALL_MISSED, /* it has ended, and nobody knows when */
-	CALL_GOES_ON,
 };
 
 static __always_inline bool only_chooses(const struct call *call)
@@ -32,13 +34,6 @@ static __always_inline bool strings_are_in_memory(const struct call *call)
 	return true;
 }
 
-/* Global, like the other steps, to keep its stack and branches apart from theirs. */
-__noinline bool call_fields_accept(const struct call_fields *fields, __u32 event,
-				   struct field_verdict *verdict)
-{
-	return fields && verdict && fields_accept(fields, event, verdict);
-}
-
 /* What the arguments point to can be gone at the return, so they are read now if that will do. */
 __noinline int judge_at_entry(struct call *call)
 {
@@ -55,23 +50,18 @@ __noinline int judge_at_entry(struct call *call)
 		return flags & SITE_HAS_WHERE ? CALL_UNJUDGED : CALL_PASSED;
 	call->verdict = (struct field_verdict){};
 	call->fields.ret = call->fields.duration_us = 0;
-	if (!call_fields_accept(&call->fields, call->entry.site.event, &call->verdict))
+	if (!fields_accept(&call->fields, call->entry.site.event, &call->verdict))
 		return CALL_REJECTED;
 	return flags & SITE_VALUES_ARE_LATE ? CALL_PASSED : CALL_ACCEPTED;
 }
 
-/* The verdict of --slower and --where, at the return or so far. It fills in `verdict`. */
-__noinline bool judge_call(const struct call *call, __u64 now, bool has_returned,
-			   struct field_verdict *verdict)
+__noinline bool judge_fields_of_call(struct call *call, __u64 now, bool has_returned,
+				     struct field_verdict *verdict)
 {
-	if (!call || !verdict ||
-	    now - call->span.began_ns < (only_chooses(call) ? during_slower_ns : min_call_ns))
-		return false;
-	if (!reads_fields)
+	if (!reads_fields || !call || !verdict)
 		return true;
 
 	union call_site site = call->entry.site;
-	struct call_fields fields = call->fields;
 
 	if (call->judgement == CALL_ACCEPTED) {
 		*verdict = call->verdict;
@@ -83,12 +73,20 @@ __noinline bool judge_call(const struct call *call, __u64 now, bool has_returned
 	if (call->judgement == CALL_REJECTED ||
 	    (!has_returned && (site.flags & SITE_WHERE_READS_RET || site.user_strings)))
 		return false;
-	fields.duration_us = (span_length(&call->span, now) + NS_PER_US / 2) / NS_PER_US;
-	if (!call_fields_accept(&fields, site.event, verdict))
+	call->fields.duration_us = (span_length(&call->span, now) + NS_PER_US / 2) / NS_PER_US;
+	if (!fields_accept(&call->fields, site.event, verdict))
 		return false;
 	if (!has_returned && site.flags & SITE_VALUES_ARE_LATE)
 		*verdict = (struct field_verdict){};
 	return true;
+}
+
+/* The verdict of --slower and --where, at the return or so far. It fills in `verdict`. */
+static __always_inline bool judge_call(struct call *call, __u64 now, bool has_returned,
+				       struct field_verdict *verdict)
+{
+	return now - call->span.began_ns >= (only_chooses(call) ? during_slower_ns : min_call_ns) &&
+	       (!reads_fields || judge_fields_of_call(call, now, has_returned, verdict));
 }
 
 static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sample *sample,
@@ -227,7 +225,19 @@ __noinline int copy_at_return(struct call *call, __u64 length_ns)
 	return SAMPLE_COPIED;
 }
 
-/* Where every call ends. Whoever has swapped `counted_until_ns` for 0 passes what it was. */
+/* For a call whose end nobody saw. Whoever has swapped `counted_until_ns` for 0 passes what it was.
+ */
+__noinline int miss_call(struct call *call, __u64 since)
+{
+	if (!call || !since || !running)
+		return 0;
+	if (only_chooses(call))
+		return during_end(&call->during, 0, false);
+	lose(call->entry.site.event, LOSS_MISSED_RETURN, 1, 0);
+	return 0;
+}
+
+/* The same for every other call. */
 __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 ending)
 {
 	if (!call || !since || !running)
@@ -241,13 +251,10 @@ __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 endin
 	if (since > now)
 		now = since;
 
-	bool is_kept = ending != CALL_MISSED &&
-		       judge_call(call, now, ending == CALL_RETURNED, &stretch.verdict);
+	bool is_kept = judge_call(call, now, ending == CALL_RETURNED, &stretch.verdict);
 
 	if (only_chooses(call))
-		return during_end(&call->during, ending == CALL_MISSED ? 0 : now, is_kept);
-	if (ending == CALL_MISSED)
-		lose(site.event, LOSS_MISSED_RETURN, 1, 0);
+		return during_end(&call->during, now, is_kept);
 	if (!is_kept)
 		return 0;
 	stretch.weight_ns = now - since;
@@ -267,11 +274,21 @@ __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 endin
 	return 0;
 }
 
+/* `ending` is a constant, so that a program has the code of only those that it meets. */
+static __always_inline void settle_call(struct call *call, __u64 since, __u64 now,
+					enum call_ending ending)
+{
+	if (ending == CALL_MISSED)
+		miss_call(call, since);
+	else
+		close_call(call, since, now, ending);
+}
+
 /* In the call's own thread, or once that is gone. */
 static __always_inline void end_call(__u32 slot, struct call *call, __u64 now,
 				     enum call_ending ending)
 {
-	close_call(call, __sync_lock_test_and_set(&call->span.counted_until_ns, 0), now, ending);
+	settle_call(call, __sync_lock_test_and_set(&call->span.counted_until_ns, 0), now, ending);
 	free_call_slot(slot, call);
 }
 

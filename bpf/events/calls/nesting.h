@@ -17,7 +17,7 @@ __noinline __u32 count_open_calls_of(__u64 task, __u32 list)
 }
 
 /* Ends the innermost call. False if there is none. */
-__noinline bool pop_call(__u64 task, __u32 list, __u64 now, __u32 ending)
+static __always_inline bool pop_call(__u64 task, __u32 list, __u64 now, enum call_ending ending)
 {
 	__u32 slot = find_call_slot(call_key(task, list, 0));
 	struct call *outermost = call_in(slot), *call = outermost;
@@ -36,8 +36,14 @@ __noinline bool pop_call(__u64 task, __u32 list, __u64 now, __u32 ending)
 	return true;
 }
 
+__noinline bool pop_missed_call(__u64 task, __u32 list)
+{
+	return pop_call(task, list, 0, CALL_MISSED);
+}
+
 /* Whether a new call shows that this one's frame is gone. Stacks grow down. */
-static __always_inline bool is_superseded(const struct call_point *old, const struct call_point *new)
+static __always_inline bool is_superseded(const struct call_point *old,
+					  const struct call_point *new)
 {
 	if (!old->position)
 		return false;
@@ -55,7 +61,7 @@ __noinline bool drop_superseded_call(const struct call_point *entry)
 	struct call *innermost = open ? call_at(entry->task, entry->site.list, open - 1) : NULL;
 
 	return innermost && is_superseded(&innermost->entry, entry) &&
-	       pop_call(entry->task, entry->site.list, 0, CALL_MISSED);
+	       pop_missed_call(entry->task, entry->site.list);
 }
 
 /* Gives the new call's slot; or NO_CALL_SLOT, and counts the loss. */
@@ -120,6 +126,11 @@ __noinline __u32 count_ending_calls(const struct call_point *point, __u64 ret)
 	return 0;
 }
 
+__noinline bool pop_returned_call(__u64 task, __u32 list, __u64 now)
+{
+	return pop_call(task, list, now, CALL_RETURNED);
+}
+
 static __always_inline void return_from_call(struct call_point *point, __u64 ret)
 {
 	if (!count_open_calls_of(point->task, point->site.list))
@@ -134,7 +145,8 @@ static __always_inline void return_from_call(struct call_point *point, __u64 ret
 		count = count_ending_calls(point, ret);
 	}
 #pragma nounroll
-	for (__u32 i = 1; i <= DEEPEST_CALL && i <= count; i++)
-		pop_call(point->task, point->site.list, now,
-			 i == count ? CALL_RETURNED : CALL_MISSED);
+	for (__u32 i = 1; i < DEEPEST_CALL && i < count; i++)
+		pop_missed_call(point->task, point->site.list);
+	if (count)
+		pop_returned_call(point->task, point->site.list, now);
 }

@@ -105,8 +105,11 @@ static bool find_functions(struct user_functions *found, const char *spec, const
 {
 	const char *path = spec + strlen(CALL_PREFIX);
 
-	return user_functions_find(found, path, default_glob, targets, warnings, err) &&
-	       check_runtime(found, path, warnings, err) && drop_unfit(found, warnings, err);
+	bool is_found = user_functions_find(found, path, default_glob, targets, warnings, err);
+
+	/* Even if the function is not there, since no other name would help. */
+	return check_runtime(found, path, is_found ? warnings : NULL, err) && is_found &&
+	       drop_unfit(found, warnings, err);
 }
 
 static struct event_format *format_of(const char *spec, const struct user_functions *found,
@@ -169,9 +172,13 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	struct profile_bpf *bpf = attachments->bpf;
 	struct user_calls *calls = event->details;
 
+	if (!attachments->config->user_stacks && !(event->traits & EVENT_CHOOSES))
+		return error_usage(err, "%s has only user stacks; leave out --kernel-only",
+				   event->name);
 	calls_prepare(attachments, event);
 	uprobes_prepare(bpf->progs.on_user_entry);
 	uprobes_prepare(bpf->progs.on_user_return);
+	bpf->rodata->user_entry_may_sleep |= uprobes_let_sleep(bpf->progs.on_user_entry, event);
 	bpf->rodata->probes_user_returns = true;
 	bpf_program__set_autoload(bpf->progs.review_open_calls, kernel_has_btf());
 	return calls_claim_list(attachments, event, &calls->site, err);
