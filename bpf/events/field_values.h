@@ -10,6 +10,8 @@
 /* Not a hash map: that takes a lock, and the kernel drops events while userspace reads one. */
 MAPPED_ARRAY(split_slots, struct split_slot, SIZED_BY_USERSPACE);
 
+const volatile __u32 field_split_count = 0;
+
 /* Userspace raises the epoch, and resets the counts. */
 volatile __u32 split_epoch = 0;
 volatile __u32 split_value_counts[2 * FIELD_MAX_SPLITS] = {};
@@ -29,11 +31,12 @@ static __always_inline struct split_slot *split_slot_at(__u32 table, __u32 slot)
 /* The slot that has this hash, or now gets it. */
 static __always_inline __u32 claim_split_slot(__u64 table, __u64 hash)
 {
-	barrier_var(table);
-	if (table >= 2 * FIELD_MAX_SPLITS)
+	/* Older verifiers check a global function even if nothing calls it. */
+	if (!field_split_count)
 		return CODE_OF_OTHER;
+	barrier_var(table);
 
-	volatile __u32 *count = &split_value_counts[table];
+	volatile __u32 *count = &split_value_counts[table & (2 * FIELD_MAX_SPLITS - 1)];
 
 	for (__u32 probe = 0, at = hash; probe < SPLIT_PROBES; at += ++probe) {
 		struct split_slot *slot = split_slot_at(table, at % SPLIT_SLOTS);

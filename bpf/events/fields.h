@@ -10,7 +10,6 @@
 /* The most that any event needs, so that the verifier checks no more code than that. */
 const volatile bool reads_fields = false;
 const volatile __u32 most_field_tests = 0;
-const volatile __u32 field_split_count = 0;
 
 /* By event; sized and filled before loading. */
 PLAIN_ARRAY(field_programs, struct field_program, 1);
