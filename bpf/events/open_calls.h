@@ -29,11 +29,7 @@ __noinline bool return_was_missed(const struct call_point *entry)
 		return false;
 	if (entry->hook != HOOK_UPROBE)
 		return !kernel_awaits_return(entry);
-
-	/* A longjmp has left it. Further away, that is the stack of a signal handler. */
-	__u64 above = kernel_word(PLACE_OF(entry->registers, REG_SP)) - entry->position;
-
-	return above > CALL_PUSHES_BYTES && above < LARGEST_USER_STACK;
+	return stack_is_above(entry->registers, entry->position);
 }
 
 static __always_inline struct call *innermost_call(__u64 task, __u32 list)

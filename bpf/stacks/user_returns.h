@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include "core/user_frames.h"
 #include "return_probes.h"
 #include "stacks/kernel_stack.h"
 
-#define TRAMPOLINE_ALIGNMENT 4096
 /* The kernel's own limit. */
 #define MOST_RETURN_PROBES 64
 
@@ -19,11 +19,6 @@ struct return_cursor {
 	__u64 trampoline;
 	__u64 instance;
 };
-
-static __always_inline bool may_be_trampoline(__u64 address)
-{
-	return address && !(address % TRAMPOLINE_ALIGNMENT);
-}
 
 /* False if the thread's stack has no such address. */
 static __always_inline bool start_return_cursor(struct return_cursor *cursor,

@@ -2,13 +2,11 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "core/user_frames.h"
 #include "stacks/kernel_stack.h"
 #include "stacks/remote_memory.h"
 #include "stacks/user_returns.h"
 #include "task.h"
-
-/* The usual limit of a stack. A frame pointer further away than that is some other number. */
-#define LARGEST_USER_STACK (8 << 20)
 
 /* A walk ends at a frame that cannot be read. If that is on the stack, there were more. */
 static __always_inline void note_unreadable_frame(const struct registers *user, __u64 frame,

@@ -24,7 +24,8 @@
 	PER_CPU(unowned_drops, .key = "unowned_drops", \
 		.note = "; {n} sample{s} of unknown threads dropped", \
 		.warning = "the kernel dropped {n} samples that may have been the target's; stop " \
-			"other tracers, or profile the whole machine to count them as lost", \
+			"other tracers, or profile the whole machine without --during to count " \
+			"them as lost", \
 		.warn_from = 10, .warn_above_percent = 1) \
 	USERSPACE(frames, .group = "frames", .key = "total") \
 	USERSPACE(unknown_frames, .group = "frames", .key = "unknown", \

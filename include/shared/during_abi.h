@@ -43,6 +43,7 @@ struct insider {
 	__u64 began_ns; /* of its outermost call; 0 if that was before the run */
 	__u64 counted_until_ns; /* the time of that call. Whoever swaps it counts the time since. */
 	__u64 kept_ns; /* the time of its inner calls that were kept */
+	__u64 registers, position; /* of a user function, for core/user_frames.h; else 0 */
 	__u32 records; /* numbers its held records */
 	__u32 innermost_from; /* the first number that belongs to its innermost call */
 	__u32 loss_number; /* its latest loss takes a number too; 0 if it has none */

@@ -205,6 +205,11 @@ def test_a_call_that_never_returns_is_reported():
     assert "no loss counted" in result.stderr
 
 
+def test_what_follows_a_jump_is_not_inside():
+    result, _ = serve("[ p1 w5 p2 jump ]0 w5 p100 d1000 [ p4 w5 ]0", *GETPPID, *IN_REQUEST)
+    assert result.total == 7
+
+
 def test_held_stacks_keep_the_names_and_the_dwarf_frames_of_when_they_were_taken(tmp_path):
     flag = "-fomit-frame-pointer"
     libraries = [build(tmp_path / f"{name}.so", "-shared", "-fPIC", f"-Dwork={name}", flag,

@@ -5,9 +5,12 @@
 #pragma once
 
 #include "core/identity.h"
+#include "core/user_frames.h"
 #include "shared/during_abi.h"
 
 #define NO_PLACE 0xffffffffU
+/* The kernel replaces a user function's return address only after the programs at its entry. */
+#define USER_ENTRY_NS 200000
 
 const volatile __u32 during_choice = DURING_OFF;
 const volatile __u32 insider_set_count = 1;
@@ -71,10 +74,24 @@ static __always_inline __u64 insider_state(__u32 thread)
 	return insider ? *(volatile __u64 *)&insider->state : 0;
 }
 
+__noinline bool place_is_in_call(__u32 place, bool is_current)
+{
+	struct insider *insider = during_choice ? insider_in(place) : NULL;
+
+	if (!insider || !(*(volatile __u64 *)&insider->state & INSIDER_IN_CALL))
+		return false;
+	if (!is_current || !insider->position)
+		return true;
+	return !(stack_is_above(insider->registers, insider->position) ||
+		 (return_address_is_gone(insider->position) &&
+		  bpf_ktime_get_ns() - insider->began_ns > USER_ENTRY_NS));
+}
+
 /* True of every thread without --during. */
 static __always_inline bool is_in_call(struct task_struct *task)
 {
-	return !during_choice || insider_state(unique_thread_id(task)) & INSIDER_IN_CALL;
+	return !during_choice ||
+	       place_is_in_call(find_insider_place(unique_thread_id(task)), !task);
 }
 
 /*

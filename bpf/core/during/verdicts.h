@@ -18,16 +18,18 @@ enum during_role {
 	ROLE_UNFOLLOWED,
 };
 
-/* An open call of --during. */
+/* An open call of --during. The caller sets the first group of members, and zeroes the rest. */
 struct during_call {
 	__u64 began_ns; /* 0 if that was before the run */
+	__u64 registers, position; /* as in an insider */
 	__u32 thread;
+	bool is_nested; /* its time is part of another call's, even if that one was rejected */
+
+	__u8 role;
 	__u32 is_counted;
 	/* Of an inner call: its thread's insider, as that was when it began. */
 	__u64 kept_ns;
 	__u32 first_record, outer_from;
-	__u8 role;
-	bool is_nested; /* its time is part of another call's */
 };
 
 /* What --where says at a call's entry. */
@@ -88,6 +90,8 @@ static __always_inline void enter_outermost_call(struct during_call *call, bool 
 		return;
 	}
 	insider->began_ns = call->began_ns;
+	insider->registers = call->registers;
+	insider->position = call->position;
 	insider->counted_until_ns = call->began_ns ?: run_start_ns;
 	insider->kept_ns = insider->records = insider->innermost_from = insider->last_page = 0;
 	insider->needs_only_time = has_passed;
@@ -98,16 +102,15 @@ static __always_inline void enter_outermost_call(struct during_call *call, bool 
 					 (has_passed && !during_slower_ns ? INSIDER_KEPT : 0));
 }
 
-/* `is_nested` says that another call is open around it, even if that one was rejected. */
-__noinline int during_begin(struct during_call *call, __u32 thread, __u64 began_ns, bool is_nested,
-			    __u32 verdict)
+__noinline int during_begin(struct during_call *call, __u32 verdict)
 {
 	if (!during_choice || !call)
 		return 0;
 
-	struct insider *insider = insider_in(find_insider_place(thread));
+	struct insider *insider = insider_in(find_insider_place(call->thread));
 
-	*call = (struct during_call){began_ns, thread, .is_nested = is_nested || insider};
+	if (insider)
+		call->is_nested = true;
 	if (verdict == EARLY_REJECTED) {
 		call->role = ROLE_REJECTED;
 	} else if (!insider) {

@@ -110,11 +110,13 @@ static __always_inline void open_choosing_call(struct call *call, __u32 thread, 
 	__u32 list = call->entry.site.list;
 
 	call->span.sample.key = (struct sample_key){.event = call->entry.site.event};
-	during_begin(&call->during, thread, began_ns,
-		     list >= SYSCALL_LISTS && call_at(call->entry.task, list, 1),
-		     call->judgement == CALL_REJECTED	? EARLY_REJECTED
-		     : call->judgement == CALL_UNJUDGED ? EARLY_UNKNOWN
-							: EARLY_PASSED);
+	call->during = (struct during_call){
+		began_ns, call->entry.registers,
+		call->entry.hook == HOOK_UPROBE ? call->entry.position : 0, thread};
+	call->during.is_nested = list >= SYSCALL_LISTS && call_at(call->entry.task, list, 1);
+	during_begin(&call->during, call->judgement == CALL_REJECTED   ? EARLY_REJECTED
+				    : call->judgement == CALL_UNJUDGED ? EARLY_UNKNOWN
+								       : EARLY_PASSED);
 	open_span(&call->span, began_ns);
 }
 
