@@ -26,7 +26,7 @@ _kprobe_prof_event() {
 		done < <(compgen -f -- "${rest:-/}")
 		;;
 	*)
-		_kprobe_prof_offer "$(_kprobe_prof_list "$cur*" | sed 's/:PATH:.*/:/')"
+		_kprobe_prof_offer "$(_kprobe_prof_list "$cur*" | sed -E 's/:PATH:.*/:/; s/(call:)(NAME|FUNCTION|.PATH.*)$/\1/')"
 		[[ ${COMPREPLY[0]-} != *: ]] || compopt -o nospace
 		;;
 	esac

@@ -44,26 +44,34 @@ struct thread_list {
 	__u32 list;
 };
 
+/* The verifier must see that a callback gives 0 or 1, and knows nothing of a global's result. */
+static __always_inline long go_on_if(__u32 condition)
+{
+	barrier_var(condition);
+	return ~condition & 1;
+}
+
 /* A user function may have been left by a longjmp long ago, so its end is never known. */
 static long cut_off_call(__u32 unused, struct thread_list *of)
 {
 	struct call *call = innermost_call(of->task, of->list);
 
 	if (call && call->entry.hook != HOOK_UPROBE && !return_was_missed(&call->entry))
-		return !pop_call(of->task, of->list, bpf_ktime_get_ns(), CALL_CUT_OFF);
-	return !pop_missed_call(of->task, of->list);
+		return go_on_if(pop_call(of->task, of->list, bpf_ktime_get_ns(), CALL_CUT_OFF));
+	return go_on_if(pop_missed_call(of->task, of->list));
 }
 
 static long drop_call(__u32 unused, struct thread_list *of)
 {
-	return !pop_missed_call(of->task, of->list);
+	return go_on_if(pop_missed_call(of->task, of->list));
 }
 
 static long drop_user_call(__u32 unused, struct thread_list *of)
 {
 	struct call *call = innermost_call(of->task, of->list);
 
-	return !call || call->entry.hook != HOOK_UPROBE || !pop_missed_call(of->task, of->list);
+	return go_on_if(call && call->entry.hook == HOOK_UPROBE &&
+			pop_missed_call(of->task, of->list));
 }
 
 /* Runs a callback on each of the thread's lists of functions, until it gives true. */
@@ -200,7 +208,7 @@ static long review_call(__u32 index, struct call_visit *visit)
 		return 0;
 	visit->result = call->entry.hook == HOOK_UPROBE ? check_user_frame(call, visit->task, since)
 							: copy_for_open_call(call, visit->task);
-	return !!visit->result;
+	return go_on_if(!visit->result);
 }
 
 /* Before count_open_calls: what takes a look at the memory of a thread with open calls. */

@@ -55,9 +55,7 @@ def test_a_return_trampoline_is_no_kernel_caller(guest, without):
 
 @pytest.mark.guests("x86_64-6.12")
 def test_only_an_error_pointer_is_below_zero(guest):
-    function = "do_filp_open" if "do_filp_open" in guest.run(
-        "grep -w do_filp_open /proc/kallsyms || true").stdout else "do_file_open"
-    result = guest.profile("-K", "-e", f"call:{function}", "--where", "ret < 0", "--split", "ret",
+    result = guest.profile("-K", "-e", "call:path_openat", "--where", "ret < 0", "--split", "ret",
                            *HITS, "--", "sh", "-c", "cat /proc/version; timed_calls opens 100")
     assert result.under("timed_calls", "[ret=-ENOENT]") == 100
     assert all(stack[-1].startswith("[ret=-E") for stack in result.stacks)

@@ -51,6 +51,8 @@ def test_completion_offers_every_option(prefix, command):
     ("-e uprobe:./bin/kprobe-p", ["./bin/kprobe-prof:"]),
     ("-e uprobe:/bin/bash:execute_command_i", ["execute_command_internal"]),
     ("-e usdt:/usr/bin/python3:gc__s", ["gc__start"]),
+    ("-e syscall:fdatas", ["fdatasync"]),
+    ("-e call:/bin/bash:execute_command_i", ["execute_command_internal"]),
     ("--during ", ["call:", "syscall:"]),
     ("--during syscall:fdatas", ["fdatasync"]),
     ("--user-unwinder ", ["dwarf", "fp"]),

@@ -33,6 +33,8 @@ static const char examples[] =
 	"      where a process waits\n"
 	"  kprobe-prof -e lock-wait --slower 1ms -d 10\n"
 	"      long waits for kernel locks\n"
+	"  kprobe-prof -e 'syscall:*' --slower 10ms -p 1234 -d 10\n"
+	"      which system calls are slow, or hung\n"
 	"  kprobe-prof -e off-cpu --during syscall:fsync --slower 10ms\n"
 	"      what the slow calls wait for\n"
 	"  kprobe-prof -e kmem-live -K -d 60\n"

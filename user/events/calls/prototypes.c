@@ -18,8 +18,13 @@ struct type_source {
 	VEC(uint32_t) prototype_ids; /* by name */
 };
 
+/* Among the targets, equal strings have one address. */
+struct function_name {
+	const char *name, *module;
+};
+
 struct prototypes {
-	const struct kprobe_targets *targets;
+	struct intern namesakes; /* of struct function_name */
 	VEC(struct type_source) sources; /* the core first */
 };
 
@@ -65,6 +70,20 @@ static const struct type_source *source_of(struct prototypes *prototypes, const 
 	return index_functions(added) ? added : NULL;
 }
 
+static bool find_namesakes(const struct kprobe_targets *targets, struct intern *namesakes)
+{
+	AUTO_CLEAR(intern_clear) struct intern seen = {0};
+
+	VEC_FOR_EACH(target, &targets->functions) {
+		struct function_name key = {target->name, target->module};
+		bool is_new = intern_find(&seen, &key, sizeof(key)) == INTERN_NONE;
+
+		if (intern_add(is_new ? &seen : namesakes, &key, sizeof(key)) == INTERN_NONE)
+			return false;
+	}
+	return true;
+}
+
 struct prototypes *prototypes_open(const struct kprobe_targets *targets, struct error *err)
 {
 	AUTO(prototypes_free)
@@ -72,8 +91,7 @@ struct prototypes *prototypes_open(const struct kprobe_targets *targets, struct 
 
 	if (!prototypes)
 		return NULL;
-	prototypes->targets = targets;
-	if (source_of(prototypes, NULL))
+	if (find_namesakes(targets, &prototypes->namesakes) && source_of(prototypes, NULL))
 		return TAKE(prototypes);
 	error_no_memory(err);
 	return NULL;
@@ -89,17 +107,8 @@ void prototypes_free(struct prototypes *prototypes)
 		VEC_FREE(&source->prototype_ids);
 	}
 	VEC_FREE(&prototypes->sources);
+	intern_clear(&prototypes->namesakes);
 	free(prototypes);
-}
-
-static bool has_namesake(const struct kprobe_targets *targets, const struct kprobe_target *target)
-{
-	/* Equal strings have one address. */
-	VEC_FOR_EACH(other, &targets->functions)
-		if (other != target && other->name == target->name &&
-		    other->module == target->module)
-			return true;
-	return false;
 }
 
 static bool is_clone(const char *name)
@@ -113,8 +122,10 @@ static const struct btf_type *prototype_of(const struct prototypes *prototypes,
 					   const struct kprobe_target *target)
 {
 	uint32_t number = intern_find(&source->names, target->name, strcspn(target->name, "."));
+	struct function_name key = {target->name, target->module};
 
-	if (number == INTERN_NONE || has_namesake(prototypes->targets, target))
+	if (number == INTERN_NONE ||
+	    intern_find(&prototypes->namesakes, &key, sizeof(key)) != INTERN_NONE)
 		return NULL;
 	return btf__type_by_id(source->btf, source->prototype_ids.items[number]);
 }
