@@ -10,7 +10,7 @@ ROUND_BYTES = 1024
 @pytest.mark.guests("x86_64-6.1", "x86_64-6.12", "arm64-6.12")
 def test_network_traffic_and_kfree_rcu_leave_next_to_nothing(guest):
     result = guest.profile(*KMEM, "--", "kernel_memory", "churn", ROUNDS)
-    print(result.total, result.stats, sorted(result.stacks.items(), key=lambda x: -x[1])[:4])
+    print(f"{result.total} bytes are outstanding, of {result.stats['seen']} allocations")
     assert result.stats["seen"] > 3 * ROUNDS and "cannot_know" not in result.stats
     assert result.under("ip_options_get") == 0
     assert result.total < ROUNDS * ROUND_BYTES / 50
@@ -21,7 +21,6 @@ def test_without_the_hooks_reused_addresses_prove_missed_frees(guest):
     # The kernel holds the objects of kfree_rcu for up to 5 s.
     script = f"kernel_memory churn {ROUNDS}; sleep 6; kernel_memory churn {ROUNDS}"
     result = guest.profile(*KMEM, "--", "sh", "-c", script, without="bulk-frees")
-    print(result.total, result.stats, result.under("ip_options_get"))
     assert result.stats["cannot_know"]["frees"] == 1
     assert result.stats["missed_frees"] > 0 < result.under("ip_options_get")
 
