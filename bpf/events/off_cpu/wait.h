@@ -59,17 +59,23 @@ struct part_tally {
 	bool is_in_switch;
 };
 
-/* Global, so that the verifier reads it once: three times over is too much for Linux 6.1. */
+/*
+ * Global, so that the verifier reads it once: three times over is too much for Linux 6.1. Gives the
+ * number of hits that are now seen, which is 0 if --during holds it.
+ */
 __noinline int store_wait_part(const struct part_tally *part, const struct sample *sample,
 			       const struct sample *other)
 {
-	if (part && sample)
-		store_tally(part->cpu, part->half,
-			    &(struct tally){sample, part->weight_ns, part->length_ns,
-					    .is_unfinished = !part->length_ns, .flags = part->flags,
-					    .other = with_wakers ? other : NULL,
-					    .has_interrupts_off = part->is_in_switch});
-	return 0;
+	if (!part || !sample ||
+	    (calls_are_chosen() && hold_hit(sample, with_wakers ? other : NULL, part->weight_ns,
+					    part->length_ns, part->flags)))
+		return 0;
+	store_tally(part->cpu, part->half,
+		    &(struct tally){sample, part->weight_ns, part->length_ns,
+				    .is_unfinished = !part->length_ns, .flags = part->flags,
+				    .other = with_wakers ? other : NULL,
+				    .has_interrupts_off = part->is_in_switch});
+	return 1;
 }
 
 /* What is before the stretch has been counted. A part is a hit once it is over. */
@@ -86,15 +92,10 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 	if (settings.copy_chunks)
 		part.flags |= claim_copy(stretch->copy, stretch->sample, until - from,
 					 stretch->is_asleep);
-	if (calls_are_chosen() &&
-	    hold_hit(stretch->sample, with_wakers ? part.other : NULL, until - since,
-		     part.is_over ? until - from : 0, part.flags))
-		return;
-	context->counters->seen++;
-	store_wait_part(&(struct part_tally){until - since, part.is_over ? until - from : 0,
-					     context->cpu, context->half, part.flags,
-					     !stretch->is_asleep},
-			stretch->sample, part.other);
+	context->counters->seen += store_wait_part(
+		&(struct part_tally){until - since, part.is_over ? until - from : 0, context->cpu,
+				     context->half, part.flags, !stretch->is_asleep},
+		stretch->sample, part.other);
 }
 
 /* A sample that is only a thread's name. */
