@@ -17,7 +17,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#define KEEP_FRAME __attribute__((noinline, noclone))
+#define KEEP_FRAME __attribute__((noinline))
 
 static KEEP_FRAME void keep_sockets(long count)
 {
