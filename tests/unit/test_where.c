@@ -407,18 +407,6 @@ TEST(compiled_programs_agree_with_direct_evaluation)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(and_binds_tighter_than_or),
-	  cmocka_unit_test(literals_mean_what_they_do_in_c),
-	  cmocka_unit_test(printed_names_stand_for_their_values),
-	  cmocka_unit_test(a_system_call_argument_has_its_declared_size_and_sign),
-	  cmocka_unit_test(strings_of_every_kind_and_length_compare_exactly),
-	  cmocka_unit_test(a_full_array_needs_no_nul),
-	  cmocka_unit_test(an_unreadable_string_is_counted_and_a_null_pointer_is_not),
-	  cmocka_unit_test(a_negative_weight_is_zero),
-	  cmocka_unit_test(errors_name_the_place_and_the_way_out),
-	  cmocka_unit_test(limits_are_exact),
-	  cmocka_unit_test(compiled_programs_agree_with_direct_evaluation))
-
 static void assert_spelt(const char *wanted, uint64_t number, const char *expected)
 {
 	AUTO(event_format_free)
@@ -463,3 +451,17 @@ TEST(a_type_changes_what_is_read)
 	assert_refused("s32:string == x", NULL, "does not point to a string");
 	assert_refused("comm:u8 == 1", NULL, "cannot be read as u8");
 }
+
+RUN_TESTS(cmocka_unit_test(and_binds_tighter_than_or),
+	  cmocka_unit_test(literals_mean_what_they_do_in_c),
+	  cmocka_unit_test(printed_names_stand_for_their_values),
+	  cmocka_unit_test(a_system_call_argument_has_its_declared_size_and_sign),
+	  cmocka_unit_test(strings_of_every_kind_and_length_compare_exactly),
+	  cmocka_unit_test(a_full_array_needs_no_nul),
+	  cmocka_unit_test(an_unreadable_string_is_counted_and_a_null_pointer_is_not),
+	  cmocka_unit_test(a_negative_weight_is_zero),
+	  cmocka_unit_test(values_are_spelt_by_their_fields_type),
+	  cmocka_unit_test(a_type_changes_what_is_read),
+	  cmocka_unit_test(errors_name_the_place_and_the_way_out),
+	  cmocka_unit_test(limits_are_exact),
+	  cmocka_unit_test(compiled_programs_agree_with_direct_evaluation))
