@@ -12,7 +12,11 @@
 #define _SDT_HAS_SEMAPHORES 1 /* NOLINT: the header's own name */
 #include <sys/sdt.h>
 
+#if __has_attribute(noclone)
 #define KEPT __attribute__((noinline, noclone, used))
+#else
+#define KEPT __attribute__((noinline, used))
+#endif
 #define SEMAPHORE __attribute__((section(".probes"), used)) volatile unsigned short
 /* Keeps a call from becoming a jump. */
 #define AFTER_CALL() __asm__ volatile("" ::: "memory")

@@ -97,7 +97,7 @@ static bool add_replaced(struct lookup *lookup, pid_t pid, int root, int located
 	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
 
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
-	struct line_limits limits = {.line_bytes = 2 * PATH_MAX, .total_bytes = GIB};
+	struct line_limits limits = {.line_bytes = PATH_MAX + KIB, .total_bytes = GIB};
 	struct error ignored;
 	AUTO(line_reader_close)
 	struct line_reader *lines = fd < 0 ? NULL : line_reader_from_fd(fd, path, limits, &ignored);
