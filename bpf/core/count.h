@@ -280,12 +280,6 @@ static __always_inline void count_tally(const struct context *context, struct ta
 	store_tally(context->cpu, context->half, tally);
 }
 
-static __always_inline void count_sample(const struct context *context, const struct sample *sample,
-					 __u64 weight)
-{
-	count_tally(context, &(struct tally){sample, weight});
-}
-
 /*
  * One hit of a timed event, `length_ns` long, of which `weight_ns` has not been counted yet. With a
  * length of 0 it is the time so far of a span that goes on, and no hit.

@@ -17,7 +17,7 @@ enum during_choice {
 #define HOLD_PAGE_SIZE 8192
 #define HOLD_PAGES_PER_THREAD 128
 #define HOLD_BUCKETS 64
-#define MOST_HELD_RECORDS (HOLD_PAGES_PER_THREAD * HOLD_PAGE_SIZE / sizeof(struct held_record))
+#define MOST_HELD_RECORDS (HOLD_PAGE_SIZE / sizeof(struct held_record) * HOLD_PAGES_PER_THREAD)
 
 /*
  * An insider's state is one word, so that one swap both decides its call and takes its hold. From

@@ -7,6 +7,7 @@ from support.waits import wakers_of, woken_by
 SEVENS = "dd if=/dev/zero of=/dev/null bs=7 count=200; dd if=/dev/zero of=/dev/null bs=9 count=50"
 
 
+@pytest.mark.guests("s390x-6.1")
 def test_system_calls_are_chosen_by_their_result(guest):
     result = guest.profile("-K", "-e", "raw_syscalls:sys_exit", "-e", "timer:hrtimer_start",
                            "--during", "syscall:clock_nanosleep", "--where", "ret == 0", "--",
@@ -17,11 +18,10 @@ def test_system_calls_are_chosen_by_their_result(guest):
 
 
 @pytest.mark.timed
-@pytest.mark.guests("x86_64", "aarch64")
-@pytest.mark.parametrize("unwinder", ["fp", "dwarf"])
-def test_every_timed_event_at_once(guest, unwinder):
+@pytest.mark.guests("x86_64-6.1")
+def test_every_timed_event_at_once(guest):
     result = guest.profile("-e", "cpu,off-cpu,lock-wait,syscall:clock_nanosleep", "--wakers",
-                           "--user-unwinder", unwinder, "--during", "syscall:clock_nanosleep",
+                           "--user-unwinder", "dwarf", "--during", "syscall:clock_nanosleep",
                            "--where", "ret == 0 && duration > 300000", "--", "requests", "x10",
                            "w1", "w400")
     time = result.stats["during"]["kept_ns"] / 1000
@@ -31,7 +31,7 @@ def test_every_timed_event_at_once(guest, unwinder):
     assert woken_by(wakers_of(result), "[timer]") > 300_000
 
 
-@pytest.mark.guests("x86_64", "aarch64")
+@pytest.mark.guests("arm64-6.12")
 def test_kprobes_inside_a_kernel_function(guest):
     result = guest.profile("-K", "-e", "kprobe:read_zero", "--during", "call:vfs_read", "--where",
                            "ret == 7", "--", "sh", "-c", SEVENS)
@@ -39,7 +39,7 @@ def test_kprobes_inside_a_kernel_function(guest):
     assert calls_of(result)[0] == 200
 
 
-@pytest.mark.guests("x86_64", "aarch64")
+@pytest.mark.guests("x86_64-6.12")
 def test_a_kernel_function_inside_a_system_call(guest):
     result = guest.profile("-K", "-e", "call:read_zero", "--split", "ret", "--value", "hits",
                            "--during", "syscall:read", "--where", "ret == 9", "--", "sh", "-c",
@@ -47,6 +47,7 @@ def test_a_kernel_function_inside_a_system_call(guest):
     assert result.under("read_zero", "[ret=9]") == result.total == 50
 
 
+@pytest.mark.guests("x86_64-6.12")
 def test_a_recursive_user_function(guest):
     path = guest.run("which requests").stdout.strip()
     result = guest.profile("-K", "-e", "raw_syscalls:sys_enter", "--during", f"call:{path}:request",

@@ -53,9 +53,9 @@ def test_the_time_of_nested_calls_counts_once():
 
 
 def test_an_argument_chooses_at_the_entry():
-    result = profile("-e", "timer:hrtimer_start", "--during", "syscall:clock_nanosleep,syscall:read",
-                     "--where", "arg0 == 0", "--", "sh", "-c",
-                     f"exec {REQUESTS} x7 w1 r3 </dev/zero")
+    result = profile("-e", "timer:hrtimer_start", "--during",
+                     "syscall:clock_nanosleep,syscall:read", "--where", "arg0 == 0", "--",
+                     "sh", "-c", f"exec {REQUESTS} x7 w1 r3 </dev/zero")
     assert result.under("do_nanosleep") >= 7 and calls_of(result)[0] == 10 < calls_of(result)[1]
 
 
