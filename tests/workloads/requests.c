@@ -28,7 +28,7 @@
 #define OWN_FRAME __attribute__((noinline, used))
 #define NO_TAIL_CALL() __asm__ volatile("" ::: "memory")
 #define MOST_THREADS 1000
-#define SPINS_PER_LOOK 20000
+#define SPINS_PER_LOOK 200000
 #define STACK_LEVELS 16
 
 static __thread jmp_buf outside;
