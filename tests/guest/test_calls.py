@@ -27,10 +27,9 @@ def test_failed_system_calls_are_counted(guest):
 
 
 @pytest.mark.guests(*WITH_BTF)
-@pytest.mark.parametrize("without", WAYS)
-def test_every_kernel_call_has_its_caller_and_result(guest, without):
-    result = guest.profile("-K", "-e", "call:read_zero", "--split", "ret", *HITS, *READS,
-                           without=without)
+def test_every_kernel_call_has_its_caller_and_result(guest):
+    """On arm64, BTF has another read_zero's prototype, and fexit would make the reads fail."""
+    result = guest.profile("-K", "-e", "call:read_zero", "--split", "ret", *HITS, *READS)
     assert endings(result.stacks, "vfs_read") == {("vfs_read", "read_zero", "[ret=7]"): 1000}
     assert result.lost == 0
 
@@ -43,13 +42,12 @@ def test_kernel_calls_need_no_btf(guest):
 
 
 @pytest.mark.guests(*WITH_BTF)
-@pytest.mark.parametrize("without", WAYS)
-def test_a_return_trampoline_is_no_kernel_caller(guest, without):
-    result = guest.profile("-K", "-e", "call:ksys_read", "-e", "call:vfs_read", "-e",
-                           "call:read_zero", "--where", "count == 7", *HITS, *READS,
-                           without=without)
+def test_a_return_trampoline_is_no_kernel_caller(guest):
+    """The global function goes by fentry where the kernel allows, and the static one by kprobes."""
+    result = guest.profile("-K", "-e", "call:vfs_read", "-e", "call:read_zero", "--where",
+                           "ret == 7", *HITS, *READS)
     chain = ("ksys_read", "vfs_read", "read_zero")
-    assert endings(result.stacks, "ksys_read") == {chain[:depth]: 1000 for depth in (1, 2, 3)}
+    assert endings(result.stacks, "ksys_read") == {chain[:depth]: 1000 for depth in (2, 3)}
     assert len({stack[1:stack.index("ksys_read")] for stack in result.stacks}) == 1
 
 
@@ -84,12 +82,11 @@ def test_a_hung_kernel_call_is_shown(guest):
 
 
 @pytest.mark.guests("x86_64-6.12")
-@pytest.mark.parametrize("without", WAYS)
-def test_a_modules_function_has_its_parameters(guest, without):
+def test_a_modules_function_has_its_parameters(guest):
     with guest.modules("brd rd_nr=1 rd_size=1024"):
         result = guest.profile("-K", "-e", "call:brd:brd_submit_bio", "--where", "bio != 0", *HITS,
                                "--", "dd", "if=/dev/zero", "of=/dev/ram0", "bs=4096", "count=10",
-                               "oflag=direct", without=without)
+                               "oflag=direct")
     assert (result.total, {stack[-1] for stack in result.stacks}) == (10, {"brd_submit_bio"})
 
 

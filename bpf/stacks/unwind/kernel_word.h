@@ -14,8 +14,11 @@ static __always_inline __u64 kernel_word(__u64 address)
 {
 	const struct pt_regs___any_word *word = bpf_rdonly_cast(
 		(const void *)address, bpf_core_type_id_kernel(struct pt_regs___any_word));
+	__u64 value = word->r15;
 
-	return word->r15;
+	/* Or else clang can share the load with one from other memory, which Linux 6.12 refuses. */
+	barrier_var(value);
+	return value;
 }
 
 #else

@@ -63,6 +63,16 @@ static bool is_found_by_name(const struct kprobe_targets *everywhere, const char
 	return count == 1 && !strchr(name, '.');
 }
 
+/*
+ * A trampoline keeps only the arguments that BTF describes, so a wrong prototype corrupts the call.
+ * Older versions of pahole can give a static function that of an inlined namesake, as with
+ * read_zero on arm64. Those that write this tag leave such functions out.
+ */
+static bool prototype_is_sure(const struct kprobe_target *target)
+{
+	return target->is_global || kernel_btf_mentions("bpf_kfunc");
+}
+
 static bool can_serve(const struct event *event, const struct kprobe_targets *targets,
 		      const uint64_t *cookies, size_t room)
 {
@@ -84,6 +94,7 @@ static bool can_serve(const struct event *event, const struct kprobe_targets *ta
 		const char *name = targets->functions.items[i].name;
 
 		if (cookies[i] && (!is_found_by_name(everywhere ? everywhere : targets, name) ||
+				   !prototype_is_sure(&targets->functions.items[i]) ||
 				   !kernel_allows_fexit(name)))
 			return false;
 	}

@@ -130,7 +130,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	if (!kprobes_are_available(IGNORE_ERROR))
 		return error_set(err,
 				 "this kernel has no kprobes, and fentry cannot trace %s; it takes "
-				 "up to %d functions, and no clone or namesake",
+				 "up to %d functions, and no clone, namesake or doubtful prototype",
 				 event->name, FENTRY_FUNCTIONS);
 
 	bool has_multi = kprobes_have_multi();

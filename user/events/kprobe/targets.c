@@ -14,6 +14,7 @@ struct search {
 	struct kprobe_targets *targets;
 	struct nearest nearest;
 	bool has_seen_module;
+	bool is_global; /* the symbol that is being visited */
 	/* ftrace lists one name for each function, but a pattern may match an alias. */
 	struct intern traceable_names, traceable_addresses;
 };
@@ -102,7 +103,8 @@ static bool consider(void *context, uint64_t address, const char *name, const ch
 		return true;
 
 	struct kprobe_target target = {address, keep(targets, name),
-				       module ? keep(targets, module) : NULL, match == KPROBE_PART};
+				       module ? keep(targets, module) : NULL, match == KPROBE_PART,
+				       search->is_global};
 
 	return target.name && (target.module || !module) && VEC_PUSH(&targets->functions, target);
 }
@@ -123,6 +125,7 @@ static bool read_symbols(struct search *search, kallsyms_visitor *visit, struct 
 					   .is_live = true,
 					   .skip_core = true,
 					   .on_code = visit,
+					   .is_global = &search->is_global,
 					   .context = search};
 	AUTO_CLEAR(kallsyms_clear) struct kallsyms kallsyms = {0};
 

@@ -11,7 +11,7 @@ struct kprobe_target {
 	uint64_t address;
 	const char *name;
 	const char *module; /* NULL in the core */
-	bool is_part;
+	bool is_part, is_global;
 	/* Only a glob's matches are looked up, and only where ftrace's list can be read. */
 	bool is_untraceable;
 };

@@ -92,6 +92,8 @@ static bool visit(const struct kallsyms_request *request, const struct kallsyms_
 	if (request->on_variable && line->address.value && strchr("BbDd", line->type))
 		return request->on_variable(request->context, line->address.value, line->name,
 					    line->owner);
+	if (request->is_global)
+		*request->is_global = line->type == 'T';
 	return !request->on_code ||
 	       !symbol_names_code(symbol_role_of(line->name, role_of_type(line->type))) ||
 	       request->on_code(request->context, line->address.value, line->name, line->owner);

@@ -35,6 +35,7 @@ struct kallsyms_request {
 	bool (*before_modules)(void *context, struct error *err);
 	/* If set, called for each name of code, with the aliases that the lists leave out. */
 	kallsyms_visitor *on_code;
+	bool *is_global; /* if set, it says so of each name before that call */
 	kallsyms_visitor *on_variable; /* the same, for each name of writable data */
 	void *context;
 	size_t core_lines;
