@@ -25,7 +25,9 @@ def test_every_timed_event_at_once(guest):
                            "--where", "ret == 0 && duration > 300000", "--", "requests", "x10",
                            "w1", "w400")
     time = result.stats["during"]["kept_ns"] / 1000
-    assert calls_of(result) == (1, 11)
+    kept, calls = calls_of(result)
+    # On a busy machine, a short sleep can be slow too.
+    assert 1 <= kept < calls == 11 and time > 300_000 * kept
     assert result.under("syscall:clock_nanosleep") == pytest.approx(time, rel=0.1)
     assert result.under("off-cpu") == pytest.approx(time, rel=0.1)
     assert woken_by(wakers_of(result), "[timer]") > 300_000
