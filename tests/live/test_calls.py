@@ -119,7 +119,8 @@ def test_an_open_call_fills_each_window_and_is_one_hit(tmp_path):
     windows = sorted(tmp_path.iterdir(), key=lambda path: path.stat().st_mtime_ns)
     assert len(windows) >= 2
     for window in windows:
-        ((stack, weight),) = parse_folded(run("report", window, "--format", "folded").stdout).items()
+        folded = run("report", window, "--format", "folded").stdout
+        ((stack, weight),) = parse_folded(folded).items()
         assert stack[-1] == "[still running]" and weight > 0
     hits = parse_folded(run("report", *windows, *HITS, "--format", "folded").stdout)
     assert sum(hits.values()) == 1

@@ -82,6 +82,10 @@ static void name_under_fentry(const struct namer *namer, struct raw_stack stack,
 	uint64_t addresses[MAX_FRAMES + 1] = {function};
 	size_t skipped = count_tracer_frames(namer->profile, named->frames, stack.depth);
 
+	/* The trampoline may have no name. */
+	if (skipped + 1 < stack.depth &&
+	    stack.addresses[skipped + 1] - function <= LAST_FENTRY_RETURN)
+		skipped++;
 	if (skipped < stack.depth && stack.addresses[skipped] - function <= LAST_FENTRY_RETURN)
 		skipped++;
 	named->depth = 1 + stack.depth - skipped;
@@ -108,18 +112,21 @@ static void hide_trampolines(const struct profile *profile, struct named_part *n
 	for (size_t i = 1; i < named->depth; i++) {
 		const struct profile_location *callee =
 			profile_location(profile, named->frames[i - 1]);
+		const struct profile_location *frame = profile_location(profile, named->frames[i]);
+		const struct profile_location *next =
+			i + 1 < named->depth ? profile_location(profile, named->frames[i + 1])
+					     : NULL;
+		/* After a tail call it is not, and that frame is all that is left of the function.
+		 */
+		bool is_doubled = next && next->flags & LOCATION_NAMED &&
+				  next->function == callee->function &&
+				  next->offset <= LAST_FENTRY_RETURN;
 
-		if (!is_fexit_trampoline(profile, profile_location(profile, named->frames[i]),
-					 callee)) {
+		if (is_fexit_trampoline(profile, frame, callee) ||
+		    (is_doubled && !(frame->flags & LOCATION_NAMED)))
+			i += is_doubled;
+		else
 			named->frames[kept++] = named->frames[i];
-		} else if (i + 1 < named->depth) {
-			const struct profile_location *next =
-				profile_location(profile, named->frames[i + 1]);
-
-			/* After a tail call, this is all that is left of the traced function. */
-			i += next->function == callee->function &&
-			     next->offset <= LAST_FENTRY_RETURN;
-		}
 	}
 	named->depth = kept;
 }
