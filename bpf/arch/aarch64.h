@@ -12,6 +12,10 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define CALL_PUSHES_BYTES 0
+#define ARCH_FUNCTION_ARGUMENTS 0, 1, 2, 3, 4, 5
+#define ARCH_FUNCTION_RESULT 0
+#define ARCH_SYSCALL_ARGUMENTS 0, 1, 2, 3, 4, 5
 #define ARCH_SYSCALL_FIELD syscallno
 #define ARCH_MREMAP 216
 #define ARCH_MREMAP_32_BIT 163
@@ -32,3 +36,5 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 {
 	return registers[REG_LINK];
 }
+
+#define user_return_address_at_entry return_address_at_entry

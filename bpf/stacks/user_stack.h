@@ -2,12 +2,11 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "core/user_frames.h"
 #include "stacks/kernel_stack.h"
 #include "stacks/remote_memory.h"
+#include "stacks/user_returns.h"
 #include "task.h"
-
-/* The usual limit of a stack. A frame pointer further away than that is some other number. */
-#define LARGEST_USER_STACK (8 << 20)
 
 /* A walk ends at a frame that cannot be read. If that is on the stack, there were more. */
 static __always_inline void note_unreadable_frame(const struct registers *user, __u64 frame,
@@ -27,16 +26,17 @@ static __always_inline enum read_result read_user_word(struct task_struct *task,
 
 /*
  * For where the kernel's walker cannot serve. Only a sleepable program may name a `task`, and it
- * gets false if its read was abandoned.
+ * gets false if its read was abandoned. The frames that it finds go from `first` on.
  */
-static __always_inline bool walk_user_frames(struct task_struct *task, const struct registers *user,
-					     struct sample *sample)
+static __always_inline bool walk_user_frames_from(struct task_struct *task,
+						  const struct registers *user,
+						  struct sample *sample, __u32 first)
 {
 	__u64 frame = user->word[REG_FRAME], word;
 	enum read_result result = READ_DONE;
 
 	sample->frames[PART_USER][0] = user->word[REG_IP];
-	sample->key.parts[PART_USER].depth = 1;
+	sample->key.parts[PART_USER].depth = first;
 	if (task && is_stuck(task->tgid, task->pid)) {
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 		return true;
@@ -45,7 +45,7 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 	/* A function saves its return address in its caller's frame. */
 	result = read_user_word(task, frame, &frame);
 #endif
-	for (__u32 depth = 1; depth < MAX_FRAMES && result == READ_DONE; depth++) {
+	for (__u32 depth = first; depth < MAX_FRAMES && result == READ_DONE; depth++) {
 		result = read_user_word(task, frame + FRAME_RETURN_OFFSET, &word);
 		if (result == READ_FAILED)
 			note_unreadable_frame(user, frame, sample);
@@ -59,6 +59,25 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 		frame = word;
 	}
 	return result != READ_ABANDONED;
+}
+
+static __always_inline bool walk_user_frames(struct task_struct *task, const struct registers *user,
+					     struct sample *sample)
+{
+	return walk_user_frames_from(task, user, sample, 1);
+}
+
+/*
+ * A function that has just been entered has no frame yet, so a walk skips its caller. Some kernels'
+ * walkers make up for that in some functions, and a recursion hides whether one has.
+ */
+static __noinline void take_probed_user_stack(const struct registers *user, bool is_entry,
+					      struct sample *sample)
+{
+	if (is_entry)
+		sample->frames[PART_USER][1] =
+			user_return_address_at_entry(user->word) & settings.user_address_mask;
+	walk_user_frames_from(NULL, user, sample, is_entry ? 2 : 1);
 }
 
 /* The user registers of the thread that a perf event interrupted, as far as that takes no BTF. */
@@ -130,8 +149,58 @@ __noinline bool take_plain_user_stack(struct sample *sample)
 }
 #endif
 
+/* False if no return probe has changed the stack. `is_entry`: the function has no frame yet. */
+__noinline bool take_stack_with_returns(struct sample *sample, bool is_entry)
+{
+	if (!probes_user_returns || !kernel_has_btf || !settings.user_stacks || !sample)
+		return false;
+
+	struct return_cursor cursor;
+
+	if (!start_return_cursor(&cursor, (void *)bpf_get_current_task()))
+		return false;
+
+	__u64 *frames = sample->frames[PART_USER];
+	__u64 user = address_as_number((void *)bpf_task_pt_regs(bpf_get_current_task_btf()));
+	__u64 frame = kernel_word(PLACE_OF(user, REG_FRAME)),
+	      sp = kernel_word(PLACE_OF(user, REG_SP));
+	__u32 depth = is_entry ? 2 : 1;
+	__u64 record[2];
+
+	frames[0] = kernel_word(PLACE_OF(user, REG_IP));
+#if CALL_PUSHES_BYTES
+	bpf_probe_read_user(&frames[1], sizeof(*frames), (void *)sp);
+#else
+	frames[1] = kernel_word(PLACE_OF(user, REG_LINK)) & settings.user_address_mask;
+#endif
+	if (is_entry)
+		restore_return_address(&cursor, &frames[1], sp);
+	sample->key.parts[PART_USER].depth = depth;
+	for (; depth < MAX_FRAMES && frame >= sp; depth++) {
+		if (bpf_probe_read_user(record, sizeof(record), (void *)frame)) {
+			if (frame - sp < LARGEST_USER_STACK && !(frame % sizeof(__u64)))
+				sample->key.parts[PART_USER].flags |= PART_CUT;
+			break;
+		}
+		frames[depth] = record[1] & settings.user_address_mask;
+		restore_return_address(&cursor, &frames[depth], frame + sizeof(*record));
+		sample->key.parts[PART_USER].depth = depth + 1;
+		sp = frame + sizeof(record);
+		frame = record[0];
+	}
+	return true;
+}
+
 static __always_inline void take_user_stack(void *ctx, enum trigger trigger, struct sample *sample)
 {
+#ifndef ARCH_HAS_BACK_CHAIN
+	if (probes_user_returns && take_stack_with_returns(sample, trigger == TRIGGER_UPROBE))
+		return;
+#endif
+	if (trigger >= TRIGGER_USDT) {
+		take_probed_user_stack(ctx, trigger == TRIGGER_UPROBE, sample);
+		return;
+	}
 #ifdef ARCH_PLAIN_USER_MODE
 	if (trigger > TRIGGER_COUNTER && take_plain_user_stack(sample))
 		return;

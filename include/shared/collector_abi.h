@@ -85,6 +85,9 @@ enum sample_flags {
 	SAMPLE_QUEUED = 16,
 	SAMPLE_HAS_OTHER = 32, /* the next record is the waker, or the thread that had the CPU */
 	SAMPLE_COPIED = 64, /* one span, whose user stack comes as a copy too */
+	/* A call that has not returned: it goes on, or its thread has ended. */
+	SAMPLE_STILL_OPEN = 0x100,
+	SAMPLE_CUT_OFF = 0x200,
 	SAMPLE_HAS_LEAF = 0x2000,
 	/* In a record: a struct raw_durations follows, without or with its buckets. */
 	SAMPLE_ONE_DURATION = 0x4000,
@@ -95,6 +98,8 @@ enum part_flags {
 	PART_EXACT_LEAF = 1, /* it starts at an interrupted or probed instruction */
 	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
 	PART_CUT = 4, /* it goes on in memory that could not be read */
+	PART_HAS_RETURNED = 8, /* its copy for DWARF starts in the caller of its first frame */
+	PART_UNDER_FENTRY = 16, /* the key's `caller` is the traced function itself */
 };
 
 struct part_key {
@@ -105,6 +110,7 @@ struct part_key {
 
 /* All that tells samples apart, except their frames. What the run does not need stays 0. */
 struct sample_key {
+	__u64 field_values; /* of --split FIELD; see shared/field_values.h */
 	SPLIT_LABELS(LABEL_FIELD)
 	__u16 event, flags;
 	char comm[COMM_SIZE] __attribute__((aligned(8)));
@@ -119,6 +125,7 @@ struct sample_key {
 struct sample {
 	__u64 id;
 	struct sample_key key;
+	__u64 thread; /* with --during: whose call decides whether it is kept */
 	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
 	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
@@ -126,7 +133,8 @@ struct sample {
 /* A part that a span holds, and that may be counted at any later time. */
 struct held_stack {
 	__u64 taken_ns;
-	__u32 pid, is_user;
+	__u32 pid;
+	__u16 is_user, tag;
 };
 
 struct raw_values {

@@ -217,3 +217,34 @@ def test_lock_waits_have_their_hits_and_durations(shell):
     shell.wait_for("Hits +Mean +p50 +p99 +Max +Function")
     shell.wait_for(r"% +[1-9][\d,]*( +[\d.]+ [num]?s){4} +\[rwsem write mmap_lock\]")
     shell.press("q")
+
+
+def test_during_shows_a_call_while_it_hangs(shell):
+    shell.enter(f"{PROGRAM} top -K -e off-cpu --during syscall:clock_nanosleep --slower 100ms -- "
+                f"{workload('requests')} w1 w600000")
+    shell.wait_for(r"--during syscall:clock_nanosleep(?s:.*)% .* do_nanosleep")
+    shell.press("q")
+
+
+def test_field_values_of_a_uprobe(shell):
+    probed = workload("probed")
+    with background(probed, 100, "wait", stdin=subprocess.PIPE, bufsize=0) as process:
+        shell.enter(f"{PROGRAM} top -e uprobe:{probed}:take_order --split arg0:string "
+                    "--comm probed")
+        shell.wait_for("No events yet")
+        shell.press("w")
+        shell.wait_for("Whole run")
+        process.stdin.write(b"\n")
+        shell.wait_for(r"66\.67% .*\[arg0=tea\].*\n.*33\.33% .*\[arg0=cake.\?\?\[2J\? 1\]")
+
+
+def test_outstanding_memory_does_not_add_up_over_windows(shell, tmp_path):
+    shell.enter(f"{PROGRAM} top -K -e kmem-live -o whole.pb.gz -- sh -c "
+                f"'sleep 60 | {workload('kernel_memory')} hold 123 0 >/dev/null'")
+    shell.wait_for("sk_prot_alloc")
+    shell.press("w")
+    shell.wait_for(r"Whole run.*\b[2-9](\.\d+)? s")
+    shell.press("q")
+    exit_status(shell)
+    stacks = parse_folded(run("report", tmp_path / "whole.pb.gz", "--value", "hits").stdout)
+    assert [count for stack, count in stacks.items() if stack[-2] == "sk_prot_alloc"] == [123]

@@ -2,7 +2,7 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/questions.h"
-#include "events/event_format.h"
+#include "events/event_fields.h"
 #include "events/globs.h"
 #include "events/suggestions.h"
 #include "util/basics.h"
@@ -12,9 +12,17 @@
 	KIND(cpu) \
 	KIND(off_cpu) \
 	KIND(lock_wait) \
+	KIND(syscall) \
+	KIND(kernel_call) \
+	KIND(user_call) \
+	KIND(kmem_live) \
 	KIND(kprobe) \
+	KIND(uprobe) \
+	KIND(usdt) \
 	KIND(counter) \
 	KIND(tracepoint)
+
+#define SPLIT_WORDS "pid, tid, cpu, cgroup"
 
 #define DECLARE(name) extern const struct event_kind name##_kind;
 #define ADDRESS(name) &name##_kind,
@@ -89,27 +97,89 @@ static bool add_specs(struct event_search *search, const char *specs)
 
 static bool check_fields_are_used(const struct event_search *search)
 {
-	if (!search->request->where && !search->request->weight)
+	const struct event_request *request = search->request;
+
+	if (!request_reads_fields(request))
 		return true;
 	VEC_FOR_EACH(event, search->events)
 		if (event->traits & EVENT_HAS_FIELDS)
 			return true;
+	if (request->split_fields.count)
+		return error_usage(search->err,
+				   "--split: '%s' is none of " SPLIT_WORDS
+				   ", and these events have no fields; add one that has, such as "
+				   "-e CATEGORY:NAME (see 'kprobe-prof list')",
+				   request->split_fields.items[0]);
 	return error_usage(search->err,
 			   "%s reads a tracepoint's fields; add -e CATEGORY:NAME (see 'kprobe-prof "
 			   "list')",
-			   search->request->where ? "--where" : "--weight");
+			   request->where ? "--where" : "--weight");
+}
+
+static bool add_call_specs(struct event_search *search, const char *specs)
+{
+	AUTO_FREE char *copy = strdup(specs);
+
+	if (!copy)
+		return error_no_memory(search->err);
+	for (char *rest = copy, *spec; (spec = strsep(&rest, ","));) {
+		const struct event_kind *kind = kind_of(spec);
+
+		if (!kind || !(kind->traits & EVENT_CALLS))
+			return error_usage(search->err,
+					   "--during: '%s' is not a call; write syscall:NAME, "
+					   "call:FUNCTION or call:/PATH:FUNCTION",
+					   spec);
+		if (!add_spec(search, spec))
+			return false;
+	}
+	return true;
+}
+
+/* A search of their own, since the same call may also be an event. They go last in the list. */
+static bool add_choosers(const struct event_request *request, const struct warnings *warnings,
+			 event_list *events, struct error *err)
+{
+	struct event_request of_calls = *request;
+	event_list calls = {0};
+	struct event_search search = {&of_calls, warnings, &calls, .err = err};
+
+	of_calls.weight = NULL;
+	of_calls.split_fields = (string_list){0};
+
+	bool found = add_call_specs(&search, request->during) &&
+		     (VEC_RESERVE(events, events->count + calls.count) || error_no_memory(err));
+
+	tracepoints_free(search.tracepoints);
+	if (!found) {
+		events_clear(&calls);
+		return false;
+	}
+	VEC_FOR_EACH(call, &calls) {
+		call->index = events->count;
+		call->traits = EVENT_CALLS | EVENT_CHOOSES;
+		events->items[events->count++] = *call;
+	}
+	VEC_FREE(&calls);
+	return true;
 }
 
 bool events_find(const struct event_request *request, const struct warnings *warnings,
 		 event_list *events, struct error *err)
 {
-	struct event_search search = {request, warnings, events, .err = err};
+	struct event_request of_events = *request;
+	struct event_search search = {&of_events, warnings, events, .err = err};
+
+	if (request->during)
+		of_events.where = NULL;
+
 	bool found = request->specs.count || add_spec(&search, "cpu");
 
 	VEC_FOR_EACH(specs, &request->specs)
 		found = found && add_specs(&search, *specs);
 	tracepoints_free(search.tracepoints);
-	if (found && check_fields_are_used(&search))
+	if (found && check_fields_are_used(&search) &&
+	    (!request->during || add_choosers(request, warnings, events, err)))
 		return true;
 	events_clear(events);
 	return false;
@@ -119,6 +189,7 @@ void events_clear(event_list *events)
 {
 	VEC_FOR_EACH(event, events) {
 		free(event->name);
+		event_fields_free(event->fields);
 		(event->kind->free_details ? event->kind->free_details : free)(event->details);
 	}
 	VEC_FREE(events);

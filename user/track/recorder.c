@@ -1,7 +1,9 @@
 #include "track/recorder.h"
 
+#include "collect/allocations.h"
 #include "collect/collector.h"
 #include "collect/cpus.h"
+#include "collect/during.h"
 #include "collect/hotplug.h"
 #include "track/kernel_unwinder.h"
 #include "util/basics.h"
@@ -51,8 +53,11 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	*collector = (struct collector){config, on_copy, recorder};
 	if (!collector_open(collector, recorder->unwinder.direct_loads, err))
 		return false;
-	recorder->window =
-		(struct window){config, {watchers, collector->bpf->rodata->settings.max_frames}};
+	recorder->window = (struct window){config,
+					   {watchers, collector->bpf->rodata->settings.max_frames},
+					   &collector->split_tables};
+	recorder->window.namer.hides_trampolines =
+		collector->bpf->rodata->fentry_functions[0].cookie;
 	return watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }
@@ -218,11 +223,12 @@ static bool list_held_stacks(struct recorder *recorder, held_stacks *held)
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct error ignored;
 
-	if (!bpf->bss->running ||
-	    (programs_hold_stacks(bpf) && now < recorder->listed_ns + LISTING_INTERVAL_NS))
+	if (!bpf->bss->running || ((programs_hold_stacks(bpf) || during_holds_stacks(bpf)) &&
+				   now < recorder->listed_ns + LISTING_INTERVAL_NS))
 		return false;
 	recorder->listed_ns = now;
-	return programs_list_held_stacks(bpf, held, &ignored);
+	return programs_list_held_stacks(bpf, held, &ignored) &&
+	       during_list_held_stacks(bpf, held, &ignored);
 }
 
 static void drain(struct recorder *recorder)
@@ -242,12 +248,19 @@ static void drain(struct recorder *recorder)
 	recorder->has_failed = !catch_up(recorder) ||
 			       !tables_take_records(&recorder->collector.tables, add_sample, window,
 						    &recorder->failure) ||
-			       !profile_check(window->profile, &recorder->failure);
+			       !profile_check(window->profile, &recorder->failure) ||
+			       !outstanding_prune(&window->outstanding, recorder->collector.bpf,
+						  &recorder->failure);
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
 	kernel_unwinder_note(&recorder->unwinder, recorder->collector.bpf, &counters);
 	window_add_counters(window, &counters);
+	/* A record that --during holds can come long after the copy of its stack. */
+	if (!during_holds_stacks(recorder->collector.bpf))
+		span_stacks_end_drain(&window->span_stacks, &(held_stacks){0});
+	else if (may_forget)
+		span_stacks_end_drain(&window->span_stacks, &held);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
 	if (may_forget && !recorder->has_failed)
@@ -287,6 +300,22 @@ const struct window *recorder_window(const struct recorder *recorder)
 	return &recorder->window;
 }
 
+static void add_outstanding(struct recorder *recorder, bool is_last)
+{
+	struct profile_bpf *bpf = recorder->collector.bpf;
+	struct window *window = &recorder->window;
+	struct error err;
+
+	if (is_last)
+		allocations_settle(bpf);
+	window->profile->accounts.missed_frees += allocations_take_missed_frees(bpf);
+	if (outstanding_add_to(&window->outstanding, bpf, window->profile, &err) ||
+	    recorder->has_failed)
+		return;
+	recorder->has_failed = true;
+	recorder->failure = err;
+}
+
 struct profile *recorder_take(struct recorder *recorder, bool is_last, struct error *err)
 {
 	struct window *window = &recorder->window;
@@ -298,6 +327,8 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 			window, misses->event,
 			attachments_take_misses(&recorder->collector.attachments, misses));
 	drain(recorder);
+	if (any_event_has(recorder->config, EVENT_LEVEL))
+		add_outstanding(recorder, is_last);
 	if (recorder->watchers.user)
 		user_code_review(recorder->watchers.user);
 	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
@@ -309,5 +340,8 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 	profile->origin.duration_ns = recorder->drained_ns - recorder->window_start_ns;
 	recorder->window_start_ns = recorder->drained_ns;
 	watchers_add_lines(&recorder->watchers, profile);
-	return window_begin(window, err) ? TAKE(profile) : NULL;
+	if (!window_begin(window, err) ||
+	    !outstanding_carry(&window->outstanding, profile, window->profile, err))
+		return NULL;
+	return TAKE(profile);
 }
