@@ -110,6 +110,7 @@ static bool add_to_totals(struct profile *totals, const struct profile *profile,
 {
 	AUTO_FREE bool *no_samples = calloc(profile_sample_count(profile) + 1, sizeof(bool));
 
+	timeline_forget(&totals->timeline);
 	return no_samples ? profile_merge(totals, profile, no_samples, err) : error_no_memory(err);
 }
 

@@ -108,12 +108,15 @@ static void ticks_to_time(struct profile *profile, struct profile_event *event)
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
 		uint64_t *weight = &profile->values.items[i].weight;
 
-		if (&profile->events.items[profile_sample(profile, i)->event] == event)
-			*weight = scaled(*weight, event->period, NS_PER_US);
+		if (&profile->events.items[profile_sample(profile, i)->event] != event)
+			continue;
+		*weight = scaled(*weight, event->period, NS_PER_US);
+		profile->out_of_memory |= !timeline_scale(&profile->timeline, i, *weight);
 	}
 	/* The share that was filtered out stays the same. */
 	*filtered = before ? scaled(*filtered, profile_weight(profile), before)
 			   : scaled(*filtered, event->period, NS_PER_US);
+	profile->out_of_memory |= !cells_scale(&profile->timeline.left_out, *filtered);
 	event->unit = profile_add_string(profile, "microseconds");
 }
 

@@ -7,6 +7,7 @@ struct merger {
 	struct profile *into;
 	const struct profile *from;
 	uint32_t *strings, *locations, *stacks, *events;
+	uint32_t cell_shift;
 	VEC(location_id) frames;
 	VEC(struct profile_line) lines;
 };
@@ -98,9 +99,15 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 {
 	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
 		struct profile_sample sample = *profile_sample(merger->from, i);
+		struct sample_values values = profile_values(merger->from, i);
+		struct merged_cells cells;
 
-		if (wanted && !wanted[i])
+		values.cells = timeline_merged_cells(merger->from, i, merger->cell_shift, &cells);
+		if (wanted && !wanted[i]) {
+			if (!timeline_leave_out(&merger->into->timeline, values.cells))
+				return false;
 			continue;
+		}
 		for (stack_id *part = sample.parts; part < sample.parts + STACK_PARTS; part++) {
 			if (*part && !merger->stacks[*part] && !copy_stack(merger, *part))
 				return false;
@@ -110,7 +117,7 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 			if (label_kinds[label].is_text)
 				sample.labels[label] = copy_string(merger, sample.labels[label]);
 		sample.event = merger->events[sample.event];
-		profile_add_sample(merger->into, &sample, profile_values(merger->from, i));
+		profile_add_sample(merger->into, &sample, values);
 	}
 	return true;
 }
@@ -201,7 +208,8 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 	AUTO_FREE uint32_t *events = calloc(from->events.count + 1, sizeof(*events));
 	struct merger merger = {into, from, strings, locations, stacks, events};
 
-	if (!strings || !locations || !stacks || !events)
+	if (!strings || !locations || !stacks || !events ||
+	    !timeline_merge_windows(into, from, &merger.cell_shift))
 		return error_no_memory(err);
 	merge_origin(&merger);
 	add_accounts(into, from);
@@ -209,7 +217,8 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 	for (size_t i = 0; i < profile_caution_count(from); i++)
 		profile_add_caution(into, profile_string(from, from->cautions[i]));
 
-	bool copied = copy_samples(&merger, wanted);
+	bool copied = copy_samples(&merger, wanted) &&
+		      timeline_limit(&into->timeline, TIMELINE_MOST_BYTES);
 
 	VEC_FREE(&merger.frames);
 	VEC_FREE(&merger.lines);
@@ -236,6 +245,10 @@ bool profile_forget_accounts(struct profile *profile)
 	struct profile_accounts *accounts = &profile->accounts;
 	bool had_any = accounts->seen;
 
+	VEC_FOR_EACH(window, &profile->timeline.windows) {
+		VEC_FREE(&window->accounts.losses);
+		window->accounts = (struct profile_accounts){0};
+	}
 	VEC_FREE(&accounts->losses);
 	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight};
 	return had_any;

@@ -42,6 +42,7 @@ void profile_free(struct profile *profile)
 	intern_clear(&profile->samples);
 	intern_clear(&profile->line_lists);
 	VEC_FREE(&profile->values);
+	timeline_forget(&profile->timeline);
 	durations_free(profile->durations.items, profile->durations.count);
 	VEC_FREE(&profile->line_list_of_location);
 	VEC_FREE(&profile->events);
@@ -168,6 +169,8 @@ void profile_add_sample(struct profile *profile, const struct profile_sample *sa
 	total->hits = add_saturating(total->hits, values.hits);
 	if (values.durations && !add_durations(profile, index, values.durations))
 		profile->out_of_memory = true;
+	if (values.cells && !timeline_add_cells(&profile->timeline, index, values.cells))
+		profile->out_of_memory = true;
 }
 
 void profile_add_loss(struct profile *profile, const char *reason, uint64_t events)
@@ -260,12 +263,15 @@ struct sample_values profile_values(const struct profile *profile, uint32_t inde
 	struct sample_counts counts = profile->values.items[index];
 	uint32_t event = profile_sample(profile, index)->event;
 	bool is_timed = index < profile->durations.count && profile->durations.items[index].count;
+	const struct timeline *timeline = &profile->timeline;
+	const struct cells *cells =
+		index < timeline->of_sample.count ? &timeline->of_sample.items[index] : NULL;
 
 	/* After a merge with a profile that has none, the hits would be those of a part. */
 	if (event < profile->events.count && !profile->events.items[event].has_hits)
-		return (struct sample_values){counts.weight};
+		return (struct sample_values){counts.weight, .cells = cells};
 	return (struct sample_values){counts.weight, counts.hits,
-				      is_timed ? &profile->durations.items[index] : NULL};
+				      is_timed ? &profile->durations.items[index] : NULL, cells};
 }
 
 uint32_t profile_mapping_count(const struct profile *profile)

@@ -10,6 +10,7 @@
 #include "profile/accounts.h"
 #include "profile/durations.h"
 #include "profile/labels.h"
+#include "profile/timeline.h"
 #include "shared/stack_parts.h"
 #include "util/error.h"
 #include "util/intern.h"
@@ -99,6 +100,7 @@ struct sample_values {
 	uint64_t weight; /* in the event's unit */
 	uint64_t hits;
 	const struct durations *durations; /* or NULL; the profile keeps a copy */
+	const struct cells *cells; /* the same; they add up to the weight and the hits */
 };
 
 struct sample_counts {
@@ -117,6 +119,7 @@ struct profile_origin {
 struct profile {
 	struct profile_origin origin;
 	struct profile_accounts accounts;
+	struct timeline timeline;
 	VEC(struct profile_event) events;
 	string_id
 		cautions[PROFILE_MAX_CAUTIONS]; /* what merging had to warn of; 0 after the last */
@@ -166,7 +169,7 @@ const struct profile_line *profile_lines(const struct profile *profile, location
 					 size_t *count);
 const location_id *profile_stack(const struct profile *profile, stack_id id, size_t *depth);
 const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index);
-/* `hits` is 0 unless the event has them. `durations` is valid until the next sample is added. */
+/* `hits` is 0 unless the event has them. The pointers are valid until the next sample is added. */
 struct sample_values profile_values(const struct profile *profile, uint32_t index);
 
 /* Each of these counts includes number 0. */

@@ -30,6 +30,8 @@ bool history_add(struct history *history, struct profile *window, const struct w
 	}
 	if (!history->whole)
 		history->whole = profile_new(err);
+	if (history->whole)
+		timeline_forget(&history->whole->timeline);
 	return history->whole && profile_merge(history->whole, window, NULL, err);
 }
 
@@ -45,6 +47,7 @@ struct profile *history_profile(const struct history *history, enum history_span
 
 	if (!copy)
 		return NULL;
+	timeline_forget(&copy->timeline);
 	if (span == SPAN_WHOLE)
 		return merge_if_any(copy, history->whole, err) ? TAKE(copy) : NULL;
 	for (size_t i = 0; i < HISTORY_WINDOWS; i++)

@@ -92,9 +92,6 @@ static void describe_recording(const struct profile *profile, Pprof__Recording *
 	recording->anchor_name = profile->origin.anchor_name;
 	recording->anchor_address = profile->origin.anchor_address;
 	recording->stack_options = profile->origin.stack_options;
-#define STORE(name, ...) recording->name = profile->accounts.name;
-	ACCOUNTS(STORE, STORE, STORE);
-#undef STORE
 }
 
 static void list_events(const struct profile *profile, Pprof__Event *messages, Pprof__Event **list)
@@ -111,9 +108,15 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 	}
 }
 
-static void list_losses(const struct profile *profile, Pprof__Loss *messages, Pprof__Loss **list)
+void pprof_describe_accounts(const struct profile_accounts *accounts, Pprof__Recording *recording,
+			     Pprof__Loss *messages, Pprof__Loss **list)
 {
-	VEC_FOR_EACH(loss, &profile->accounts.losses) {
+#define STORE(name, ...) recording->name = accounts->name;
+	ACCOUNTS(STORE, STORE, STORE);
+#undef STORE
+	recording->n_loss = accounts->losses.count;
+	recording->loss = list;
+	VEC_FOR_EACH(loss, &accounts->losses) {
 		pprof__loss__init(messages);
 		messages->reason = loss->reason;
 		messages->events = loss->events;
@@ -141,7 +144,7 @@ bool pprof_put_header(struct encoder *encoder, const struct profile *profile)
 	if (!events || !event_list || !losses || !loss_list)
 		return false;
 	list_events(profile, events, recording.event = event_list);
-	list_losses(profile, losses, recording.loss = loss_list);
+	pprof_describe_accounts(&profile->accounts, &recording, losses, loss_list);
 	describe_recording(profile, &recording);
 	put_summary(encoder, profile, &recording);
 	put_comments(encoder, profile);

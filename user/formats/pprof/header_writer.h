@@ -17,5 +17,8 @@ static inline size_t pprof_type_count(const struct profile *profile)
 	return events > 1 && events <= PPROF_TYPED_EVENTS ? events + 1 : 1;
 }
 
+/* `messages` and `list` have room for each loss. */
+void pprof_describe_accounts(const struct profile_accounts *accounts, Pprof__Recording *recording,
+			     Pprof__Loss *messages, Pprof__Loss **list);
 /* False means out of memory. */
 bool pprof_put_header(struct encoder *encoder, const struct profile *profile);

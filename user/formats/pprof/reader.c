@@ -3,6 +3,7 @@
 
 #include "formats/pprof/header_reader.h"
 #include "formats/pprof/location_reader.h"
+#include "formats/pprof/times.h"
 
 struct reader {
 	struct decoder decoder;
@@ -67,6 +68,7 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	struct profile *profile = decoder->profile;
 	struct profile_sample sample = {0};
 	struct durations durations = {0};
+	struct cells cells;
 	uint32_t event = decoder->is_ours ? stored->event : 0;
 
 	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
@@ -74,12 +76,14 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	if (stored->value[reader->choice.value] < 0)
 		return decoder_refuse(decoder, "has negative values, so it is a comparison; "
 					       "give the profiles that it was made from");
+	if (!pprof_read_cells(decoder, stored, &cells))
+		return false;
 	sample.event = reader->choice.events.items[event];
 	if (sample.event == EVENT_LEFT_OUT) {
 		profile->accounts.filtered_weight =
 			add_saturating(profile->accounts.filtered_weight,
 				       (uint64_t)stored->value[reader->choice.value]);
-		return true;
+		return timeline_leave_out(&profile->timeline, &cells) || decoder_no_memory(decoder);
 	}
 	for (size_t i = 0; decoder->is_ours && i < stored->n_label; i++)
 		read_label(decoder, stored->label[i], &sample);
@@ -91,8 +95,8 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	profile_split_stack(profile, reader->stack.items, reader->stack.count, &sample);
 	profile_add_sample(profile, &sample,
 			   (struct sample_values){(uint64_t)stored->value[reader->choice.value],
-						  stored->hits,
-						  durations.count ? &durations : NULL});
+						  stored->hits, durations.count ? &durations : NULL,
+						  &cells});
 	return true;
 }
 
@@ -117,7 +121,7 @@ bool pprof_read(struct input *input, const struct read_options *options, struct 
 	struct reader reader = {.decoder = {.profile = profile, .err = err}};
 	bool read = decoder_start(&reader.decoder, input) &&
 		    pprof_read_header(&reader.decoder, options, &reader.choice) &&
-		    profile_check(profile, err) &&
+		    pprof_read_windows(&reader.decoder) && profile_check(profile, err) &&
 		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
 
 	decoder_clear(&reader.decoder);

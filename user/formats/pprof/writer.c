@@ -2,6 +2,7 @@
 #include "formats/format.h"
 
 #include "formats/pprof/header_writer.h"
+#include "formats/pprof/times.h"
 
 /* The event is a label too. */
 #define MOST_LABELS (LABEL_KINDS + 1)
@@ -213,13 +214,16 @@ static bool put_sample(struct writer *writer, uint32_t index)
 	message.event = sample->event;
 	message.hits = counted.hits;
 	message.durations = describe_durations(counted.durations, &durations);
+	if (counted.cells)
+		message.cells = (ProtobufCBinaryData){counted.cells->size, counted.cells->bytes};
 	encoder_put_sample(writer->encoder, &message);
 	return true;
 }
 
 static bool put_profile(struct writer *writer)
 {
-	if (!pprof_put_header(writer->encoder, writer->profile))
+	if (!pprof_put_header(writer->encoder, writer->profile) ||
+	    !pprof_put_windows(writer->encoder, writer->profile))
 		return false;
 	for (uint32_t i = 0; i < profile_sample_count(writer->profile); i++)
 		if (!put_sample(writer, i))
