@@ -80,7 +80,8 @@ struct writer {
 	const struct output_options *options;
 	const struct messages *messages;
 	struct delivery delivery;
-	struct named_profile *named; /* made when the first output needs it */
+	struct named_profile *named; /* for the last output; the next one may need the same */
+	struct naming naming;
 	VEC(struct output) outputs;
 	struct error *err;
 	bool has_failed;
@@ -94,12 +95,36 @@ static bool choose_format(const struct writer *writer, const struct output *outp
 	       format_choose(writer->options->format, output->path, format, err);
 }
 
+static const struct format *default_format(const struct output_options *options, bool on_terminal)
+{
+	return &formats[on_terminal || options->naming.rows ? FORMAT_TABLE : FORMAT_FOLDED];
+}
+
+static bool name_for(struct writer *writer, const struct format *format, struct error *err)
+{
+	struct naming naming = writer->options->naming;
+
+	if (format != &formats[FORMAT_TABLE])
+		naming.rows = ROWS_FUNCTION;
+	if (format->lists_functions)
+		naming = naming_for_rows(naming);
+	if (writer->named && naming.rows == writer->naming.rows &&
+	    naming.unnamed_apart == writer->naming.unnamed_apart)
+		return true;
+	named_profile_free(writer->named);
+	writer->naming = naming;
+	writer->named = named_profile_new(writer->delivery.profile, writer->delivery.baseline,
+					  &naming, err);
+	return writer->named;
+}
+
 static bool render(struct writer *writer, const struct output *output, FILE *out, bool on_terminal,
 		   struct error *err)
 {
 	const struct delivery *delivery = &writer->delivery;
-	struct rendering rendering = {delivery->profile, delivery->baseline,
-				      .on_terminal = on_terminal};
+	struct rendering rendering = {
+		delivery->profile, delivery->baseline, .on_terminal = on_terminal,
+		.rows = writer->options->naming.rows, .filter = writer->options->filter};
 	const struct format *format;
 
 	if (output->is_stats) {
@@ -109,12 +134,10 @@ static bool render(struct writer *writer, const struct output *output, FILE *out
 	if (!choose_format(writer, output, &format, err))
 		return false;
 	if (!format)
-		format = &formats[on_terminal ? FORMAT_TABLE : FORMAT_FOLDED];
+		format = default_format(writer->options, on_terminal);
 	if (format->is_stored && on_terminal)
 		return error_set(err, NOT_FOR_A_TERMINAL);
-	if (!format->is_stored && !writer->named &&
-	    !(writer->named = named_profile_new(delivery->profile, delivery->baseline,
-						&writer->options->naming, err)))
+	if (!format->is_stored && !name_for(writer, format, err))
 		return false;
 	rendering.named = writer->named;
 	return format->write(out, &rendering, err);
@@ -129,7 +152,7 @@ static enum file_audience audience_of(const struct writer *writer, const struct 
 
 	if (format && format->is_stored)
 		reveals = profile_has_kernel_addresses(delivery->profile);
-	else if (!output->is_stats && writer->options->naming.show_offset)
+	else if (!output->is_stats && naming_for_rows(writer->options->naming).show_offset)
 		reveals = profile_has_unnamed_kernel_addresses(delivery->profile) ||
 			  (delivery->baseline &&
 			   profile_has_unnamed_kernel_addresses(delivery->baseline));

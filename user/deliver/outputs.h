@@ -2,6 +2,7 @@
 #pragma once
 
 #include "deliver/pipes.h"
+#include "profile/filter.h"
 #include "profile/named.h"
 
 struct output_options {
@@ -9,7 +10,8 @@ struct output_options {
 	bool only_named_files; /* no path then means nothing */
 	const char *format;
 	const char *stats_path;
-	struct naming naming;
+	struct naming naming; /* its `rows` apply to the text table alone */
+	const struct filter *filter; /* that chose the stacks, or NULL */
 };
 
 struct delivery {

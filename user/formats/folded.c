@@ -1,6 +1,6 @@
 /*
  * Writes folded stacks: "root;caller;leaf COUNT", a line each, in byte order. A comparison has two
- * counts: before, scaled to the total after, and after.
+ * counts: before, as scaled_baseline() gives it, and after.
  */
 #include "formats/format.h"
 
@@ -86,16 +86,6 @@ static int order_tokens(uint32_t left, uint32_t right, const void *tokens)
 	return order ? order : COMPARE(a->length, b->length);
 }
 
-static uint64_t scaled_baseline(const struct named_profile *named, uint64_t baseline)
-{
-	if (!named->total || !named->baseline_total)
-		return baseline;
-
-	unsigned __int128 product = (unsigned __int128)baseline * named->total;
-
-	return (uint64_t)((product + named->baseline_total / 2) / named->baseline_total);
-}
-
 static bool format_line(struct folder *folder, const struct named_stack *stack)
 {
 	const struct named_profile *named = folder->named;
@@ -112,8 +102,12 @@ static bool format_line(struct folder *folder, const struct named_stack *stack)
 	/* The first count's space takes the last semicolon's place. */
 	char *end = folder->line.items + used - 1;
 
-	if (named->is_comparison)
-		end += sprintf(end, " %" PRIu64, scaled_baseline(named, stack->baseline));
+	if (named->is_comparison) {
+		struct named_profile part =
+			named_part(named, named->frames.items[stack->frames[0]].measure);
+
+		end += sprintf(end, " %" PRIu64, scaled_baseline(&part, stack->baseline));
+	}
 	end += sprintf(end, " %" PRIu64 "\n", stack->value);
 	folder->line.count = (size_t)(end - folder->line.items);
 	return true;

@@ -7,11 +7,11 @@
 #define PERF_DATA_MAGIC "PERFILE2"
 
 const struct format formats[] = {
-	[FORMAT_HTML] = {"html", ".html", flame_html_write},
+	[FORMAT_HTML] = {"html", ".html", flame_html_write, .lists_functions = true},
 	[FORMAT_SVG] = {"svg", ".svg", flame_svg_write},
 	[FORMAT_PPROF] = {"pprof", ".pb.gz", pprof_write, pprof_read, .is_stored = true},
 	[FORMAT_FOLDED] = {"folded", ".folded", folded_write, folded_read},
-	[FORMAT_TABLE] = {"table", ".txt", text_table_write},
+	[FORMAT_TABLE] = {"table", ".txt", text_table_write, .lists_functions = true},
 };
 
 bool format_choose(const char *name, const char *path, const struct format **format,

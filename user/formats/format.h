@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/input.h"
+#include "profile/filter.h"
 #include "profile/named.h"
 
 /* The readers' limits, which docs/formats.md states too. */
@@ -34,6 +35,8 @@ struct rendering {
 	const struct profile *baseline; /* in a comparison, the profile before; otherwise NULL */
 	const struct named_profile *named; /* of the two, for the formats that need it */
 	bool on_terminal;
+	enum row_kind rows;
+	const struct filter *filter; /* that chose the stacks, or NULL */
 };
 
 /* A failed write is left in `out`'s error flag. */
@@ -51,6 +54,7 @@ struct format {
 	format_writer *write;
 	format_reader *read; /* or NULL */
 	bool is_stored; /* binary, and holds one profile whole; the others draw `named` */
+	bool lists_functions; /* so it keeps those without a name apart */
 };
 
 enum format_id {

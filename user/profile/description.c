@@ -4,24 +4,8 @@
 #include "util/basics.h"
 #include "util/text.h"
 
-#include <inttypes.h>
-
 #define EVENTS_LISTED 4
 #define TARGET_SHOWN 160
-
-struct grouped_number grouped(uint64_t number)
-{
-	struct grouped_number result = {""};
-	char digits[sizeof(result.text)], *end = result.text;
-	int count = snprintf(digits, sizeof(digits), "%" PRIu64, number);
-
-	for (int i = 0; i < count; i++) {
-		if (i && (count - i) % 3 == 0)
-			*end++ = ',';
-		*end++ = digits[i];
-	}
-	return result;
-}
 
 #define APPEND(line, ...) text_append(line, DESCRIPTION_SIZE, __VA_ARGS__)
 

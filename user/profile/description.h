@@ -1,6 +1,7 @@
 /* What headers and the summary say about a profile, as printable text. */
 #pragma once
 
+#include "profile/amounts.h"
 #include "profile/profile.h"
 
 #define DESCRIPTION_SIZE 1024
@@ -20,10 +21,3 @@ void profile_warn_of_gaps(const struct profile *profile, const struct warnings *
 /* One line: the accounts, and the files among `paths` that the profile went to. */
 void profile_summarise(const struct profile *profile, const string_list *paths,
 		       const struct warnings *notes);
-
-struct grouped_number {
-	char text[sizeof("18,446,744,073,709,551,615")];
-};
-
-/* With commas between the thousands, whatever the locale. */
-struct grouped_number grouped(uint64_t number);

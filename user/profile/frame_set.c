@@ -81,42 +81,64 @@ static const char *annotation_of(const struct named_frame *frame)
 	return code_is_kernel(frame->kind) ? ANNOTATION_KERNEL : "";
 }
 
-/* Where there is no symbol to count from, the place in the file, or else the address. */
-static void format_offset(const struct profile *profile, const struct profile_location *location,
+static uint64_t place_in_file(const struct profile *profile,
+			      const struct profile_location *location)
+{
+	const struct profile_mapping *mapping = profile_mapping(profile, location->mapping);
+
+	return location->address - mapping->start + mapping->file_offset;
+}
+
+struct unnamed_place unnamed_place(const struct profile *profile, location_id id)
+{
+	const struct profile_location *location = profile_location(profile, id);
+	struct unnamed_place place = {""};
+
+	if (location->flags & LOCATION_BOUNDED && shown_function(profile, id) == location->function)
+		snprintf(place.text, sizeof(place.text), "@0x%" PRIx64,
+			 place_in_file(profile, location) - location->offset);
+	return place;
+}
+
+/* Where there is no function to count from, the place in the file, or else the address. */
+static void append_offset(const struct profile *profile, const struct profile_location *location,
 			  char *text, size_t size)
 {
 	const struct profile_mapping *mapping = profile_mapping(profile, location->mapping);
 
-	if (location->flags & LOCATION_NAMED)
-		snprintf(text, size, "+0x%" PRIx64, location->offset);
+	if (location->flags & LOCATION_NAMED || *text)
+		text_append(text, size, "", "+0x%" PRIx64, location->offset);
 	else if (location->kind == CODE_USER && mapping->end > mapping->start)
-		snprintf(text, size, "@0x%" PRIx64,
-			 location->address - mapping->start + mapping->file_offset);
+		text_append(text, size, "", "@0x%" PRIx64, place_in_file(profile, location));
 	else if (location->address)
-		snprintf(text, size, "@0x%" PRIx64, location->address);
+		text_append(text, size, "", "@0x%" PRIx64, location->address);
 }
 
-static bool add_code(struct frame_set *set, const struct profile *profile,
-		     const struct profile_location *location, const struct profile_line *line,
-		     bool inlined, frame_list *list)
+static bool add_code(struct frame_set *set, const struct profile *profile, location_id id,
+		     const struct profile_line *line, bool inlined, frame_list *list)
 {
+	const struct profile_location *location = profile_location(profile, id);
 	const struct naming *naming = &set->naming;
 	const char *path =
 		profile_string(profile, profile_mapping(profile, location->mapping)->name);
 	const char *function = profile_string(profile, line->function);
 	struct named_frame frame = {.owner = frame_set_keep(set, "%s", basename(path)),
 				    .kind = location->kind,
-				    .role = inlined ? ROLE_INLINED : ROLE_CODE};
+				    .role = inlined ? ROLE_INLINED : ROLE_CODE,
+				    .function = function};
 	bool with_owner = naming->show_module && *basename(path) && *function != '[';
 	bool with_line = naming->show_lines && line->file;
-	char offset[sizeof("+0x0123456789abcdef")] = "", number[sizeof(":4294967295)")] = "";
+	char offset[2 * sizeof(struct unnamed_place)] = "", number[sizeof(":4294967295)")] = "";
 
 	if (location->flags & LOCATION_INLINED)
 		frame.role = ROLE_INLINED;
 	if (starts_with(function, PROFILE_LOST_PREFIX) && location->kind == CODE_NONE)
 		frame.role = ROLE_LOST;
+	if (naming->unnamed_apart && !inlined)
+		TEXT_APPEND(offset, "", "%s", unnamed_place(profile, id).text);
+	frame.is_unnamed = *offset;
 	if (naming->show_offset && !inlined)
-		format_offset(profile, location, offset, sizeof(offset));
+		append_offset(profile, location, offset, sizeof(offset));
 	if (with_line)
 		snprintf(number, sizeof(number), ":%" PRIu32 ")", line->line);
 	frame.name = frame_set_keep(set, "%s%s%s%s%s%s%s%s", with_owner ? basename(path) : "",
@@ -141,17 +163,16 @@ string_id shown_function(const struct profile *profile, location_id id)
 bool frame_set_add_location(struct frame_set *set, const struct profile *profile, location_id id,
 			    frame_list *list)
 {
-	const struct profile_location *location = profile_location(profile, id);
 	size_t count;
 	const struct profile_line *lines = profile_lines(profile, id, &count);
-
 	struct profile_line outermost = count ? lines[--count] : (struct profile_line){0};
 
 	outermost.function = shown_function(profile, id);
-	if (!add_code(set, profile, location, &outermost, false, list))
+	if (!add_code(set, profile, id, &outermost, false, list))
 		return false;
-	while (count)
-		if (!add_code(set, profile, location, &lines[--count], true, list))
+	/* An inlined function has no offset of its own. */
+	while (count && set->naming.rows != ROWS_OFFSET)
+		if (!add_code(set, profile, id, &lines[--count], true, list))
 			return false;
 	return true;
 }
@@ -200,6 +221,10 @@ bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
 		    !add_label(set, label_name(set, profile, kind, value), list))
 			return false;
 	}
-	return !sample_has_thread(sample) ||
-	       add_label(set, thread_name(set, profile, sample), list);
+	if (!sample_has_thread(sample))
+		return true;
+	if (!add_label(set, thread_name(set, profile, sample), list))
+		return false;
+	set->frames->items[list->items[list->count - 1]].is_thread = true;
+	return true;
 }

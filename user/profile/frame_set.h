@@ -7,13 +7,35 @@
 #define ANNOTATION_JIT "_[j]"
 #define ANNOTATION_INLINED "_[i]"
 
+/* What the rows of a table are. */
+enum row_kind {
+	ROWS_FUNCTION,
+	ROWS_THREAD,
+	ROWS_MODULE,
+	ROWS_LINE,
+	ROWS_OFFSET,
+};
+
 struct naming {
 	bool annotate; /* _[k], _[j], _[i] */
 	bool show_module; /* module`function */
 	bool show_offset; /* function+0x1f */
 	bool show_lines; /* function (file.c:12), where the profile has lines */
 	bool by_hits; /* a stack's value is its hits, not its weight */
+	bool is_absolute; /* a comparison is of amounts, not shares */
+	bool unnamed_apart; /* [postgres]@0x4a3b20, where the function's bounds are known */
+	enum row_kind rows;
 };
+
+/* With what a table needs to tell its rows apart. */
+static inline struct naming naming_for_rows(struct naming naming)
+{
+	/* --show-offset gives the place in the file already. */
+	naming.unnamed_apart = !naming.show_offset || naming.rows == ROWS_OFFSET;
+	naming.show_lines |= naming.rows == ROWS_LINE;
+	naming.show_offset |= naming.rows == ROWS_OFFSET;
+	return naming;
+}
 
 enum named_role {
 	ROLE_CODE,
@@ -27,6 +49,10 @@ struct named_frame {
 	const char *owner; /* "kernel", a module, "bpf", a file's base name, or "" */
 	enum code_kind kind;
 	enum named_role role;
+	const char *function; /* of code: the profile's own text, without what `naming` adds */
+	bool is_unnamed; /* one function of a file without symbols, named by unnamed_place() */
+	bool is_thread;
+	uint32_t measure; /* of an event; otherwise 0 */
 };
 
 typedef VEC(struct named_frame) named_frames;
@@ -60,6 +86,13 @@ bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
 
 /* The symbol; or, where there is none, what the debug information calls the function. */
 string_id shown_function(const struct profile *profile, location_id id);
+
+struct unnamed_place {
+	char text[sizeof("@0x0123456789abcdef")];
+};
+
+/* Where an unnamed function starts in its file, as "@0x4a3b20"; or "" if that does not apply. */
+struct unnamed_place unnamed_place(const struct profile *profile, location_id id);
 
 static inline bool sample_has_thread(const struct profile_sample *sample)
 {

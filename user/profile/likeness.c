@@ -89,14 +89,6 @@ static bool counts_ticks(const struct profile *profile, const struct profile_eve
 	       equals(profile_string(profile, event->period_unit), "nanoseconds");
 }
 
-static uint64_t scaled(uint64_t number, uint64_t numerator, uint64_t denominator)
-{
-	unsigned __int128 result =
-		((unsigned __int128)number * numerator + denominator / 2) / denominator;
-
-	return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
-}
-
 static void ticks_to_time(struct profile *profile, struct profile_event *event)
 {
 	if (!counts_ticks(profile, event))
@@ -110,12 +102,12 @@ static void ticks_to_time(struct profile *profile, struct profile_event *event)
 
 		if (&profile->events.items[profile_sample(profile, i)->event] != event)
 			continue;
-		*weight = scaled(*weight, event->period, NS_PER_US);
+		*weight = scale_rounded(*weight, event->period, NS_PER_US);
 		profile->out_of_memory |= !timeline_scale(&profile->timeline, i, *weight);
 	}
 	/* The share that was filtered out stays the same. */
-	*filtered = before ? scaled(*filtered, profile_weight(profile), before)
-			   : scaled(*filtered, event->period, NS_PER_US);
+	*filtered = before ? scale_rounded(*filtered, profile_weight(profile), before)
+			   : scale_rounded(*filtered, event->period, NS_PER_US);
 	profile->out_of_memory |= !cells_scale(&profile->timeline.left_out, *filtered);
 	event->unit = profile_add_string(profile, "microseconds");
 }
@@ -129,7 +121,7 @@ static void align_rates(const struct profile_pair *pair, struct profile_event *o
 
 	if (both_samples && !rates_differ)
 		return;
-	if (both_samples && pair->is_comparison) {
+	if (both_samples && pair->is_comparison && !pair->is_absolute) {
 		caution(pair,
 			"were sampled at different rates, so shares compare but counts do not");
 		return;

@@ -10,6 +10,7 @@ struct profile_pair {
 	const struct warnings *warnings;
 	bool may_be_filtered; /* a comparison then accepts that only one is */
 	bool is_shown_by_hits;
+	bool is_absolute; /* a comparison of amounts */
 };
 
 /*

@@ -32,8 +32,8 @@ location_id profile_merge_location(struct profile *profile, struct profile_locat
 	 * Another program's locations may have no address, and differ in their lines alone. Their
 	 * offset means nothing, so it can keep them apart.
 	 */
-	while (id < known && !(location.flags & LOCATION_NAMED) && !profile->out_of_memory &&
-	       !has_lines(profile, id, lines, count)) {
+	while (id < known && !(location.flags & (LOCATION_NAMED | LOCATION_BOUNDED)) &&
+	       !profile->out_of_memory && !has_lines(profile, id, lines, count)) {
 		location.offset += known;
 		id = profile_add_location(profile, &location);
 	}

@@ -1,9 +1,9 @@
 #include "profile/named.h"
 
+#include "profile/unnamed.h"
 #include "util/basics.h"
 
 #define MIXED_UNIT "events"
-#define HITS_UNIT "hits"
 
 struct named_storage {
 	struct frame_set set;
@@ -99,6 +99,8 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 {
 	const frame_list *frames = &named->storage->stack_frames;
 	uint64_t *total = is_baseline ? &named->baseline_total : &named->total;
+	const uint32_t *measures =
+		is_baseline ? named->measures.of_baseline_event : named->measures.of_event;
 	bool is_timed = !named->is_comparison && expansion->profile->durations.count;
 
 	for (uint32_t i = 0; i < profile_sample_count(expansion->profile); i++) {
@@ -113,6 +115,9 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 			return false;
 		if (!append_sample(expansion, profile_sample(expansion->profile, i)))
 			return false;
+		if (named->measures.list.count > 1)
+			named->frames.items[frames->items[first]].measure =
+				measures[profile_sample(expansion->profile, i)->event];
 
 		struct named_stack stack = {.depth = (uint32_t)(frames->count - first),
 					    .value = is_baseline ? 0 : value,
@@ -142,8 +147,10 @@ static int order_frames(uint32_t left, uint32_t right, const void *frames)
 {
 	const struct named_frame *a = (const struct named_frame *)frames + left;
 	const struct named_frame *b = (const struct named_frame *)frames + right;
-	int order = strcmp(a->name, b->name);
+	int order = COMPARE(a->measure, b->measure);
 
+	if (!order)
+		order = strcmp(a->name, b->name);
 	if (!order)
 		order = strcmp(a->owner, b->owner);
 	if (!order)
@@ -199,32 +206,24 @@ static bool sort_stacks(struct named_profile *named)
 	return named->stacks.items && (!places || gather_durations(named, places));
 }
 
-static size_t named_events(const struct profile *profile)
+static void find_stacks_of_measures(struct named_profile *named)
 {
-	size_t count = 0;
+	for (size_t i = 0; i < named->stacks.count; i++) {
+		uint32_t root = named->stacks.items[i].frames[0];
+		struct measure *measure =
+			&named->measures.list.items[named->frames.items[root].measure];
 
-	VEC_FOR_EACH(event, &profile->events)
-		count += event->name != 0;
-	return count;
-}
-
-bool stacks_name_event(const struct profile *profile)
-{
-	return named_events(profile) > 1;
-}
-
-/* Folded stacks name no event and no owner, and do not tell a thread from a function. */
-static bool has_bare_names(const struct profile *profile)
-{
-	return named_events(profile) < profile->events.count;
+		if (!measure->stack_count++)
+			measure->first_stack = i;
+	}
 }
 
 static enum frame_identity identity_for(const struct profile *profile,
-					const struct profile *baseline)
+					const struct profile *baseline, enum row_kind rows)
 {
 	if (has_bare_names(profile) || (baseline && has_bare_names(baseline)))
 		return IDENTITY_NAME_ONLY;
-	return baseline ? IDENTITY_WITHOUT_OWNER : IDENTITY_WITH_OWNER;
+	return baseline && rows != ROWS_MODULE ? IDENTITY_WITHOUT_OWNER : IDENTITY_WITH_OWNER;
 }
 
 static const char *unit_of(const struct profile *profile)
@@ -244,14 +243,21 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)
 		return false;
-	named->storage->set =
-		(struct frame_set){&named->frames, *naming, identity_for(profile, baseline)};
+	named->storage->set = (struct frame_set){&named->frames, *naming,
+						 identity_for(profile, baseline, naming->rows)};
+	if (baseline && naming->unnamed_apart)
+		named->storage->set.naming.unnamed_apart =
+			unnamed_functions_match(profile, baseline);
 	named->is_comparison = baseline != NULL;
+	named->is_absolute = baseline && naming->is_absolute;
 	VEC_FOR_EACH(event, &profile->events)
 		named->has_waits |= equals(profile_string(profile, event->name), "off-cpu");
 	named->unit = frame_set_keep(&named->storage->set, "%s",
-				     naming->by_hits ? HITS_UNIT : unit_of(profile));
-	return named->unit && add_profile(named, profile, with_event, false) &&
+				     naming->by_hits ? UNIT_HITS : unit_of(profile));
+	return named->unit &&
+	       measures_find(&named->measures, profile, baseline,
+			     (struct measuring){naming->by_hits, naming->is_absolute}) &&
+	       add_profile(named, profile, with_event, false) &&
 	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
 }
 
@@ -261,10 +267,38 @@ struct named_profile *named_profile_new(const struct profile *profile,
 {
 	AUTO(named_profile_free) struct named_profile *named = calloc(1, sizeof(*named));
 
-	if (named && fill(named, profile, baseline, naming))
-		return TAKE(named);
-	error_no_memory(err);
-	return NULL;
+	if (!named || !fill(named, profile, baseline, naming)) {
+		error_no_memory(err);
+		return NULL;
+	}
+	find_stacks_of_measures(named);
+	return TAKE(named);
+}
+
+struct named_profile named_part(const struct named_profile *named, size_t measure)
+{
+	struct measure *chosen = &named->measures.list.items[measure];
+	struct named_profile part = *named;
+
+	part.measures = (struct measures){.list = {chosen, 1}};
+	part.stacks.items += chosen->first_stack;
+	part.stacks.count = chosen->stack_count;
+	if (part.durations)
+		part.durations += chosen->first_stack;
+	part.total = chosen->total;
+	part.baseline_total = chosen->baseline_total;
+	part.unit = chosen->unit;
+	return part;
+}
+
+uint64_t scaled_baseline(const struct named_profile *part, uint64_t baseline)
+{
+	const struct measure *measure = part->measures.list.items;
+	uint64_t after = part->is_absolute ? measure->duration_ns : measure->total;
+	uint64_t before =
+		part->is_absolute ? measure->baseline_duration_ns : measure->baseline_total;
+
+	return after && before ? scale_rounded(baseline, after, before) : baseline;
 }
 
 void named_profile_free(struct named_profile *named)
@@ -277,6 +311,7 @@ void named_profile_free(struct named_profile *named)
 		VEC_FREE(&named->storage->sample_durations);
 	}
 	durations_free(named->durations, named->stacks.count);
+	measures_clear(&named->measures);
 	free(named->storage);
 	VEC_FREE(&named->frames);
 	VEC_FREE(&named->stacks);

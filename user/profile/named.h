@@ -8,6 +8,7 @@
 #pragma once
 
 #include "profile/frame_set.h"
+#include "profile/measures.h"
 #include "profile/stack_order.h"
 
 /*
@@ -16,13 +17,17 @@
  */
 struct named_profile {
 	named_frames frames;
-	/* Sorted name by name, so stacks that share a prefix are neighbours, the shortest first. */
+	/*
+	 * Sorted by measure and then name by name, so stacks that share a prefix are neighbours,
+	 * the shortest first.
+	 */
 	VEC(struct named_stack) stacks;
 	struct durations *durations; /* by stack; NULL in a comparison, or if no stack has any */
-	uint64_t total;
+	struct measures measures;
+	uint64_t total; /* of all measures, so it means something only where there is one */
 	const char *unit; /* "events" where the events' units differ */
 	bool has_waits; /* one of the events is off-cpu */
-	bool is_comparison;
+	bool is_comparison, is_absolute;
 	uint64_t baseline_total;
 	struct named_storage *storage;
 };
@@ -34,8 +39,11 @@ struct named_profile *named_profile_new(const struct profile *profile,
 void named_profile_free(struct named_profile *named);
 DEFINE_AUTO(struct named_profile *, named_profile_free)
 
-/* Whether the event is the first frame of the profile's stacks. */
-bool stacks_name_event(const struct profile *profile);
+/* A view of one measure alone, which lasts as long as `named` and is not freed. */
+struct named_profile named_part(const struct named_profile *named, size_t measure);
+
+/* In a comparison, an amount before as it compares with those after. `part` has one measure. */
+uint64_t scaled_baseline(const struct named_profile *part, uint64_t baseline);
 
 /* `part` of `whole`, from 0 to 100. */
 static inline double percent_of(uint64_t part, uint64_t whole)

@@ -62,6 +62,9 @@ enum location_flags {
 	LOCATION_RETURN = 1, /* a return address: its code is the byte before */
 	LOCATION_NAMED = 2, /* `function` is a symbol, and `offset` is the address's place in it */
 	LOCATION_INLINED = 4, /* an inlined frame from a file that gives each frame by itself */
+	/* No symbol, but unwind rules give the function's bounds, and `offset` is the place in it.
+	 */
+	LOCATION_BOUNDED = 8,
 };
 
 struct profile_location {

@@ -31,6 +31,15 @@ static inline uint64_t add_saturating(uint64_t a, uint64_t b)
 	return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
 
+/* `number` times a fraction, stopping at UINT64_MAX. */
+static inline uint64_t scale_rounded(uint64_t number, uint64_t numerator, uint64_t denominator)
+{
+	unsigned __int128 result =
+		((unsigned __int128)number * numerator + denominator / 2) / denominator;
+
+	return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
+}
+
 static inline bool equals(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;

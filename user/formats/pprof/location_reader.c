@@ -51,6 +51,7 @@ static void describe_ours(struct decoder *decoder, struct location_table *table,
 	location->function = decoder_string(decoder, stored->symbol);
 	location->offset = stored->offset;
 	location->flags = (stored->has_offset ? LOCATION_NAMED : 0) |
+			  (stored->is_bounded && !stored->has_offset ? LOCATION_BOUNDED : 0) |
 			  (stored->is_return ? LOCATION_RETURN : 0) |
 			  (stored->is_inlined ? LOCATION_INLINED : 0);
 	if (!stored->has_source)

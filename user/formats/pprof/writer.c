@@ -94,6 +94,7 @@ static bool put_location(struct writer *writer, location_id id)
 	message.symbol = location->function;
 	message.offset = location->offset;
 	message.has_offset = (location->flags & LOCATION_NAMED) != 0;
+	message.is_bounded = (location->flags & LOCATION_BOUNDED) != 0;
 	message.is_return = (location->flags & LOCATION_RETURN) != 0;
 	message.is_inlined = (location->flags & LOCATION_INLINED) != 0;
 	message.has_source = count > 0;

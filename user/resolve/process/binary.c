@@ -3,6 +3,7 @@
 #include "resolve/elf/debug_file.h"
 #include "resolve/elf/demangle.h"
 #include "resolve/elf/function_table.h"
+#include "resolve/unwind/cfi_image.h"
 #include "util/intern.h"
 
 #include <fcntl.h>
@@ -30,6 +31,8 @@ struct binary {
 	struct intern sites;
 	VEC(uint8_t) traits_of_site;
 	struct cfi *cfi;
+	cfi_index bounds;
+	bool bounds_were_read;
 };
 
 /* Reads all segments, since a process can make any of them executable. */
@@ -81,6 +84,8 @@ void binary_unload(struct binary *binary)
 	function_table_clear(&binary->functions);
 	intern_clear(&binary->readable_names);
 	free(TAKE(binary->readable_name_of_function));
+	VEC_FREE(&binary->bounds);
+	binary->bounds_were_read = false;
 	forget_sites(binary);
 	cfi_free(TAKE(binary->cfi));
 	binary->functions_were_read = binary->cfi_was_read = false;
@@ -239,6 +244,28 @@ const char *binary_function_at(struct binary *binary, uint64_t file_offset, uint
 		*name = readable_name(binary, function_name(table, function));
 	*offset = address - function->start;
 	return *name;
+}
+
+bool binary_unnamed_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset)
+{
+	uint64_t address;
+
+	if (!address_of(binary, file_offset, &address))
+		return false;
+	if (!binary->bounds_were_read) {
+		binary->bounds_were_read = true;
+		cfi_image_index(binary->fd, binary->machine, &binary->bounds);
+		if (!is_intact(binary))
+			VEC_FREE(&binary->bounds);
+	}
+
+	size_t before = VEC_COUNT_BEFORE(row, &binary->bounds, row->function <= address);
+	const struct cfi_index_row *row = before ? &binary->bounds.items[before - 1] : NULL;
+
+	if (!row || address - row->function >= row->length)
+		return false;
+	*offset = address - row->function;
+	return true;
 }
 
 static uint8_t read_traits(struct binary *binary, uint64_t file_offset)

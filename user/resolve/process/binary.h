@@ -32,6 +32,8 @@ void binary_unload(struct binary *binary);
 
 /* The demangled name, valid until the next call, and the offset in that function; or NULL. */
 const char *binary_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset);
+/* For code without a symbol: its offset in the function that the unwind rules put it in. */
+bool binary_unnamed_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset);
 /* enum code_site_traits. Where the code cannot be read any more, it may follow a call. */
 unsigned int binary_traits_at(struct binary *binary, uint64_t file_offset);
 enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uint64_t file_offset,

@@ -1,12 +1,13 @@
 #include "resolve/unwind/cfi_image.h"
 
 #include "resolve/elf/elf_file.h"
-#include "resolve/unwind/cfi_index.h"
 
 #include <dwarf.h>
 #include <endian.h>
 
 #define NATIVE_DATA (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
+
+#define ROW_SIZE offsetof(struct cfi_index_row, length)
 
 /* Where .eh_frame is in the program. */
 struct extent {
@@ -114,7 +115,7 @@ static char *complete(char **image, const Elf64_Ehdr *program, const struct exte
 		1, DW_EH_PE_udata8, DW_EH_PE_udata8, DW_EH_PE_udata8, frames->address, index->count,
 	};
 	size_t start = sizeof(struct image_header) + frames->size;
-	size_t rows_size = index->count * sizeof(struct cfi_index_row);
+	size_t rows_size = index->count * ROW_SIZE;
 
 	*size = start + sizeof(header) + rows_size;
 
@@ -125,32 +126,52 @@ static char *complete(char **image, const Elf64_Ehdr *program, const struct exte
 	*image = NULL;
 	write_header(whole, program, frames, *size - start);
 	memcpy(whole + start, &header, sizeof(header));
-	memcpy(whole + start + sizeof(header), index->items, rows_size);
+	for (size_t i = 0; i < index->count; i++)
+		memcpy(whole + start + sizeof(header) + i * ROW_SIZE, &index->items[i], ROW_SIZE);
 	return whole;
 }
 
-char *cfi_image_new(int fd, unsigned int elf_machine, size_t *size)
+/* Gives an image that holds only the frames so far. */
+static char *read_frames(int fd, unsigned int elf_machine, GElf_Ehdr *program,
+			 struct extent *frames, cfi_index *index)
 {
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
-	struct extent frames;
-	GElf_Ehdr program;
 
-	if (!gelf_getehdr(elf, &program) || program.e_machine != elf_machine ||
-	    program.e_ident[EI_CLASS] != ELFCLASS64 || program.e_ident[EI_DATA] != NATIVE_DATA ||
-	    !find_frames(elf, fd, &frames))
+	if (!gelf_getehdr(elf, program) || program->e_machine != elf_machine ||
+	    program->e_ident[EI_CLASS] != ELFCLASS64 || program->e_ident[EI_DATA] != NATIVE_DATA ||
+	    !find_frames(elf, fd, frames))
 		return NULL;
 
-	AUTO_FREE char *image = malloc(sizeof(struct image_header) + frames.size);
+	AUTO_FREE char *image = malloc(sizeof(struct image_header) + frames->size);
 
 	if (!image)
 		return NULL;
 
-	Elf_Data data = {.d_buf = image + sizeof(struct image_header), .d_size = frames.size};
+	Elf_Data data = {.d_buf = image + sizeof(struct image_header), .d_size = frames->size};
+
+	if (pread(fd, data.d_buf, data.d_size, (off_t)frames->offset) == (ssize_t)data.d_size &&
+	    cfi_index_build(program->e_ident, &data, frames->address, index))
+		return TAKE(image);
+	return NULL;
+}
+
+char *cfi_image_new(int fd, unsigned int elf_machine, size_t *size)
+{
+	struct extent frames;
+	GElf_Ehdr program;
 	AUTO_VEC cfi_index index = {0};
+	AUTO_FREE char *image = read_frames(fd, elf_machine, &program, &frames, &index);
 
 	/* Given an empty index, libdw would search all the entries itself. */
-	if (pread(fd, data.d_buf, data.d_size, (off_t)frames.offset) == (ssize_t)data.d_size &&
-	    cfi_index_build(program.e_ident, &data, frames.address, &index) && index.count)
-		return complete(&image, &program, &frames, &index, size);
-	return NULL;
+	return image && index.count ? complete(&image, &program, &frames, &index, size) : NULL;
+}
+
+void cfi_image_index(int fd, unsigned int elf_machine, cfi_index *index)
+{
+	struct extent frames;
+	GElf_Ehdr program;
+	AUTO_FREE char *image = read_frames(fd, elf_machine, &program, &frames, index);
+
+	if (!image)
+		VEC_FREE(index);
 }

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include "resolve/unwind/cfi_index.h"
 
 /* NULL if the file has no usable entry for that machine. The caller frees the result. */
 char *cfi_image_new(int fd, unsigned int elf_machine, size_t *size);
+/* Only the index, which says where each function starts and ends. It stays empty on failure. */
+void cfi_image_index(int fd, unsigned int elf_machine, cfi_index *index);

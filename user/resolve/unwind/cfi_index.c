@@ -190,16 +190,16 @@ static bool check_cie(const Dwarf_CIE *cie, struct common *common)
 
 /* `body` is the address of `fde->start`. */
 static bool check_fde(const Dwarf_FDE *fde, const struct common *common, uint64_t body,
-		      uint64_t *function)
+		      struct cfi_index_row *row)
 {
 	struct cursor cursor = {fde->start, fde->end};
-	uint64_t length, augmentation_size;
+	uint64_t augmentation_size;
 
-	if (!read_pointer(&cursor, common->pointer_encoding, function) ||
-	    !read_pointer(&cursor, common->pointer_encoding, &length) || !length)
+	if (!read_pointer(&cursor, common->pointer_encoding, &row->function) ||
+	    !read_pointer(&cursor, common->pointer_encoding, &row->length) || !row->length)
 		return false;
 	if (common->pointer_encoding & DW_EH_PE_pcrel)
-		*function += body;
+		row->function += body;
 	if (common->has_augmentation &&
 	    !(read_number(&cursor, &augmentation_size) && skip(&cursor, augmentation_size)))
 		return false;
@@ -248,8 +248,7 @@ bool cfi_index_build(const unsigned char ident[EI_NIDENT], Elf_Data *frames, uin
 		uint64_t body = address + (uint64_t)(entry.fde.start - (uint8_t *)frames->d_buf);
 		struct cfi_index_row row = {.entry = address + offset};
 
-		if (common && check_fde(&entry.fde, common, body, &row.function) &&
-		    !VEC_PUSH(index, row))
+		if (common && check_fde(&entry.fde, common, body, &row) && !VEC_PUSH(index, row))
 			return false;
 	}
 	VEC_SORT(index, compare_functions);

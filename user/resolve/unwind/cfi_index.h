@@ -13,9 +13,10 @@
 #define CFI_MAX_REMEMBERED_STATES 64
 #define CFI_MAX_EXPRESSION_SIZE 1024
 
-/* Laid out as a row of .eh_frame_hdr with absolute addresses. */
+/* Starts as a row of .eh_frame_hdr with absolute addresses. */
 struct cfi_index_row {
 	uint64_t function, entry;
+	uint64_t length;
 };
 
 typedef VEC(struct cfi_index_row) cfi_index;

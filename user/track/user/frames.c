@@ -73,7 +73,13 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 		.kind = backing->is_generated ? CODE_JIT : CODE_USER,
 		.flags = (frame->is_return ? LOCATION_RETURN : 0) | (function ? LOCATION_NAMED : 0),
 	};
+	uint64_t code = mapping_file_offset(&frame->mapping, frame->address - frame->is_return);
 
+	if (!function && backing->binary &&
+	    binary_unnamed_function_at(backing->binary, code, &offset)) {
+		location.offset = offset + frame->is_return;
+		location.flags |= LOCATION_BOUNDED;
+	}
 	return profile_add_location(namer->profile, &location);
 }
 
