@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 from typing import Any, Iterator
 
-from selenium.webdriver import ActionChains, Chrome, ChromeOptions
+from selenium.webdriver import ActionChains, Chrome, ChromeOptions, Keys
 from selenium.webdriver.chrome.service import Service
 from selenium.webdriver.common.by import By
 
@@ -28,13 +28,24 @@ class Browser:
     def __init__(self, driver: Any) -> None:
         self.driver = driver
 
-    def open(self, path: Path, width: int = 1280, height: int = 720, dark: bool = False) -> None:
+    def open(self, path: Path, width: int = 1280, height: int = 720, dark: bool = False,
+             state: str = "") -> None:
+        """`state` is what follows the # in the page's address."""
         scheme = {"name": "prefers-color-scheme", "value": "dark" if dark else "light"}
         self.driver.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": [scheme]})
         self.resize(width, height)
         self.requests()
         self.complaints()
-        self.driver.get(path.as_uri())
+        if state:
+            self.driver.get("about:blank")
+        self.driver.get(path.as_uri() + (f"#{state}" if state else ""))
+        self.settle()
+
+    def state(self) -> str:
+        return self.evaluate("location.hash.slice(1)")
+
+    def back(self) -> None:
+        self.driver.back()
         self.settle()
 
     def resize(self, width: int, height: int) -> None:
@@ -64,25 +75,48 @@ class Browser:
     def press(self, *keys: str) -> None:
         ActionChains(self.driver).send_keys(*keys).perform()
 
+    def press_with_shift(self, *keys: str) -> None:
+        actions = ActionChains(self.driver).key_down(Keys.SHIFT)
+        actions.send_keys(*keys).key_up(Keys.SHIFT).perform()
+
+    def box_of(self, selector: str) -> dict[str, float]:
+        return self.evaluate("document.querySelector(arguments[0]).getBoundingClientRect()",
+                             selector)
+
     def place_of(self, depth: int, across: float) -> tuple[int, int]:
         """A point in the window: in that row of the graph, and that share of the way across."""
-        canvas = self.evaluate("document.getElementById('canvas').getBoundingClientRect()")
-        hangs = self.text("[aria-pressed=true]") == "Bottom up"
+        canvas = self.box_of("#canvas")
+        hangs = self.text("#view-bottom-up[aria-pressed=true]")
         inward = (depth + 0.5) * ROW_HEIGHT
         return (round(canvas["left"] + across * canvas["width"]),
                 round(canvas["top"] + inward if hangs else canvas["bottom"] - inward))
 
-    def point_at(self, depth: int, across: float, click: bool = False) -> None:
+    def pointing_at(self, place: tuple[int, int]) -> ActionChains:
         actions = ActionChains(self.driver, duration=0)
-        actions.w3c_actions.pointer_action.move_to_location(*self.place_of(depth, across))
+        actions.w3c_actions.pointer_action.move_to_location(*place)
+        return actions
+
+    def point_at(self, depth: int, across: float, click: bool = False) -> None:
+        actions = self.pointing_at(self.place_of(depth, across))
         (actions.click() if click else actions).perform()
 
-    def colour_at(self, depth: int, across: float) -> tuple[int, ...]:
-        """The red, green, blue and opacity that the canvas has there."""
+    def drag(self, start: tuple[int, int], end: tuple[int, int], shift: bool = False) -> None:
+        if shift:
+            ActionChains(self.driver).key_down(Keys.SHIFT).perform()
+        self.pointing_at(start).click_and_hold().perform()
+        self.pointing_at(end).release().perform()
+        if shift:
+            ActionChains(self.driver).key_up(Keys.SHIFT).perform()
+
+    def pixel(self, canvas: str, place: tuple[int, int]) -> tuple[int, ...]:
+        """The red, green, blue and opacity that a canvas has at a point in the window."""
         return tuple(self.evaluate(
             "((canvas, box = canvas.getBoundingClientRect()) => [...canvas.getContext('2d')"
             ".getImageData(arguments[0] - box.left, arguments[1] - box.top, 1, 1).data])"
-            "(document.getElementById('canvas'))", *self.place_of(depth, across)))
+            "(document.querySelector(arguments[2]))", *place, canvas))
+
+    def colour_at(self, depth: int, across: float) -> tuple[int, ...]:
+        return self.pixel("#canvas", self.place_of(depth, across))
 
     def requests(self) -> list[str]:
         """The addresses asked for since the last call."""

@@ -108,6 +108,8 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 		uint64_t value = named->storage->set.naming.by_hits ? values.hits : values.weight;
 		size_t first = frames->count;
 
+		if (named->stack_of_sample)
+			named->stack_of_sample[i] = value ? named->stacks.count : NO_STACK;
 		/* Hits too short to weigh anything still count in a stack that others share. */
 		if (!value && !(is_timed && values.durations))
 			continue;
@@ -182,15 +184,32 @@ static bool gather_durations(struct named_profile *named, const size_t *places)
 	return true;
 }
 
-static bool sort_stacks(struct named_profile *named)
+/* Follows each sample's stack through the sort, and past the stacks that will be dropped. */
+static bool follow_samples(struct named_profile *named, const size_t *places, uint32_t samples)
+{
+	AUTO_FREE size_t *kept_before = calloc(named->stacks.count + 1, sizeof(*kept_before));
+
+	if (!kept_before)
+		return false;
+	for (size_t i = 0; i < named->stacks.count; i++)
+		kept_before[i + 1] = kept_before[i] + (named->stacks.items[i].value > 0);
+	for (size_t *stack = named->stack_of_sample; samples--; stack++)
+		if (*stack != NO_STACK)
+			*stack = kept_before[places[*stack]];
+	return true;
+}
+
+static bool sort_stacks(struct named_profile *named, uint32_t samples)
 {
 	size_t timed = named->storage->sample_durations.count;
-	AUTO_FREE size_t *places = timed ? calloc(timed, sizeof(*places)) : NULL;
+	bool needs_places = timed || named->stack_of_sample;
+	AUTO_FREE size_t *places =
+		needs_places ? calloc(named->stacks.count + 1, sizeof(*places)) : NULL;
 	AUTO_FREE uint32_t *ranks =
 		ranks_new(named->frames.count, order_frames, named->frames.items);
 	const uint32_t *frames = named->storage->stack_frames.items;
 
-	if (!ranks || (timed && !places))
+	if (!ranks || (needs_places && !places))
 		return false;
 	/* The array of frames has stopped growing, so pointers into it now stay valid. */
 	VEC_FOR_EACH(stack, &named->stacks) {
@@ -203,7 +222,9 @@ static bool sort_stacks(struct named_profile *named)
 	named->stacks.items = stacks_sorted(unsorted, &named->stacks.count,
 					    (struct frame_ranks){ranks, ranks}, places);
 	named->stacks.capacity = named->stacks.count;
-	return named->stacks.items && (!places || gather_durations(named, places));
+	return named->stacks.items &&
+	       (!named->stack_of_sample || follow_samples(named, places, samples)) &&
+	       (!timed || gather_durations(named, places));
 }
 
 static void find_stacks_of_measures(struct named_profile *named)
@@ -239,10 +260,15 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 		 const struct profile *baseline, const struct naming *naming)
 {
 	bool with_event = stacks_name_event(profile) || (baseline && stacks_name_event(baseline));
+	uint32_t samples = profile_sample_count(profile);
 
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)
 		return false;
+	if (!baseline && profile->timeline.windows.count &&
+	    !(named->stack_of_sample = calloc(samples + 1, sizeof(*named->stack_of_sample))))
+		return false;
+	named->by_hits = naming->by_hits;
 	named->storage->set = (struct frame_set){&named->frames, *naming,
 						 identity_for(profile, baseline, naming->rows)};
 	if (baseline && naming->unnamed_apart)
@@ -258,7 +284,8 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 	       measures_find(&named->measures, profile, baseline,
 			     (struct measuring){naming->by_hits, naming->is_absolute}) &&
 	       add_profile(named, profile, with_event, false) &&
-	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
+	       (!baseline || add_profile(named, baseline, with_event, true)) &&
+	       sort_stacks(named, samples);
 }
 
 struct named_profile *named_profile_new(const struct profile *profile,
@@ -311,6 +338,7 @@ void named_profile_free(struct named_profile *named)
 		VEC_FREE(&named->storage->sample_durations);
 	}
 	durations_free(named->durations, named->stacks.count);
+	free(named->stack_of_sample);
 	measures_clear(&named->measures);
 	free(named->storage);
 	VEC_FREE(&named->frames);

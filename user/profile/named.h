@@ -11,6 +11,8 @@
 #include "profile/measures.h"
 #include "profile/stack_order.h"
 
+#define NO_STACK SIZE_MAX
+
 /*
  * Functions of one name with different owners are different frames, except in a comparison and
  * where an input file names no owners. There, frames are matched by name.
@@ -23,11 +25,13 @@ struct named_profile {
 	 */
 	VEC(struct named_stack) stacks;
 	struct durations *durations; /* by stack; NULL in a comparison, or if no stack has any */
+	/* By sample, its stack or NO_STACK. NULL in a comparison, or without windows of time. */
+	size_t *stack_of_sample;
 	struct measures measures;
 	uint64_t total; /* of all measures, so it means something only where there is one */
 	const char *unit; /* "events" where the events' units differ */
 	bool has_waits; /* one of the events is off-cpu */
-	bool is_comparison, is_absolute;
+	bool is_comparison, is_absolute, by_hits;
 	uint64_t baseline_total;
 	struct named_storage *storage;
 };

@@ -1,7 +1,9 @@
-/* The interactive flame graph: the fixed page from page/, then the data for page/profile.js. */
+/* The interactive flame graph: the fixed page from page/, then the data for page/recording.js. */
 #include "formats/format.h"
 
 #include "formats/flame/caption.h"
+#include "formats/flame/letters.h"
+#include "formats/flame/page_timeline.h"
 #include "formats/flame/palette.h"
 #include "formats/json.h"
 #include "profile/functions.h"
@@ -9,10 +11,6 @@
 
 #include <inttypes.h>
 
-/* Numbers are written five bits a letter, lowest first, in the letters '?' to '~': never markup. */
-#define DIGIT_BITS 5
-#define DIGIT_BASE (1U << DIGIT_BITS)
-#define FIRST_DIGIT '?'
 /* Escaped, so that no string can end the element around it. */
 #define MARKUP "\"\\<>&"
 
@@ -27,12 +25,32 @@ static void write_member(FILE *out, const char *key, const char *text)
 	fputs(",\n", out);
 }
 
-static void write_caption(FILE *out, const struct caption *caption)
+static const char *json_bool(bool value)
 {
-	write_member(out, "title", caption->title);
-	write_member(out, "facts", caption->facts);
-	write_member(out, "accounts", caption->accounts);
-	fprintf(out, "\"hasGaps\":%s,\n", caption->has_gaps ? "true" : "false");
+	return value ? "true" : "false";
+}
+
+static void write_accounts(FILE *out, const char *side, const struct profile *profile)
+{
+	struct description description = profile_describe(profile);
+
+	fputc('{', out);
+	write_member(out, "side", side);
+	write_member(out, "text", description.accounts);
+	fprintf(out, "\"hasGaps\":%s}", json_bool(description.has_gaps));
+}
+
+static void write_caption(FILE *out, const struct rendering *rendering)
+{
+	write_member(out, "title", caption_of(rendering->profile, rendering->named).title);
+	write_member(out, "origin", profile_describe(rendering->profile).origin);
+	fputs("\"accounts\":[", out);
+	if (rendering->baseline) {
+		write_accounts(out, "Before: ", rendering->baseline);
+		fputc(',', out);
+	}
+	write_accounts(out, rendering->baseline ? "After: " : "", rendering->profile);
+	fputs("],\n", out);
 }
 
 static void write_swatches(FILE *out, const char *key, const struct flame_swatch *swatches,
@@ -53,54 +71,115 @@ static void write_frames(FILE *out, const struct named_profile *named)
 		json_write_string(out, frame->name, MARKUP);
 		putc_unlocked(',', out);
 		json_write_string(out, frame->owner, MARKUP);
-		fprintf(out, ",%d,\"#%06x\"]", flame_class_of(frame), flame_colour_of(frame));
+		fprintf(out, ",%d,\"#%06x\",%d]", flame_class_of(frame), flame_colour_of(frame),
+			frame->is_thread);
 	}
 	fputs("]", out);
 }
 
-/* By frame: its hits, then each figure in nanoseconds. */
-static void write_durations(FILE *out, const struct durations *by_frame, size_t count)
+/* For each frame that has hits: those, then each figure in nanoseconds. */
+static bool write_durations(FILE *out, const struct named_profile *part)
 {
-	fputs("\"durations\":[", out);
-	for (size_t i = 0; by_frame && i < count; i++) {
+	bool is_timed = part->durations && part->stacks.count;
+	struct durations *by_frame = is_timed ? functions_durations(part) : NULL;
+	const char *separator = "";
+
+	fputs("\"durations\":{", out);
+	for (size_t i = 0; by_frame && i < part->frames.count; i++) {
 		struct duration_summary summary = durations_summarise(&by_frame[i]);
 
-		fprintf(out, "%s[%" PRIu64, i ? "," : "", summary.hits);
+		if (!summary.hits)
+			continue;
+		fprintf(out, "%s\"%zu\":[%" PRIu64, separator, i, summary.hits);
 		for (enum duration_figure figure = 0; figure < DURATION_FIGURES; figure++)
 			fprintf(out, ",%" PRIu64, summary.ns[figure]);
 		fputc(']', out);
+		separator = ",";
 	}
-	fputs("],\n", out);
+	fputc('}', out);
+	if (is_timed && !by_frame)
+		return false;
+	durations_free(by_frame, part->frames.count);
+	return true;
 }
 
-static void write_description(FILE *out, const struct profile *profile,
-			      const struct named_profile *named, const struct durations *by_frame)
+static void write_unit(FILE *out, const char *unit)
 {
-	struct caption caption = caption_of(profile, named);
+	static const char *const scales[] = {
+		[SCALE_PLAIN] = "plain", [SCALE_TIME] = "time", [SCALE_BYTES] = "bytes"};
+	struct unit_kind kind = unit_kind_of(unit);
+
+	fputs("\"unit\":{", out);
+	write_member(out, "scale", scales[kind.scale]);
+	write_member(out, "one", kind.one);
+	write_member(out, "many", kind.many);
+	fprintf(out, "\"ns\":%" PRIu64 "},", kind.ns);
+}
+
+static bool write_measures(FILE *out, const struct named_profile *named)
+{
+	fputs("\"measures\":[", out);
+	for (size_t i = 0; i < named->measures.list.count; i++) {
+		const struct measure *measure = &named->measures.list.items[i];
+		struct named_profile part = named_part(named, i);
+
+		fputs(i ? ",{" : "{", out);
+		write_member(out, "name", measure->name);
+		write_unit(out, measure->unit);
+		fprintf(out, "\"cpuNs\":%" PRIu64 ",\"baselineCpuNs\":%" PRIu64 ",",
+			measure->cpu_ns, measure->baseline_cpu_ns);
+		fprintf(out, "\"firstStack\":%zu,\"endStack\":%zu,", measure->first_stack,
+			measure->first_stack + measure->stack_count);
+		if (!write_durations(out, &part))
+			return false;
+		fputc('}', out);
+	}
+	fputs("],\n", out);
+	return true;
+}
+
+static void write_timeline(FILE *out, const struct page_timeline *timeline)
+{
+	const struct time_grid *grid = &timeline->grid;
+
+	if (!timeline->letters) {
+		fputs("\"timeline\":null,\n", out);
+		return;
+	}
+	fprintf(out, "\"timeline\":{\"startUnixMs\":%" PRIu64 ",\"cellCount\":%" PRIu64 ",",
+		(uint64_t)(grid->start_unix_ns / NS_PER_MS), time_grid_slots(grid));
+	fprintf(out, "\"cellMs\":%" PRIu64 ",\"finestMs\":%" PRIu64 ",",
+		(uint64_t)(grid->slot_ns / NS_PER_MS), (uint64_t)(grid->finest_ns / NS_PER_MS));
+	fprintf(out, "\"runCount\":%zu,\"hasWholeWindows\":%s},\n", timeline->run_count,
+		json_bool(grid->has_whole_windows));
+}
+
+static bool write_description(FILE *out, const struct rendering *rendering,
+			      const struct page_timeline *timeline)
+{
+	const struct named_profile *named = rendering->named;
+	const struct measure *any = named->measures.list.items;
 	size_t stack_frames = 0;
 
 	VEC_FOR_EACH(stack, &named->stacks)
 		stack_frames += stack->depth;
 
 	fputs("<script type=\"application/json\" id=\"description\">{\n", out);
-	write_caption(out, &caption);
-	write_member(out, "unit", named->unit);
-	fprintf(out,
-		"\"isComparison\":%s,\"stackCount\":%zu,\"stackFrames\":%zu,\"labelClass\":%d,\n",
-		named->is_comparison ? "true" : "false", named->stacks.count, stack_frames,
-		FLAME_LABEL);
+	write_caption(out, rendering);
+	fprintf(out, "\"isComparison\":%s,\"isAbsolute\":%s,", json_bool(named->is_comparison),
+		json_bool(named->is_absolute));
+	fprintf(out, "\"durationNs\":%" PRIu64 ",\"baselineDurationNs\":%" PRIu64 ",\n",
+		any->duration_ns, any->baseline_duration_ns);
+	fprintf(out, "\"stackCount\":%zu,\"stackFrames\":%zu,\"labelClass\":%d,\n",
+		named->stacks.count, stack_frames, FLAME_LABEL);
 	write_swatches(out, "classes", flame_classes, FLAME_CLASS_COUNT);
 	write_swatches(out, "changes", flame_changes, FLAME_CHANGE_STEPS);
-	write_durations(out, by_frame, named->frames.count);
+	write_timeline(out, timeline);
+	if (!write_measures(out, named))
+		return false;
 	write_frames(out, named);
 	fputs("}</script>\n", out);
-}
-
-static void write_number(FILE *out, uint64_t number)
-{
-	for (; number >= DIGIT_BASE; number >>= DIGIT_BITS)
-		putc_unlocked((int)(FIRST_DIGIT + DIGIT_BASE + number % DIGIT_BASE), out);
-	putc_unlocked((int)(FIRST_DIGIT + number), out);
+	return true;
 }
 
 static uint32_t shared_depth(const struct named_stack *a, const struct named_stack *b)
@@ -112,35 +191,53 @@ static uint32_t shared_depth(const struct named_stack *a, const struct named_sta
 	return depth;
 }
 
-/* Each stack: the frames kept from the one before, the number added, those, and its weights. */
-static void write_stacks(FILE *out, const struct named_profile *named)
+/* Where the reader chooses an event, it is no frame: a search for its name would match all. */
+static bool starts_with_choice(const struct named_profile *named, const struct named_profile *part)
 {
-	fputs("<script type=\"text/plain\" id=\"stacks\">", out);
-	VEC_FOR_EACH(stack, &named->stacks) {
-		uint32_t kept = stack == named->stacks.items ? 0 : shared_depth(stack - 1, stack);
+	const struct named_stack *stacks = part->stacks.items;
 
-		write_number(out, kept);
-		write_number(out, stack->depth - kept);
+	return named->measures.list.count > 1 && part->stacks.count &&
+	       stacks[0].frames[0] == stacks[part->stacks.count - 1].frames[0];
+}
+
+/* Each stack: the frames kept from the one before, the number added, those, and its weights. */
+static void write_stacks(FILE *out, const struct named_profile *part, uint32_t first_frame)
+{
+	VEC_FOR_EACH(stack, &part->stacks) {
+		uint32_t kept =
+			stack == part->stacks.items ? first_frame : shared_depth(stack - 1, stack);
+
+		write_letters(out, kept - first_frame);
+		write_letters(out, stack->depth - kept);
 		for (uint32_t i = kept; i < stack->depth; i++)
-			write_number(out, stack->frames[i]);
-		write_number(out, stack->value);
-		if (named->is_comparison)
-			write_number(out, stack->baseline);
+			write_letters(out, stack->frames[i]);
+		write_letters(out, stack->value);
+		if (part->is_comparison)
+			write_letters(out, stack->baseline);
 	}
-	fputs("</script>\n", out);
 }
 
 bool flame_html_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
 	const struct named_profile *named = rendering->named;
-	struct durations *by_frame = named->durations ? functions_durations(named) : NULL;
+	struct page_timeline timeline;
 
-	if (named->durations && !by_frame)
+	if (!page_timeline_make(&timeline, rendering))
 		return error_no_memory(err);
+
+	AUTO_FREE char *timeline_letters = timeline.letters;
+
 	fwrite(page, 1, sizeof(page), out);
-	write_description(out, rendering->profile, named, by_frame);
-	durations_free(by_frame, named->frames.count);
-	write_stacks(out, named);
-	fputs("</body>\n</html>\n", out);
+	if (!write_description(out, rendering, &timeline))
+		return error_no_memory(err);
+	fputs("<script type=\"text/plain\" id=\"stacks\">", out);
+	for (size_t i = 0; i < named->measures.list.count; i++) {
+		struct named_profile part = named_part(named, i);
+
+		write_stacks(out, &part, starts_with_choice(named, &part));
+	}
+	if (timeline_letters)
+		fwrite(timeline_letters, 1, timeline.size, out);
+	fputs("</script>\n</body>\n</html>\n", out);
 	return true;
 }

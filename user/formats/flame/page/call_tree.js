@@ -3,9 +3,13 @@
 // A node is a run of `order`, a list of stacks. Finding its children regroups that run by the next
 // frame, so the same code serves a tree read from the roots, from the leaves, or from one function.
 
+import { counted } from "./numbers.js";
+
 /** @import { Profile } from "./profile.js" */
 
 export const NO_FRAME = -1;
+/** In the page's address, a bundle is this mark and the number of siblings that it leaves out. */
+const BUNDLE_MARK = "~";
 
 export class TreeNode {
   /**
@@ -34,6 +38,24 @@ export class TreeNode {
   }
 }
 
+/** Stands for the lightest children of one node, where they are too narrow to draw. */
+export class Bundle extends TreeNode {
+  /**
+   * @param {TreeNode} parent
+   * @param {TreeNode[]} members
+   */
+  constructor(parent, members) {
+    super(parent, NO_FRAME);
+    this.children = members;
+    this.leftOut = (parent.children?.length ?? 0) - members.length;
+    for (const member of members) {
+      this.count += member.count;
+      this.value += member.value;
+      this.baseline += member.baseline;
+    }
+  }
+}
+
 export class CallTree {
   /**
    * @param {Profile} profile
@@ -42,25 +64,26 @@ export class CallTree {
    */
   constructor(profile, isBottomUp, focus) {
     this.profile = profile;
+    this.recording = profile.recording;
     this.isBottomUp = isBottomUp;
     this.focus = focus;
     this.step = isBottomUp ? -1 : 1;
-    /** For each stack, the place in `profile.stackFrames` that the root stands for. */
-    this.origins = new Int32Array(profile.stackCount);
-    this.order = new Int32Array(profile.stackCount);
+    /** For each stack, the place in `recording.stackFrames` that the root stands for. */
+    this.origins = new Int32Array(this.recording.stackCount);
+    this.order = new Int32Array(profile.stacks.length);
     this.root = new TreeNode(null, focus);
-    for (let stack = 0; stack < profile.stackCount; stack++) this.plant(stack);
+    for (const stack of profile.stacks) this.plant(stack);
 
     // Scratch space for childrenOf().
     this.regrouped = new Int32Array(this.root.count);
     this.nextFrames = new Int32Array(this.root.count);
     /** @type {(TreeNode | null)[]} By frame, from NO_FRAME up. */
-    this.groups = new Array(profile.frames.length + 1).fill(null);
+    this.groups = new Array(this.recording.frames.length + 1).fill(null);
   }
 
   /** @param {number} stack */
   plant(stack) {
-    const { starts, stackFrames } = this.profile;
+    const { starts, stackFrames } = this.recording;
     let origin = this.isBottomUp ? starts[stack + 1] : starts[stack] - 1;
     if (this.focus !== NO_FRAME) {
       do {
@@ -73,8 +96,14 @@ export class CallTree {
     this.profile.addWeight(this.root, stack);
   }
 
-  /** @param {TreeNode} node */
+  /**
+   * @param {TreeNode} node
+   * @returns {Int32Array}
+   */
   stacksOf(node) {
+    if (node instanceof Bundle) {
+      return Int32Array.from(node.children.flatMap((member) => [...this.stacksOf(member)]));
+    }
     return this.order.subarray(node.first, node.first + node.count);
   }
 
@@ -86,7 +115,7 @@ export class CallTree {
     const self = { value: 0, baseline: 0 };
     for (const stack of this.stacksOf(node)) {
       const place = this.origins[stack] + node.depth * this.step;
-      if (place === this.profile.starts[stack + 1] - 1) this.profile.addWeight(self, stack);
+      if (place === this.recording.starts[stack + 1] - 1) this.profile.addWeight(self, stack);
     }
     return self;
   }
@@ -100,11 +129,17 @@ export class CallTree {
       const groups = this.weighGroups(node);
       this.regroup(node, groups);
       node.children = groups.filter((group) => group.frame !== NO_FRAME);
-      if (this.isBottomUp || this.focus !== NO_FRAME) {
-        node.children.sort((a, b) => this.profile.size(b) - this.profile.size(a));
-      }
+      if (this.isBottomUp || this.focus !== NO_FRAME) node.children = this.ranked(node.children);
     }
     return node.children;
+  }
+
+  /**
+   * The heaviest first.
+   * @param {TreeNode[]} nodes
+   */
+  ranked(nodes) {
+    return [...nodes].sort((a, b) => this.profile.size(b) - this.profile.size(a));
   }
 
   /**
@@ -113,7 +148,7 @@ export class CallTree {
    */
   weighGroups(node) {
     const { profile, order, origins, groups, nextFrames } = this;
-    const { starts, stackFrames } = profile;
+    const { starts, stackFrames } = this.recording;
     const offset = (node.depth + 1) * this.step;
     const found = [];
     for (let i = node.first; i < node.first + node.count; i++) {
@@ -148,7 +183,36 @@ export class CallTree {
 
   /** @param {TreeNode} node */
   nameOf(node) {
-    return node.frame === NO_FRAME ? "all" : this.profile.frames[node.frame].name;
+    if (node instanceof Bundle) return counted(node.children.length, "narrow frame");
+    return node.frame === NO_FRAME ? "all" : this.recording.frames[node.frame].name;
+  }
+
+  /**
+   * The way from the root to a node, for the page's address.
+   * @param {TreeNode} node
+   */
+  keysOf(node) {
+    return node.path().slice(1).map((step) =>
+      step instanceof Bundle ? BUNDLE_MARK + step.leftOut : this.recording.frames[step.frame].key);
+  }
+
+  /**
+   * The node that keysOf() described, or as much of the way to it as this tree has.
+   * @param {string[]} keys
+   */
+  find(keys) {
+    let node = this.root;
+    for (const key of keys) {
+      const children = this.childrenOf(node);
+      const child = children.find(({ frame }) => this.recording.frames[frame].key === key);
+      if (!child) {
+        const leftOut = key.startsWith(BUNDLE_MARK) ? Number(key.slice(1)) : NaN;
+        return leftOut < children.length ? new Bundle(node, this.ranked(children).slice(leftOut))
+          : node;
+      }
+      node = child;
+    }
+    return node;
   }
 
   /**

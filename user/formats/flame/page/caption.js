@@ -1,46 +1,89 @@
-// The parts of the page that never change: the header and the legend.
+// What stands around the views: the header and the legend.
 
+import { cores, duration } from "./amounts.js";
 import { byId, make, swatch } from "./dom.js";
-import { percent } from "./numbers.js";
+import { percent, share } from "./numbers.js";
 
 /** @import { Profile } from "./profile.js" */
+/** @import { Description } from "./recording.js" */
+
+/** Runs of one --duration differ by less. */
+const SAME_DURATION = 0.02;
+
+/** @param {Description} about */
+export function showHeading({ title, accounts }) {
+  document.title = byId("title").textContent = byId("title").title = title;
+  showAccounts(accounts);
+}
+
+/** @param {Description["accounts"]} accounts */
+export function showAccounts(accounts) {
+  byId("accounts").replaceChildren(...accounts.filter(({ text }) => text)
+    .map(({ side, text, hasGaps }) => make("li", hasGaps ? "warning" : "", side + text)));
+}
 
 /** @param {Profile} profile */
 export function showCaption(profile) {
-  const { title, facts, accounts, hasGaps, isComparison } = profile.about;
-  document.title = byId("title").textContent = byId("title").title = title;
-  byId("facts").textContent = facts;
-  showAccounts(accounts, hasGaps);
-  byId("legend").append(...(isComparison ? changeLegend(profile) : classLegend(profile)));
+  const { total, isComparison, recording } = profile;
+  const before =
+    totalOf(profile, total.baseline, profile.baselineCpuNs, profile.baselineDurationNs);
+  const after = totalOf(profile, total.value, profile.measure.cpuNs, profile.durationNs);
+  const facts = isComparison ? `${before} → ${after}; ${totalChange(profile)}` : after;
+  byId("facts").textContent = [facts, recording.about.origin].filter(Boolean).join(" · ");
+  byId("legend").replaceChildren(...(isComparison ? changeLegend(profile) : classLegend(profile)));
 }
 
 /**
- * @param {string} text
- * @param {boolean} isWarning
+ * The twin of measure_total() in measures.c.
+ * @param {Profile} profile
+ * @param {number} value
+ * @param {number} cpuNs
+ * @param {number} durationNs
  */
-export function showAccounts(text, isWarning) {
-  byId("accounts").textContent = text;
-  byId("accounts").classList.toggle("warning", isWarning);
+function totalOf(profile, value, cpuNs, durationNs) {
+  if (!value || !cpuNs) return profile.amount(value);
+  const cpu = [`${duration(value * cpuNs)} of CPU time`, cores(value * cpuNs, durationNs)]
+    .filter(Boolean).join(", ");
+  return profile.measure.unit.scale === "time" ? cpu : `${profile.amount(value)} (${cpu})`;
+}
+
+/**
+ * The twin of measure_change() in measures.c.
+ * @param {Profile} profile
+ */
+function totalChange({ total, timeScale, measure, baselineCpuNs }) {
+  if (!total.baseline) return `the total ${total.value ? "grew from" : "stayed at"} 0`;
+  const inWords = (/** @type {number} */ ratio) => {
+    const size = Math.abs(100 * (ratio - 1)).toFixed(1);
+    return Number(size) ? `${ratio > 1 ? "grew" : "shrank"} by ${size}%` : "stayed the same";
+  };
+  const rates = share(measure.cpuNs, baselineCpuNs) || 1;
+  const growth = (rates * total.value) / total.baseline;
+  const perSecond = total.value && Math.abs(timeScale - 1) > SAME_DURATION
+    ? `, and per second it ${inWords(growth / timeScale)}` : "";
+  return `the total ${rates === 1 ? "" : "CPU time "}${inWords(growth)}${perSecond}`;
 }
 
 /** @param {Profile} profile */
 function changeLegend(profile) {
-  const steps = profile.about.changes.filter(({ label }) => label);
+  const steps = profile.recording.about.changes.filter(({ label }) => label);
+  const isScaled = profile.durationNs && profile.baselineDurationNs;
+  const amounts = isScaled ? "amounts, scaled to one duration" : "amounts";
   return [
-    make("li", "", "Width is the mean of both shares"),
+    make("li", "", `Width is the mean of both ${profile.isAbsolute ? amounts : "shares"}`),
     ...steps.map(({ label, colour }) => make("li", "", swatch(colour), label)),
   ];
 }
 
 /**
- * The classes that the profile has, each with the share of the stacks that end in it.
+ * The classes that the recording has, each with the share of the stacks that end in it.
  * @param {Profile} profile
  */
 function classLegend(profile) {
-  const { about, frames, starts, stackFrames } = profile;
+  const { about, frames, starts, stackFrames } = profile.recording;
   const selves = about.classes.map(() => ({ value: 0, baseline: 0 }));
   const present = new Set(frames.map(({ classIndex }) => classIndex));
-  for (let stack = 0; stack < profile.stackCount; stack++) {
+  for (const stack of profile.stacks) {
     if (starts[stack + 1] === starts[stack]) continue;
     profile.addWeight(selves[frames[stackFrames[starts[stack + 1] - 1]].classIndex], stack);
   }

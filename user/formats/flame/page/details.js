@@ -1,13 +1,15 @@
-// The numbers of one frame: in a tooltip, and in the status line, which screen readers speak.
+// The numbers of one frame.
 
-import { NO_FRAME } from "./call_tree.js";
-import { byId, make, swatch } from "./dom.js";
-import { grouped, percent, points, share } from "./numbers.js";
+import { cores, duration } from "./amounts.js";
+import { Bundle, NO_FRAME } from "./call_tree.js";
+import { swatch } from "./dom.js";
+import { percent, points, relativeChange, share, signed } from "./numbers.js";
 import { colourOf } from "./painter.js";
+import { showStatus, showTooltip } from "./tooltip.js";
 
 /** @import { CallTree, TreeNode } from "./call_tree.js" */
-
-const POINTER_CLEARANCE = 14;
+/** @import { Profile, Weight } from "./profile.js" */
+/** @import { Figure } from "./tooltip.js" */
 
 /**
  * Bottom up, a box weighs only what reaches the running function through it.
@@ -20,29 +22,62 @@ function weightLabel(tree, node) {
 }
 
 /**
+ * @param {Profile} profile
+ * @param {Weight} weight
+ * @returns {Figure[]}
+ */
+function changeFigures(profile, weight) {
+  const [before, after] = profile.sides;
+  const expected = profile.expected(weight);
+  /** @type {Figure[]} */
+  const figures = [
+    [before, profile.amount(weight.baseline), percent(profile.before(weight))],
+    [after, profile.amount(weight.value), percent(profile.after(weight))],
+  ];
+  if (!profile.isAbsolute) {
+    return [...figures,
+      ["Change", "", `${points(profile.after(weight) - profile.before(weight))} points`]];
+  }
+  if (profile.amount(expected) !== figures[0][1]) {
+    figures.splice(1, 0, [`${before}, scaled`, profile.amount(expected), ""]);
+  }
+  return [...figures, ["Change", signed(weight.value - expected, (size) => profile.amount(size)),
+    relativeChange(expected, weight.value)]];
+}
+
+/**
+ * @param {CallTree} tree
+ * @param {TreeNode} node
+ * @returns {Figure[]}
+ */
+function weightFigures(tree, node) {
+  const { profile } = tree;
+  const cpuNs = node.value * profile.measure.cpuNs;
+  /** @type {Figure[]} */
+  const figures =
+    [[weightLabel(tree, node), profile.amount(node.value), percent(profile.after(node))]];
+  if (cpuNs) figures.push(["CPU time", duration(cpuNs), cores(cpuNs, profile.durationNs)]);
+  if (!tree.isBottomUp && node.frame !== NO_FRAME) {
+    const self = tree.selfOf(node);
+    figures.push(["Self", profile.amount(self.value), percent(profile.after(self))]);
+  }
+  return figures;
+}
+
+/**
  * @param {CallTree} tree
  * @param {TreeNode} node
  * @param {TreeNode} zoomed
- * @returns {[label: string, amount: string, share: string][]}
  */
 function figuresOf(tree, node, zoomed) {
-  const { profile } = tree;
-  const amount = (/** @type {number} */ value) => `${grouped(value)} ${profile.about.unit}`;
-  if (profile.about.isComparison) {
-    return [
-      ["Before", amount(node.baseline), percent(profile.before(node))],
-      ["After", amount(node.value), percent(profile.after(node))],
-      ["Change", "", `${points(profile.after(node) - profile.before(node))} points`],
-    ];
-  }
-  /** @type {[string, string, string][]} */
-  const figures = [[weightLabel(tree, node), amount(node.value), percent(profile.after(node))]];
-  if (!tree.isBottomUp && node.frame !== NO_FRAME) {
-    const self = tree.selfOf(node);
-    figures.push(["Self", amount(self.value), percent(profile.after(self))]);
-  }
-  if (zoomed.parent && node.depth > zoomed.depth) {
-    figures.push(["Of the zoom", "", percent(share(node.value, zoomed.value))]);
+  const { profile, root } = tree;
+  const figures = profile.isComparison ? changeFigures(profile, node) : weightFigures(tree, node);
+  const shareOf = (/** @type {Weight} */ whole) =>
+    (profile.isComparison ? `${percent(share(node.baseline, whole.baseline))} → ` : "")
+    + percent(share(node.value, whole.value));
+  if (tree.focus !== NO_FRAME && node !== root) figures.push(["Of the focus", "", shareOf(root)]);
+  if (zoomed.parent && node !== zoomed && node.depth >= zoomed.depth) {
+    figures.push(["Of the zoom", "", shareOf(zoomed)]);
   }
   return figures;
 }
@@ -51,12 +86,13 @@ function figuresOf(tree, node, zoomed) {
  * @param {CallTree} tree
  * @param {TreeNode} node
  */
-function ownerLine(tree, node) {
+function noteOf(tree, node) {
+  if (node instanceof Bundle) return ["Click to see them"];
   if (node.frame === NO_FRAME) return [];
-  const { owner, classIndex } = tree.profile.frames[node.frame];
-  const { label } = tree.profile.about.classes[classIndex];
+  const { owner, classIndex } = tree.recording.frames[node.frame];
+  const { label } = tree.recording.about.classes[classIndex];
   const saysMore = owner && owner !== label.toLowerCase();
-  return [make("p", "", swatch(colourOf(tree, node)), saysMore ? `${label} · ${owner}` : label)];
+  return [swatch(colourOf(tree, node)), saysMore ? `${label} · ${owner}` : label];
 }
 
 /**
@@ -64,11 +100,8 @@ function ownerLine(tree, node) {
  * @param {TreeNode} node
  * @param {TreeNode} zoomed
  */
-export function showStatus(tree, node, zoomed) {
-  const figures = figuresOf(tree, node, zoomed).map(([label, amount, part]) =>
-    amount ? `${label} ${amount} (${part})` : `${label} ${part}`);
-  byId("status").replaceChildren(make("b", "name", tree.nameOf(node)), " ",
-    make("span", "", figures.join(" · ")));
+export function showFrameStatus(tree, node, zoomed) {
+  showStatus(tree.nameOf(node), figuresOf(tree, node, zoomed));
 }
 
 /**
@@ -77,28 +110,6 @@ export function showStatus(tree, node, zoomed) {
  * @param {TreeNode} zoomed
  * @param {MouseEvent} pointer
  */
-export function showTooltip(tree, node, zoomed, { clientX, clientY }) {
-  const tooltip = byId("tooltip");
-  const cells = figuresOf(tree, node, zoomed).flat().map((text) => make("span", "", text));
-  tooltip.replaceChildren(make("b", "name", tree.nameOf(node)), ...ownerLine(tree, node),
-    make("div", "figures", ...cells));
-  tooltip.hidden = false;
-  const x = beside(clientX, tooltip.offsetWidth, innerWidth);
-  const y = beside(clientY, tooltip.offsetHeight, innerHeight);
-  tooltip.style.transform = `translate(${x}px, ${y}px)`;
-}
-
-export function hideTooltip() {
-  byId("tooltip").hidden = true;
-}
-
-/**
- * After the pointer if there is room, and otherwise before it.
- * @param {number} pointer
- * @param {number} size
- * @param {number} limit
- */
-function beside(pointer, size, limit) {
-  const after = pointer + POINTER_CLEARANCE;
-  return after + size < limit ? after : Math.max(0, pointer - POINTER_CLEARANCE - size);
+export function showFrameTooltip(tree, node, zoomed, pointer) {
+  showTooltip(tree.nameOf(node), noteOf(tree, node), figuresOf(tree, node, zoomed), pointer);
 }

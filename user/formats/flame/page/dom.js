@@ -28,3 +28,20 @@ export function swatch(colour) {
   element.style.background = colour;
   return element;
 }
+
+/**
+ * Clears a canvas, and gives it a size and the font of its style, which it returns.
+ * @param {CanvasRenderingContext2D} context
+ * @param {number} width
+ * @param {number} height
+ */
+export function clearCanvas(context, width, height) {
+  const { canvas } = context;
+  const style = getComputedStyle(canvas);
+  canvas.width = Math.round(width * devicePixelRatio);
+  canvas.height = Math.round(height * devicePixelRatio);
+  canvas.style.height = `${height}px`;
+  context.scale(devicePixelRatio, devicePixelRatio);
+  context.font = `${style.fontSize} ${style.fontFamily}`;
+  return style;
+}

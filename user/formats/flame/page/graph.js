@@ -1,10 +1,12 @@
 // The flame graph: what is zoomed and selected, and the part of it that is scrolled into view.
 // The canvas is only as large as the window, so the depth of the stacks costs nothing.
 
-import { hideTooltip, showStatus, showTooltip } from "./details.js";
+import { Bundle } from "./call_tree.js";
+import { showFrameStatus, showFrameTooltip } from "./details.js";
 import { byId } from "./dom.js";
 import { boxOf, layOut, neighbour } from "./layout.js";
 import { Painter, ROW_HEIGHT } from "./painter.js";
+import { hideTooltip } from "./tooltip.js";
 
 /** @import { CallTree, TreeNode } from "./call_tree.js" */
 /** @import { Box } from "./layout.js" */
@@ -29,6 +31,8 @@ export class Graph {
     this.rows = [];
     this.width = 0;
     this.height = 0;
+    /** How far the graph is scrolled from its root, which a resize must keep. */
+    this.scrolled = 0;
     this.listen(onClick);
   }
 
@@ -39,9 +43,12 @@ export class Graph {
     canvas.addEventListener("mouseleave", hideTooltip);
     canvas.addEventListener("click", (event) => {
       const node = this.nodeAt(event);
-      if (node) onClick(node, event);
+      // The first half of a double click has zoomed, and put another frame under the pointer.
+      if (node && event.detail < 2) onClick(node, event);
     });
     this.scroller.addEventListener("scroll", () => {
+      if (this.scroller.clientHeight !== this.height) return;
+      this.scrolled = this.flipped(this.scroller.scrollTop);
       hideTooltip();
       this.paint();
     });
@@ -52,15 +59,18 @@ export class Graph {
   }
 
   /**
+   * Shows as much as fits of what `zoomed` leads to, and at least one row of what leads to it.
    * @param {CallTree} tree
    * @param {TreeNode} zoomed
    */
   show(tree, zoomed) {
-    this.selected = tree === this.tree && zoomed.parent ? zoomed : null;
+    if (zoomed !== this.zoomed) {
+      this.selected = tree === this.tree && zoomed.parent ? zoomed : null;
+      this.scrolled = Math.max(0, zoomed.depth - 1) * ROW_HEIGHT;
+    }
     this.tree = tree;
     this.zoomed = zoomed;
-    hideTooltip();
-    showStatus(tree, zoomed, zoomed);
+    showFrameStatus(tree, zoomed, zoomed);
     this.arrange();
   }
 
@@ -72,7 +82,7 @@ export class Graph {
     this.rows = layOut(tree, this.zoomed, this.width);
     if (!boxOf(this.rows, this.selected)) this.selected = null;
     this.extent.style.height = `${this.fullHeight()}px`;
-    this.scrollTo(this.zoomed);
+    scroller.scrollTop = this.flipped(this.scrolled);
     this.paint();
   }
 
@@ -81,14 +91,11 @@ export class Graph {
   }
 
   /**
-   * Shows as much as fits of what the node leads to, and at least one row of what leads to it.
-   * @param {TreeNode} node
+   * Turns a distance scrolled from the top into one from the root, and back.
+   * @param {number} distance
    */
-  scrollTo(node) {
-    const hidden = Math.min(Math.max(0, node.depth - 1) * ROW_HEIGHT,
-      this.fullHeight() - this.height);
-    this.scroller.scrollTop = this.tree.isBottomUp ? hidden
-      : this.fullHeight() - this.height - hidden;
+  flipped(distance) {
+    return this.tree.isBottomUp ? distance : this.fullHeight() - this.height - distance;
   }
 
   /**
@@ -108,7 +115,7 @@ export class Graph {
       const top = this.topOf(depth);
       if (top <= -ROW_HEIGHT || top >= this.height) return;
       for (const box of row) {
-        const isFaded = search ? !search.frameMatches[box.node.frame] : depth < this.zoomed.depth;
+        const isFaded = search ? !search.lights(tree, box.node) : depth < this.zoomed.depth;
         painter.box(tree, box, top, isFaded);
       }
     });
@@ -127,7 +134,7 @@ export class Graph {
   hover(event) {
     const node = this.nodeAt(event);
     this.painter.canvas.classList.toggle("over-frame", Boolean(node));
-    if (node) showTooltip(this.tree, node, this.zoomed, event);
+    if (node) showFrameTooltip(this.tree, node, this.zoomed, event);
     else hideTooltip();
     if (node !== this.selected) this.select(node);
   }
@@ -135,7 +142,7 @@ export class Graph {
   /** @param {TreeNode | null} node */
   select(node) {
     this.selected = node;
-    showStatus(this.tree, node ?? this.zoomed, this.zoomed);
+    showFrameStatus(this.tree, node ?? this.zoomed, this.zoomed);
     this.paint();
   }
 
@@ -145,8 +152,21 @@ export class Graph {
    */
   move({ right = 0, up = 0 }) {
     const deeper = this.tree.isBottomUp ? -up : up;
-    const node = neighbour(this.rows, this.selected ?? this.zoomed, { across: right, deeper });
-    if (!node) return;
+    const node = neighbour(this.rows, this.current(), { across: right, deeper });
+    if (node) this.reveal(node);
+  }
+
+  /** The node that the keys act on. */
+  current() {
+    const { selected, zoomed } = this;
+    return selected ?? (zoomed instanceof Bundle && zoomed.parent ? zoomed.parent : zoomed);
+  }
+
+  /**
+   * Selects a node that is drawn, and scrolls it into view.
+   * @param {TreeNode} node
+   */
+  reveal(node) {
     const top = this.topOf(node.depth);
     this.scroller.scrollTop += Math.min(top, 0) + Math.max(top + ROW_HEIGHT - this.height, 0);
     hideTooltip();

@@ -1,17 +1,18 @@
 // Starts the page.
 
-import { showAccounts, showCaption } from "./caption.js";
+import { showAccounts, showHeading } from "./caption.js";
 import { connectControls } from "./controls.js";
-import { Profile } from "./profile.js";
+import { Recording } from "./recording.js";
 import { Viewer } from "./viewer.js";
 
 try {
-  const profile = new Profile();
-  const viewer = new Viewer(profile);
-  showCaption(profile);
+  const recording = new Recording();
+  const viewer = new Viewer(recording);
+  showHeading(recording.about);
   connectControls(viewer);
-  viewer.show("top-down");
+  viewer.render();
+  viewer.takeKeyboard();
 } catch (error) {
   const cause = error instanceof Error ? error.message : error;
-  showAccounts(`Cannot show this profile: ${cause}`, true);
+  showAccounts([{ side: "", text: `Cannot show this profile: ${cause}`, hasGaps: true }]);
 }

@@ -8,6 +8,14 @@ export function grouped(number) {
 }
 
 /**
+ * @param {number} number
+ * @param {string} one
+ */
+export function counted(number, one, many = `${one}s`) {
+  return `${grouped(number)} ${number === 1 ? one : many}`;
+}
+
+/**
  * @param {number} part
  * @param {number} whole
  */
@@ -25,24 +33,28 @@ export function percent(fraction) {
 }
 
 /**
+ * A difference, with a sign unless it reads as nothing.
+ * @param {number} difference
+ * @param {(size: number) => string} format
+ */
+export function signed(difference, format) {
+  const text = format(Math.abs(difference));
+  return /[1-9]/.test(text) ? `${difference < 0 ? "−" : "+"}${text}` : text;
+}
+
+/**
  * A difference between two shares, in percentage points.
  * @param {number} difference
  */
 export function points(difference) {
-  const text = Math.abs(100 * difference).toFixed(2);
-  if (Number(text) === 0) return text;
-  return `${difference < 0 ? "−" : "+"}${text}`;
+  return signed(difference, (size) => (100 * size).toFixed(2));
 }
 
 /**
- * The twin of duration_scaled() in durations.c.
- * @param {number} nanoseconds
+ * @param {number} before
+ * @param {number} after
  */
-export function duration(nanoseconds) {
-  const units = ["ns", "µs", "ms", "s"];
-  let value = nanoseconds;
-  let unit = 0;
-  for (; value >= 999.5 && unit + 1 < units.length; unit++) value /= 1000;
-  const decimals = unit ? Number(value < 99.95) + Number(value < 9.995) : 0;
-  return `${value.toFixed(decimals)} ${units[unit]}`;
+export function relativeChange(before, after) {
+  if (!before && after) return "new";
+  return signed(share(after - before, before), (size) => `${(100 * size).toFixed(1)}%`);
 }

@@ -1,6 +1,7 @@
 // Draws boxes on a canvas.
 
-import { NO_FRAME } from "./call_tree.js";
+import { Bundle, NO_FRAME } from "./call_tree.js";
+import { clearCanvas } from "./dom.js";
 
 /** @import { CallTree, TreeNode } from "./call_tree.js" */
 /** @import { Box } from "./layout.js" */
@@ -14,6 +15,7 @@ const FEWEST_LETTERS = 3;
 const SLIVER_WIDTH = 3;
 const FRAME_INK = "#16191d";
 const FADED_OPACITY = 0.22;
+const BUNDLE_COLOUR = "#c9ced6";
 
 export class Painter {
   /** @param {HTMLCanvasElement} canvas */
@@ -31,13 +33,8 @@ export class Painter {
    * @param {number} height
    */
   begin(width, height) {
-    const { canvas, context } = this;
-    const style = getComputedStyle(canvas);
-    canvas.width = Math.round(width * devicePixelRatio);
-    canvas.height = Math.round(height * devicePixelRatio);
-    canvas.style.height = `${height}px`;
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = `${style.fontSize} ${style.fontFamily}`;
+    const { context } = this;
+    const style = clearCanvas(context, width, height);
     this.pageInk = style.getPropertyValue("--ink");
     this.fadedInk = style.getPropertyValue("--faint-ink");
     this.letterWidth = context.measureText("m").width;
@@ -88,9 +85,10 @@ export class Painter {
  * @param {TreeNode} node
  */
 export function colourOf({ profile }, node) {
-  const { isComparison, classes, labelClass } = profile.about;
-  if (isComparison) return profile.changeColour(node);
-  return (node.frame === NO_FRAME ? classes[labelClass] : profile.frames[node.frame]).colour;
+  const { about: { classes, labelClass }, frames } = profile.recording;
+  if (profile.isComparison) return profile.changeColour(node);
+  if (node instanceof Bundle) return BUNDLE_COLOUR;
+  return (node.frame === NO_FRAME ? classes[labelClass] : frames[node.frame]).colour;
 }
 
 /**

@@ -1,78 +1,62 @@
-// The profile, as flame_html.c wrote it into the page.
+// The part of the recording that every view shows: one measure, in one range of time or two.
 
-import { byId } from "./dom.js";
+import { amount } from "./amounts.js";
 import { share } from "./numbers.js";
 
+/** @import { Measure, Recording } from "./recording.js" */
+/** @import { CellRange } from "./timeline.js" */
 /**
- * @typedef {{label: string, colour: string}} Swatch
- * @typedef {{name: string, owner: string, classIndex: number, colour: string}} Frame
  * @typedef {{value: number, baseline: number}} Weight `baseline` is the value before, or 0
- *
- * @typedef {object} Description
- * @property {string} title
- * @property {string} facts
- * @property {string} accounts
- * @property {boolean} hasGaps
- * @property {string} unit
- * @property {boolean} isComparison
- * @property {number} stackCount
- * @property {number} stackFrames the depths of all stacks, added up
- * @property {number} labelClass the class of frames that are not code
- * @property {Swatch[]} classes
- * @property {Swatch[]} changes
- * @property {number[][]} durations by frame, if timed: hits, then mean, p50, p99 and maximum in ns
- * @property {[string, string, number, string][]} frames
+ * @typedef {{range: CellRange | null, baseline: CellRange | null, isAbsolute: boolean}} Choice
  */
 
-const DIGIT_BASE = 32;
-const FIRST_DIGIT = "?".charCodeAt(0);
-
-/** @param {string} text */
-function numberReader(text) {
-  let position = 0;
-  return () => {
-    for (let number = 0, scale = 1; position < text.length; scale *= DIGIT_BASE) {
-      const digit = text.charCodeAt(position++) - FIRST_DIGIT;
-      if (digit < DIGIT_BASE) return number + digit * scale;
-      number += (digit - DIGIT_BASE) * scale;
-    }
-    throw new Error("the page is cut short: some of its stacks are missing");
-  };
-}
-
 export class Profile {
-  constructor() {
-    const encoded = byId("stacks").textContent ?? "";
-    /** @type {Description} */
-    this.about = JSON.parse(byId("description").textContent ?? "");
-    /** @type {Frame[]} */
-    this.frames = this.about.frames.map(([name, owner, classIndex, colour]) => ({
-      name, owner, classIndex, colour,
-    }));
-    this.stackCount = this.about.stackCount;
-    /** Stack `i` is `stackFrames` from `starts[i]` up to `starts[i + 1]`, root first. */
-    this.starts = new Int32Array(this.stackCount + 1);
-    this.stackFrames = new Int32Array(this.about.stackFrames);
-    this.values = new Float64Array(this.stackCount);
-    this.baselines = new Float64Array(this.stackCount);
+  /**
+   * @param {Recording} recording
+   * @param {Measure} measure
+   * @param {Choice} choice
+   */
+  constructor(recording, measure, { range, baseline, isAbsolute }) {
+    const { about, timeline } = recording;
+    this.recording = recording;
+    this.measure = measure;
+    this.range = range;
+    this.baselineRange = baseline;
+    this.isComparison = about.isComparison || Boolean(baseline);
+    this.isAbsolute = this.isComparison && isAbsolute;
+    /** What the two sides of a comparison are called. */
+    this.sides = baseline ? ["Baseline", "Range"] : ["Before", "After"];
+    this.values = this.weighStacks(range) ?? recording.values;
+    this.baselines = this.weighStacks(baseline) ?? recording.baselines;
+    this.durationNs = range && timeline ? timeline.durationNs(range) : about.durationNs;
+    this.baselineDurationNs =
+      baseline && timeline ? timeline.durationNs(baseline) : about.baselineDurationNs;
+    this.baselineCpuNs = baseline ? measure.cpuNs : measure.baselineCpuNs;
+    /** Stretches the baseline to the same duration, where both are known. */
+    this.timeScale = share(this.durationNs, this.baselineDurationNs) || 1;
+
+    /** @type {number[]} Those that weigh anything. */
+    this.stacks = [];
     /** @type {Weight} */
     this.total = { value: 0, baseline: 0 };
-    this.decodeStacks(numberReader(encoded));
-  }
-
-  /** @param {() => number} next */
-  decodeStacks(next) {
-    const { starts, stackFrames } = this;
-    for (let stack = 0, end = 0; stack < this.stackCount; stack++) {
-      for (let kept = next(), from = starts[stack - 1]; kept > 0; kept--) {
-        stackFrames[end++] = stackFrames[from++];
-      }
-      for (let added = next(); added > 0; added--) stackFrames[end++] = next();
-      starts[stack + 1] = end;
-      this.values[stack] = next();
-      if (this.about.isComparison) this.baselines[stack] = next();
+    for (let stack = measure.firstStack; stack < measure.endStack; stack++) {
+      if (!this.values[stack] && !this.baselines[stack]) continue;
+      this.stacks.push(stack);
       this.addWeight(this.total, stack);
     }
+    this.baselineScale = this.isAbsolute ? this.timeScale
+      : share(this.total.value, this.total.baseline) || 1;
+  }
+
+  /** @param {CellRange | null} range */
+  weighStacks(range) {
+    const { timeline, stackCount } = this.recording;
+    if (!range || !timeline) return null;
+    const weights = new Float64Array(stackCount);
+    for (let stack = this.measure.firstStack; stack < this.measure.endStack; stack++) {
+      weights[stack] = timeline.weigh(stack, range);
+    }
+    return weights;
   }
 
   /**
@@ -82,6 +66,11 @@ export class Profile {
   addWeight(sum, stack) {
     sum.value += this.values[stack];
     sum.baseline += this.baselines[stack];
+  }
+
+  /** @param {number} value */
+  amount(value) {
+    return amount(value, this.measure.unit);
   }
 
   /** @param {Weight} weight */
@@ -95,21 +84,30 @@ export class Profile {
   }
 
   /**
-   * What a box's width is in proportion to. Both shares count, so that what is gone still shows.
+   * The baseline, scaled so that it compares with the value.
    * @param {Weight} weight
    */
-  size(weight) {
-    return this.before(weight) + this.after(weight);
+  expected(weight) {
+    return weight.baseline * this.baselineScale;
   }
 
   /**
-   * The twin of flame_change_colour() in flame_palette.c.
+   * What a box's width is in proportion to. Both sides count, so that what is gone still shows.
+   * @param {Weight} weight
+   */
+  size(weight) {
+    return this.expected(weight) + weight.value;
+  }
+
+  /**
+   * The twin of flame_change_colour() in palette.c.
    * @param {Weight} weight
    */
   changeColour(weight) {
-    const same = (this.about.changes.length - 1) / 2;
-    const change = share(this.after(weight) - this.before(weight), this.size(weight));
+    const { changes } = this.recording.about;
+    const same = (changes.length - 1) / 2;
+    const change = share(weight.value - this.expected(weight), this.size(weight));
     const steps = Math.floor(Math.sqrt(Math.abs(change)) * same);
-    return this.about.changes[same + Math.sign(change) * steps].colour;
+    return changes[same + Math.sign(change) * steps].colour;
   }
 }

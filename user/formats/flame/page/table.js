@@ -1,99 +1,17 @@
-// The sortable table of functions.
+// The sortable table of functions or of threads.
 
-import { byId, make, swatch } from "./dom.js";
-import { duration, grouped, percent, points } from "./numbers.js";
+import { NO_FRAME } from "./call_tree.js";
+import { byId, make } from "./dom.js";
+import { counted, grouped } from "./numbers.js";
+import { functionColumns, threadColumns } from "./table_columns.js";
+import { functionRows, threadRows } from "./table_rows.js";
 
-/** @import { Frame, Profile, Weight } from "./profile.js" */
+/** @import { CallTree } from "./call_tree.js" */
 /** @import { Search } from "./search.js" */
-/**
- * @typedef {{index: number, frame: Frame, colour: string, self: Weight, total: Weight}} FunctionRow
- *
- * @typedef {object} Column
- * @property {string} title
- * @property {"name" | "owner" | "number" | "share" | "change" | "duration"} kind
- * @property {(row: FunctionRow) => string | number} of
- */
+/** @import { Column } from "./table_columns.js" */
+/** @import { Row } from "./table_rows.js" */
 
 const ROWS_AT_A_TIME = 200;
-
-/**
- * A function that calls itself counts once in each stack's total.
- * @param {Profile} profile
- * @returns {FunctionRow[]}
- */
-function functionRows(profile) {
-  const { starts, stackFrames } = profile;
-  const lastCountedIn = new Int32Array(profile.frames.length).fill(-1);
-  const rows = profile.frames.map((frame, index) => ({
-    index, frame, colour: frame.colour,
-    self: { value: 0, baseline: 0 }, total: { value: 0, baseline: 0 },
-  }));
-  for (let stack = 0; stack < profile.stackCount; stack++) {
-    for (let i = starts[stack], last = starts[stack + 1] - 1; i <= last; i++) {
-      const frame = stackFrames[i];
-      if (lastCountedIn[frame] !== stack) profile.addWeight(rows[frame].total, stack);
-      if (i === last) profile.addWeight(rows[frame].self, stack);
-      lastCountedIn[frame] = stack;
-    }
-  }
-  if (profile.about.isComparison) {
-    for (const row of rows) row.colour = profile.changeColour(row.total);
-  }
-  // A thread is no function, but samples that have no frames must be listed somewhere.
-  return rows.filter(({ frame, self, total }) =>
-    profile.size(frame.classIndex === profile.about.labelClass ? self : total) > 0);
-}
-
-/**
- * @param {Profile} profile
- * @param {"self" | "total"} part
- * @param {string} title
- * @returns {Column[]}
- */
-function weightColumns(profile, part, title) {
-  const before = (/** @type {FunctionRow} */ row) => profile.before(row[part]);
-  const after = (/** @type {FunctionRow} */ row) => profile.after(row[part]);
-  return profile.about.isComparison ? [
-    { title: `${title} change`, kind: "change", of: (row) => after(row) - before(row) },
-    { title: `${title} before`, kind: "share", of: before },
-    { title: `${title} after`, kind: "share", of: after },
-  ] : [
-    { title: `${title} %`, kind: "share", of: after },
-    { title, kind: "number", of: (row) => row[part].value },
-  ];
-}
-
-/**
- * @param {Profile} profile
- * @returns {Column[]}
- */
-function durationColumns({ about: { durations } }) {
-  return (durations.length ? ["Hits", "Mean", "p50", "p99", "Max"] : []).map((title, place) => ({
-    title, kind: place ? "duration" : "number", of: ({ index }) => durations[index][place],
-  }));
-}
-
-/**
- * @param {Column} column
- * @param {FunctionRow} row
- */
-function cellOf({ kind, of }, row) {
-  const value = of(row);
-  if (typeof value === "string") {
-    return kind === "name"
-      ? make("td", kind, make("button", "", swatch(row.colour), value))
-      : make("td", kind, value);
-  }
-  if (kind === "number") return make("td", kind, grouped(value));
-  if (kind === "duration") return make("td", kind, value ? duration(value) : "");
-  if (kind === "change") {
-    const text = points(value);
-    return make("td", `${kind} ${Number(text) === 0 ? "" : value > 0 ? "grew" : "shrank"}`, text);
-  }
-  const cell = make("td", kind, percent(value), make("span", "bar"));
-  cell.style.setProperty("--share", `${100 * value}%`);
-  return cell;
-}
 
 /**
  * Names from A, and numbers from the largest.
@@ -104,75 +22,114 @@ function naturalOrder(a, b) {
   return typeof a === "string" ? Number(a > b) - Number(a < b) : Number(b) - a;
 }
 
-export class FunctionTable {
-  /**
-   * @param {Profile} profile
-   * @param {(frame: number) => void} onChoose
-   */
-  constructor(profile, onChoose) {
-    this.rows = functionRows(profile);
+export class Table {
+  /** @param {(frame: number) => void} onChoose */
+  constructor(onChoose) {
     this.onChoose = onChoose;
+    this.body = byId("rows");
+    /** @type {CallTree | null} */
+    this.tree = null;
+    this.isByThread = false;
+    /** @type {Row[]} */
+    this.rows = [];
     /** @type {Column[]} */
-    this.columns = [
-      ...weightColumns(profile, "self", "Self"),
-      ...weightColumns(profile, "total", "Total"),
-      ...durationColumns(profile),
-      { title: "Owner", kind: "owner", of: ({ frame }) => frame.owner },
-      { title: "Function", kind: "name", of: ({ frame }) => frame.name },
-    ];
-    if (!this.rows.some(({ frame }) => frame.owner)) {
-      this.columns = this.columns.filter(({ kind }) => kind !== "owner");
-    }
-    /** @type {Search | null} */
-    this.search = null;
-    /** @type {FunctionRow[]} Those that match the search, in order. */
+    this.columns = [];
+    /** @type {Row[]} Those that match the search, in order. */
     this.listed = [];
-    this.sortedBy = this.columns[0];
-    this.direction = 1;
-    this.headings = this.columns.map((column) => this.headingOf(column));
-    byId("columns").replaceChildren(...this.headings);
+    /** The column goes by its title, since columns come and go. */
+    this.order = { title: "", direction: 1 };
     byId("more").addEventListener("click", () => this.addRows());
+  }
+
+  /**
+   * Lists the stacks of a tree, so that the table follows the focus.
+   * @param {CallTree} tree
+   * @param {boolean} isByThread
+   * @param {Search | null} search
+   */
+  show(tree, isByThread, search) {
+    if (tree !== this.tree || isByThread !== this.isByThread) this.fill(tree, isByThread);
+    this.listed = this.rows.filter(({ index }) => !search || search.frameMatches[index]);
+    this.sort();
+    const count = counted(this.listed.length, isByThread ? "thread name" : "function");
+    const scope = tree.focus === NO_FRAME ? ""
+      : ` in the stacks that have ${tree.nameOf(tree.root)}, with shares of those`;
+    byId("status").replaceChildren(make("span", "",
+      `${count}${scope}. Choose one to see its ${isByThread ? "stacks" : "callers"}.`));
+  }
+
+  /**
+   * @param {CallTree} tree
+   * @param {boolean} isByThread
+   */
+  fill(tree, isByThread) {
+    const { profile, root } = tree;
+    this.tree = tree;
+    this.isByThread = isByThread;
+    this.rows = (isByThread ? threadRows : functionRows)(profile, tree.stacksOf(root));
+    this.columns = isByThread ? threadColumns(profile, root)
+      : functionColumns(profile, root, this.rows);
+    byId("columns").replaceChildren(...this.columns.map((column) => this.headingOf(column)));
   }
 
   /** @param {Column} column */
   headingOf(column) {
     const button = make("button", "", column.title);
     button.addEventListener("click", () => {
-      this.direction = column === this.sortedBy ? -this.direction : 1;
-      this.sortedBy = column;
-      this.show(this.search);
+      const current = this.sorting();
+      const direction = column === current.column ? -current.direction : 1;
+      this.order = { title: column.title, direction };
+      this.sort();
     });
     return make("th", column.kind, button);
   }
 
-  /** @param {Search | null} search */
-  show(search) {
-    const { sortedBy, direction } = this;
-    const isText = sortedBy.kind === "name" || sortedBy.kind === "owner";
-    this.search = search;
-    this.listed = this.rows.filter(({ index }) => !search || search.frameMatches[index]);
-    this.listed.sort((a, b) => direction * naturalOrder(sortedBy.of(a), sortedBy.of(b))
+  sorting() {
+    const column = this.columns.find(({ title }) => title === this.order.title);
+    return { column: column ?? this.columns[0], direction: column ? this.order.direction : 1 };
+  }
+
+  sort() {
+    const { column, direction } = this.sorting();
+    const isText = column.kind === "name" || column.kind === "owner";
+    const headings = byId("columns").children;
+    this.listed.sort((a, b) => direction * naturalOrder(column.of(a), column.of(b))
       || b.total.value - a.total.value);
-    for (const heading of this.headings) heading.removeAttribute("aria-sort");
-    this.headings[this.columns.indexOf(sortedBy)].setAttribute("aria-sort",
+    for (const heading of headings) heading.removeAttribute("aria-sort");
+    headings[this.columns.indexOf(column)].setAttribute("aria-sort",
       isText === direction > 0 ? "ascending" : "descending");
-    byId("status").replaceChildren(make("span", "",
-      `Functions: ${grouped(this.listed.length)}. Choose one to see its callers and callees.`));
-    byId("rows").replaceChildren();
+    this.body.replaceChildren();
+    byId("functions").scrollTop = 0;
     this.addRows();
   }
 
   addRows() {
-    const body = byId("rows");
+    const { body } = this;
     const shown = body.childElementCount;
     for (const row of this.listed.slice(shown, shown + ROWS_AT_A_TIME)) {
-      const line = make("tr", "", ...this.columns.map((column) => cellOf(column, row)));
-      line.title = row.frame.name;
+      const line = make("tr", "",
+        ...this.columns.map(({ kind, show }) => make("td", kind, ...show(row))));
+      line.title = [row.frame.name, row.frame.owner].filter(Boolean).join(" · ");
       line.addEventListener("click", () => this.onChoose(row.index));
       body.append(line);
     }
     const left = this.listed.length - body.childElementCount;
     byId("more").hidden = !left;
     byId("more").textContent = `Show more (${grouped(left)} left)`;
+  }
+
+  /**
+   * Moves the keyboard down by so many rows, or up, as far as there are any.
+   * @param {number} rows
+   */
+  move(rows) {
+    const { body, listed } = this;
+    const current = [...body.children].findIndex((line) => line.contains(document.activeElement));
+    const last = rows === Infinity ? body.childElementCount - 1 : listed.length - 1;
+    const wanted = Math.max(0, Math.min(current + rows, last));
+    if (wanted >= body.childElementCount) this.addRows();
+    const line = body.children[wanted];
+    line?.querySelector("button")?.focus({ preventScroll: true });
+    line?.scrollIntoView({ block: "nearest" });
   }
 }
