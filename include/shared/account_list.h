@@ -12,7 +12,7 @@
 	PER_HIT(seen, .key = "seen") \
 	USERSPACE(recorded, .key = "recorded") \
 	USERSPACE(truncated, .key = "truncated", .note = ", {n} with a truncated stack", \
-		.warning = "{n} stacks lost their outermost frames, and show [truncated]; for " \
+		.warning = "{n} stack{s} lost outermost frames, shown as [truncated]; for " \
 			"deeper user stacks use --user-unwinder dwarf with a larger " \
 			"--user-stack-size") \
 	/* A few are usual in a virtual machine. */ \
@@ -40,6 +40,8 @@
 		.warn_from = 1, .warn_above_percent = 1) \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight) \
+	/* Not 0 if some of that may be in another event's unit, so that it gives no share. */ \
+	USERSPACE(filtered_unlike) \
 	/* Idle time and other threads would have had some of them, so they are not events. */ \
 	USERSPACE(hotplug_ticks, .key = "hotplug_ticks", .is_doubt = true, \
 		.note = "; {n} clock tick{s} missed on CPUs that came online") \

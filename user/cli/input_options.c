@@ -28,6 +28,26 @@ static bool option_events(void *field, const char *value, struct error *err)
 	return option_list(field, value, option_event, err);
 }
 
+static bool choose_half(enum stack_half *field, enum stack_half half, struct error *err)
+{
+	if (*field != BOTH_HALVES && *field != half)
+		return error_usage(err, "-K and -U together leave no frames; give one of them");
+	*field = half;
+	return true;
+}
+
+static bool option_kernel_half(void *field, const char *value, struct error *err)
+{
+	(void)value;
+	return choose_half(field, KERNEL_HALF, err);
+}
+
+static bool option_user_half(void *field, const char *value, struct error *err)
+{
+	(void)value;
+	return choose_half(field, USER_HALF, err);
+}
+
 #define FIELD(name) offsetof(struct saved_options, name)
 
 static const struct option_spec input_option_specs[] = {
@@ -37,6 +57,8 @@ static const struct option_spec input_option_specs[] = {
 	 "keep only the stacks with a matching function or thread; repeatable"},
 	{"ignore", 0, "REGEX", option_pattern, FIELD(filter.ignore),
 	 "leave out the stacks with a matching function or thread; repeatable"},
+	{"kernel-only", 'K', NULL, option_kernel_half, FIELD(half), "keep only kernel frames"},
+	{"user-only", 'U', NULL, option_user_half, FIELD(half), "keep only user frames"},
 	{0},
 };
 
@@ -70,7 +92,10 @@ int saved_command_main(const struct saved_command *command, int argc, char **arg
 	struct error err;
 
 	inputs.needs_hits = outputs.naming.by_hits;
-	inputs.lines.lines |= outputs.naming.show_lines;
+	inputs.is_absolute = outputs.naming.is_absolute;
+	inputs.rows = outputs.naming.rows;
+	inputs.lines.lines |= naming_for_rows(outputs.naming).show_lines;
+	outputs.filter = &inputs.filter;
 
 	bool done = line_finder_open(&inputs.lines, &stderr_warnings, &inputs.line_finder, &err) &&
 		    command->run(&inputs, &outputs, argv + first, argc - first, &err);

@@ -20,6 +20,15 @@ static bool option_value(void *field, const char *value, struct error *err)
 	return choice >= 0;
 }
 
+static bool option_rows(void *field, const char *value, struct error *err)
+{
+	int choice = option_choice(value, row_kind_names, err);
+
+	if (choice >= 0)
+		*(enum row_kind *)field = choice;
+	return choice >= 0;
+}
+
 #define FIELD(name) offsetof(struct output_options, name)
 
 const struct option_spec output_option_specs[] = {
@@ -39,12 +48,16 @@ const struct option_spec comparison_option_specs[] = {
 	 "(table). Default: a table on a terminal, else folded stacks"},
 	{"format", 0, "html|svg|folded|table", option_format, FIELD(format),
 	 "write this format, whatever the ending"},
+	{"absolute", 0, NULL, option_flag, FIELD(naming.is_absolute),
+	 "compare amounts, not shares; BEFORE is scaled to AFTER's duration if both have one"},
 	{0},
 };
 
 const struct option_spec naming_option_specs[] = {
 	{"value", 0, "weight|hits", option_value, FIELD(naming.by_hits),
 	 "hits weighs each stack by how many events it had, not by their time or field"},
+	{"by", 0, "function|thread|module|line|offset", option_rows, FIELD(naming.rows),
+	 "what the table's rows are; it makes the table the default format. line implies --lines"},
 	{"annotate", 'a', NULL, option_flag, FIELD(naming.annotate),
 	 "mark kernel frames _[k], JIT frames _[j] and inlined ones _[i]"},
 	{"show-module", 0, NULL, option_flag, FIELD(naming.show_module),

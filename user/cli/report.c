@@ -3,6 +3,7 @@
 #include "cli/diagnostics.h"
 #include "cli/input_options.h"
 #include "profile/merge.h"
+#include "profile/unnamed.h"
 #include "util/basics.h"
 
 static const char usage[] =
@@ -14,6 +15,8 @@ static const char examples[] =
 	"  kprobe-prof report cpu.pb.gz\n"
 	"  kprobe-prof report monday/*.pb.gz -o monday.html\n"
 	"  kprobe-prof report cpu.pb.gz --focus '^ext4_' --ignore '^kworker' -o ext4.svg\n"
+	"  kprobe-prof report cpu.pb.gz --by thread\n"
+	"  kprobe-prof report cpu.pb.gz --by line --focus '^vfs_read$'\n"
 	"  perf script | stackcollapse-perf.pl | kprobe-prof report -o perf.html\n";
 
 static bool report(const struct saved_options *inputs, const struct output_options *outputs,
@@ -34,7 +37,12 @@ static bool report(const struct saved_options *inputs, const struct output_optio
 			&stderr_warnings,
 			"--stats: every count is 0, since only the pprof files that kprobe-prof "
 			"records keep accounts");
-	return profile && outputs_write(outputs, (struct delivery){profile}, &stderr_messages, err);
+	if (!profile || !outputs_write(outputs, (struct delivery){profile}, &stderr_messages, err))
+		return false;
+	/* Advice for a person; the recording gave it to any log. */
+	if (isatty(STDERR_FILENO))
+		unnamed_files_note(profile, stderr_messages.notes);
+	return true;
 }
 
 int report_main(int argc, char **argv)

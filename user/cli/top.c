@@ -6,6 +6,7 @@
 #include "cli/top/state.h"
 #include "cli/top/terminal.h"
 #include "profile/description.h"
+#include "profile/unnamed.h"
 #include "util/basics.h"
 
 #define WINDOW_NS NS_PER_SECOND
@@ -20,6 +21,7 @@ static const char usage[] =
 	"the whole run is written at the end.\n";
 
 static const char examples[] = "  kprobe-prof top\n"
+			       "  kprobe-prof top --by thread\n"
 			       "  kprobe-prof top -K -e kmem:kmalloc --weight bytes_alloc\n"
 			       "  kprobe-prof top -p 1234 -e off-cpu -o waits.html\n";
 
@@ -36,6 +38,11 @@ static bool parse_arguments(struct top_state *top, struct collect_options *optio
 		"top", usage, examples, groups, ARRAY_SIZE(groups), .operands_end_options = true};
 	int first = options_parse(&syntax, argc, argv);
 
+	if (top->outputs.naming.rows == ROWS_LINE)
+		return error_usage(err, "top has no source lines; save a .pb.gz, and give that to "
+					"'kprobe-prof report --by line'");
+	top->listing.rows = top->outputs.naming.rows;
+	top->outputs.rows_are_on_screen = true;
 	if (first == argc)
 		return true;
 	*command = argv + first;
@@ -123,6 +130,7 @@ static bool deliver(const struct top_state *top, struct error *err)
 	if (writes &&
 	    !outputs_write(&top->outputs, (struct delivery){whole}, &stderr_messages, err))
 		return false;
+	unnamed_files_note(whole, stderr_messages.notes);
 	profile_summarise(whole, &top->outputs.paths, stderr_messages.notes);
 	return true;
 }

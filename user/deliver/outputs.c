@@ -39,6 +39,7 @@ bool outputs_check(const struct output_options *options, struct error *err)
 {
 	WITH_CALLER_RIGHTS;
 	const char *stats = options->stats_path;
+	bool has_table = options->rows_are_on_screen;
 
 	for (size_t i = 0; i < path_count(options); i++) {
 		const char *path = path_at(options, i);
@@ -53,7 +54,11 @@ bool outputs_check(const struct output_options *options, struct error *err)
 			return false;
 		if (format && format->is_stored && is_terminal(path))
 			return error_set(err, NOT_FOR_A_TERMINAL);
+		has_table |= !format || format == &formats[FORMAT_TABLE];
 	}
+	if (options->naming.rows && !has_table)
+		return error_usage(err, "--by chooses the rows of the table, and no output is one; "
+					"add -o FILE.txt, or -o - without --format");
 	return !stats || atomic_file_check(stats, err);
 }
 

@@ -11,6 +11,7 @@ struct output_options {
 	const char *format;
 	const char *stats_path;
 	struct naming naming; /* its `rows` apply to the text table alone */
+	bool rows_are_on_screen; /* so no output needs to be a table */
 	const struct filter *filter; /* that chose the stacks, or NULL */
 };
 

@@ -1,7 +1,6 @@
 #include "formats/duration_table.h"
 
-#include "profile/description.h"
-#include "profile/functions.h"
+#include "formats/table_rows.h"
 #include "util/basics.h"
 
 #include <inttypes.h>
@@ -125,9 +124,7 @@ static bool write_stacks(FILE *out, const struct named_profile *named, row_list 
 		write_stack(out, named, &named->stacks.items[rows->items[i].index],
 			    on_terminal ? TERMINAL_STACK_COLUMNS : SIZE_MAX);
 	}
-	if (shown < rows->count)
-		fprintf(out, "... and %s more; -o FILE.txt lists them all\n",
-			grouped(rows->count - shown).text);
+	table_write_omitted(out, rows->count, shown);
 	return true;
 }
 

@@ -19,6 +19,28 @@ static const char *saved_profile_name(const char *path)
 	return equals(path, STANDARD_INPUT) ? "standard input" : path;
 }
 
+static bool has_threads(const struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
+		if (sample_has_thread(profile_sample(profile, i)))
+			return true;
+	return false;
+}
+
+static bool check_rows(const struct profile *profile, enum row_kind rows, const char *name,
+		       struct error *err)
+{
+	if (!profile_lacks_accounts(profile))
+		return true;
+	if (rows == ROWS_THREAD && !has_bare_names(profile) && !has_threads(profile))
+		return error_set(err, "--by thread: %s names no threads", name);
+	if (rows != ROWS_FUNCTION && rows != ROWS_THREAD && has_bare_names(profile) &&
+	    profile_mapping_count(profile) == 1)
+		return error_set(err, "--by %s: %s has only names; record with -o FILE.pb.gz",
+				 row_kind_names[rows], name);
+	return true;
+}
+
 /* `first` is the profile that this one is to go with, or NULL. */
 static struct profile *read_path(const struct saved_options *options, const char *path,
 				 const struct profile *first, struct omissions *omissions,
@@ -40,7 +62,8 @@ static struct profile *read_path(const struct saved_options *options, const char
 	AUTO(profile_free)
 	struct profile *profile = input ? profile_read(input, &reading, err) : NULL;
 
-	if (!profile ||
+	if (!profile || !check_rows(profile, options->rows, saved_profile_name(path), err) ||
+	    !halves_prepare(profile, options->half, saved_profile_name(path), err) ||
 	    !line_finder_add_to_saved(options->line_finder, profile, saved_profile_name(path), err))
 		return NULL;
 	if (!profile_has_hits(profile))
@@ -128,12 +151,17 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 static bool apply_filter(const struct saved_options *options, struct profile **profile,
 			 struct error *err)
 {
-	if (filter_is_empty(&options->filter))
-		return true;
+	if (!filter_is_empty(&options->filter)) {
+		AUTO(profile_free) struct profile *whole = *profile;
 
-	AUTO(profile_free) struct profile *whole = *profile;
+		*profile = filtered(whole, &options->filter, options->reading.warnings, err);
+	}
+	/* Afterwards, so that a function in one half can choose the stacks of the other. */
+	if (*profile && options->half != BOTH_HALVES) {
+		AUTO(profile_free) struct profile *whole = *profile;
 
-	*profile = filtered(whole, &options->filter, options->reading.warnings, err);
+		*profile = halves_keep(whole, options->half, err);
+	}
 	return *profile;
 }
 
@@ -171,6 +199,8 @@ bool saved_profiles_read_pair(const struct saved_options *options, char *const p
 				    options->reading.warnings};
 
 	/* --event may leave something out of one alone, and so make the two alike. */
+	pair.is_absolute = options->is_absolute;
+	pair.is_shown_by_hits = options->needs_hits;
 	pair.may_be_filtered = options->reading.events.count;
 	return *after && profile_pair_reconcile(&pair, err) && apply_filter(options, before, err) &&
 	       apply_filter(options, after, err);

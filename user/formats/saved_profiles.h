@@ -3,11 +3,14 @@
 
 #include "formats/format.h"
 #include "profile/filter.h"
+#include "profile/halves.h"
 #include "profile/source_lines.h"
 
 struct saved_options {
 	struct read_options reading;
-	bool needs_hits;
+	bool needs_hits, is_absolute;
+	enum row_kind rows;
+	enum stack_half half;
 	struct filter filter;
 	struct line_options lines;
 	struct line_finder *line_finder; /* opened from `lines` */

@@ -1,16 +1,16 @@
-/* The hottest functions as plain text; for a comparison, those that grew and shrank the most. */
+/* The hottest functions as plain text, in one part for each measure. */
 #include "formats/format.h"
 
+#include "formats/change_table.h"
 #include "formats/duration_table.h"
 #include "profile/description.h"
-#include "profile/functions.h"
 #include "util/basics.h"
 
-#include <math.h>
-
-/* In percentage points: anything less would be printed as 0.00. */
-#define SMALLEST_CHANGE 0.005
 #define TERMINAL_ROWS 30
+#define TERMINAL_FEWEST_ROWS 10
+/* Further parts give only their totals. */
+#define TERMINAL_PARTS 4
+#define SCALED_WIDTH 8
 
 static void write_header(FILE *out, const char *side, const struct profile *profile)
 {
@@ -23,135 +23,138 @@ static void write_header(FILE *out, const char *side, const struct profile *prof
 		fprintf(out, "%s\n", description.accounts);
 }
 
-static void write_function(FILE *out, const struct named_frame *frame)
+/* In a file the exact number comes first, for scripts. */
+static void write_total(const struct table_part *part)
 {
-	fprintf(out, "  %s", frame->name);
-	if (frame->role == ROLE_LABEL)
-		fputs("  (thread, no frames)", out);
-	if (frame->role == ROLE_INLINED)
-		fputs("  (inlined)", out);
-	if (*frame->owner && frame->kind != CODE_CORE && frame->name[0] != '[')
-		fprintf(out, "  [%s]", frame->owner);
-	fputc('\n', out);
+	const struct measure *measure = part->rendering->named->measures.list.items;
+	struct amount_text exact = amount_exact(measure->total, measure->unit);
+	struct amount_text scaled = amount_scaled(measure->total, measure->unit);
+	struct measure_text cpu = measure_cpu_time(measure);
+	const char *shown = part->rendering->on_terminal ? scaled.text : exact.text;
+
+	fprintf(part->out, "%s in all", shown);
+	if (*cpu.text || !equals(shown, scaled.text))
+		fprintf(part->out, " (%s)", *cpu.text ? cpu.text : scaled.text);
+	fputc('\n', part->out);
 }
 
-static void write_omitted(FILE *out, size_t count, size_t shown)
+static void write_rows(const struct table_part *part, const char *title,
+		       const struct function_total *rows, size_t count)
 {
-	if (count > shown)
-		fprintf(out, "... and %s more; -o FILE.txt lists them all\n",
-			grouped(count - shown).text);
-}
+	const struct named_profile *named = part->rendering->named;
+	bool is_scaled =
+		part->rendering->on_terminal && unit_kind_of(named->unit).scale != SCALE_PLAIN;
+	int width = (int)MAX(strlen(table_amount(part, named->total).text),
+			     is_scaled ? SCALED_WIDTH : strlen("TOTAL"));
 
-static void write_hottest(FILE *out, const struct named_profile *named, const function_totals *rows,
-			  size_t row_limit)
-{
-	int width = (int)MAX(strlen(grouped(named->total).text), strlen("TOTAL"));
-
-	fprintf(out, "%s %s in all\n", grouped(named->total).text, named->unit);
-	if (!rows->count)
+	if (!count)
 		return;
-	fprintf(out, "\n%7s  %*s  %7s  %*s  FUNCTION\n", "SELF%", width, "SELF", "TOTAL%", width,
+	fprintf(part->out, "\n%s%7s  %*s  %7s  %*s", title, "SELF%", width, "SELF", "TOTAL%", width,
 		"TOTAL");
-	for (size_t i = 0; i < MIN(rows->count, row_limit); i++) {
-		const struct function_total *row = &rows->items[i];
-
-		fprintf(out, "%6.2f%%  %*s  %6.2f%%  %*s", percent_of(row->self, named->total),
-			width, grouped(row->self).text, percent_of(row->total, named->total), width,
-			grouped(row->total).text);
-		write_function(out, &named->frames.items[row->frame]);
+	table_write_last_heading(part);
+	for (const struct function_total *row = rows; row < rows + MIN(count, part->row_limit);
+	     row++) {
+		fprintf(part->out, "%6.2f%%  %*s  %6.2f%%  %*s",
+			percent_of(row->self, named->total), width,
+			table_amount(part, row->self).text, percent_of(row->total, named->total),
+			width, table_amount(part, row->total).text);
+		table_write_row_name(part, row);
 	}
-	write_omitted(out, rows->count, row_limit);
+	table_write_omitted(part->out, count, part->row_limit);
 }
 
-static double change(const struct named_profile *named, uint64_t before, uint64_t after)
+/* Moves the lines or offsets of the focused functions to `focused`, and keeps the rest in order. */
+static bool take_focused(struct table_part *part, function_totals *focused)
 {
-	double points = percent_of(after, named->total) - percent_of(before, named->baseline_total);
+	const struct rendering *rendering = part->rendering;
+	size_t kept = 0;
 
-	return fabs(points) < SMALLEST_CHANGE ? 0 : points;
+	if (!rendering->filter || (rendering->rows != ROWS_LINE && rendering->rows != ROWS_OFFSET))
+		return true;
+	VEC_FOR_EACH(row, &part->rows) {
+		if (!filter_focuses_on(rendering->filter,
+				       &rendering->named->frames.items[row->frame]))
+			part->rows.items[kept++] = *row;
+		else if (!VEC_PUSH(focused, *row))
+			return false;
+	}
+	part->rows.count = kept;
+	functions_sort_by_total(focused);
+	return true;
 }
 
-/* A function's own change; for one that only calls others, the change beneath it. */
-static double leading_change(const struct named_profile *named, const struct function_total *row)
+static bool write_hottest(struct table_part *part, struct error *err)
 {
-	double self = change(named, row->baseline_self, row->self);
+	AUTO_VEC function_totals focused = {0};
 
-	return self != 0 ? self : change(named, row->baseline_total, row->total);
+	if (!take_focused(part, &focused))
+		return error_no_memory(err);
+	write_rows(part, "In the focused functions:\n", focused.items, focused.count);
+	if (focused.count && part->rendering->on_terminal)
+		part->row_limit = TERMINAL_FEWEST_ROWS;
+	write_rows(part, focused.count ? "In their callees and callers:\n" : "", part->rows.items,
+		   part->rows.count);
+	return duration_table_write(part->out, part->rendering, err);
 }
 
-static int most_changed_first(const void *left, const void *right, void *context)
+static bool write_part(FILE *out, const struct rendering *rendering, size_t row_limit,
+		       struct error *err)
 {
-	const struct function_total *a = left, *b = right;
-	const struct named_profile *named = context;
-	int order = COMPARE(fabs(change(named, b->baseline_self, b->self)),
-			    fabs(change(named, a->baseline_self, a->self)));
+	struct table_part part = {out, rendering, .row_limit = row_limit};
+	bool written = functions_rows(rendering->named, rendering->rows, &part.rows, err);
 
-	if (!order)
-		order = COMPARE(fabs(change(named, b->baseline_total, b->total)),
-				fabs(change(named, a->baseline_total, a->total)));
-	return order ? order
-		     : strcmp(named->frames.items[a->frame].name,
-			      named->frames.items[b->frame].name);
+	if (written && rendering->baseline) {
+		change_table_write_totals(&part);
+		change_table_write_rows(&part);
+	} else if (written) {
+		write_total(&part);
+		written = write_hottest(&part, err);
+	}
+	VEC_FREE(&part.rows);
+	return written;
 }
 
-static void write_shares(FILE *out, const struct named_profile *named, uint64_t before,
-			 uint64_t after)
-{
-	fprintf(out, "%+7.2f  %6.2f%%  %6.2f%%", change(named, before, after),
-		percent_of(before, named->baseline_total), percent_of(after, named->total));
-}
-
-/* Lists the rows whose change has the sign of `direction`, and counts them. */
-static size_t write_changed(FILE *out, const struct named_profile *named,
-			    const function_totals *rows, int direction, size_t row_limit)
+static void write_other_totals(FILE *out, const struct named_profile *named, size_t first)
 {
 	size_t count = 0;
 
-	VEC_FOR_EACH(row, rows) {
-		if (leading_change(named, row) * direction <= 0 || ++count > row_limit)
-			continue;
-		if (count == 1)
-			fprintf(out, "\n%s:\n%7s  %7s  %7s  %7s  %7s  %7s  FUNCTION\n",
-				direction > 0 ? "Grew" : "Shrank", "SELF", "BEFORE", "AFTER",
-				"TOTAL", "BEFORE", "AFTER");
-		write_shares(out, named, row->baseline_self, row->self);
-		fputs("  ", out);
-		write_shares(out, named, row->baseline_total, row->total);
-		write_function(out, &named->frames.items[row->frame]);
+	for (size_t i = first; i < named->measures.list.count; i++) {
+		const struct measure *measure = &named->measures.list.items[i];
+
+		if (measure->stack_count && ++count <= TERMINAL_FEWEST_ROWS)
+			fprintf(out, "%s%s: %s\n",
+				count == 1 ? "\nOther events; -e NAME or -o FILE.txt gives their "
+					     "rows:\n"
+					   : "",
+				measure->name,
+				(named->is_comparison ? measure_comparison : measure_total)(measure)
+					.text);
 	}
-	write_omitted(out, count, row_limit);
-	return count;
-}
-
-static void write_comparison(FILE *out, const struct named_profile *named, function_totals *rows,
-			     size_t row_limit)
-{
-	fprintf(out, "%s %s before, %s after; changes are in percentage points of each total\n",
-		grouped(named->baseline_total).text, named->unit, grouped(named->total).text);
-	qsort_r(rows->items, rows->count, sizeof(*rows->items), most_changed_first, (void *)named);
-
-	size_t grew = write_changed(out, named, rows, 1, row_limit / 2);
-	size_t shrank = write_changed(out, named, rows, -1, row_limit / 2);
-
-	if (!grew && !shrank)
-		fputs("\nNo function's share changed.\n", out);
+	table_write_omitted(out, count, TERMINAL_FEWEST_ROWS);
 }
 
 bool text_table_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
 	const struct named_profile *named = rendering->named;
-	size_t row_limit = rendering->on_terminal ? TERMINAL_ROWS : SIZE_MAX;
-	function_totals rows = {0};
+	size_t parts = named->measures.list.count, row_limit = SIZE_MAX;
 
-	if (!functions_hottest(named, &rows, err))
-		return false;
-	if (rendering->baseline) {
-		write_header(out, "Before: ", rendering->baseline);
-		write_header(out, "After: ", rendering->profile);
-		write_comparison(out, named, &rows, row_limit);
-	} else {
-		write_header(out, "", rendering->profile);
-		write_hottest(out, named, &rows, row_limit);
+	if (rendering->on_terminal) {
+		parts = MIN(parts, TERMINAL_PARTS);
+		row_limit = MAX(TERMINAL_ROWS / parts, TERMINAL_FEWEST_ROWS);
 	}
-	VEC_FREE(&rows);
-	return duration_table_write(out, rendering, err);
+	if (rendering->baseline)
+		write_header(out, "Before: ", rendering->baseline);
+	write_header(out, rendering->baseline ? "After: " : "", rendering->profile);
+	for (size_t i = 0; i < parts; i++) {
+		struct named_profile part = named_part(named, i);
+		struct rendering of_part = *rendering;
+
+		of_part.named = &part;
+		if (named->measures.list.count > 1)
+			fprintf(out, "\n%s: ", named->measures.list.items[i].name);
+		if (!write_part(out, &of_part, row_limit, err))
+			return false;
+	}
+	write_other_totals(out, named, parts);
+	return true;
 }

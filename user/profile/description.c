@@ -147,12 +147,18 @@ static void describe_filtering(const struct profile *profile, char *line)
 {
 	if (!profile->accounts.filtered_weight)
 		return;
+	if (profile->accounts.filtered_unlike || !profile_has_one_measure(profile)) {
+		APPEND(line, "; ", "filtered to some of its stacks");
+		return;
+	}
 
+	const char *unit =
+		profile->events.count ? profile_string(profile, profile->events.items->unit) : "";
 	uint64_t kept = profile_weight(profile);
 	uint64_t whole = add_saturating(kept, profile->accounts.filtered_weight);
 
 	APPEND(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
-	       grouped(kept).text, grouped(whole).text);
+	       amount_short(kept, unit).text, amount_short(whole, unit).text);
 }
 
 struct description profile_describe(const struct profile *profile)
@@ -191,8 +197,9 @@ void profile_warn_of_gaps(const struct profile *profile, const struct warnings *
 	VEC_FOR_EACH(loss, &accounts->losses) {
 		const char *reason = profile_string(profile, loss->reason);
 
-		warnings_add(warnings, "lost %s of %s events (%s): %s", grouped(loss->events).text,
-			     grouped(accounts->seen).text, reason, advice_for(reason));
+		warnings_add(warnings, "lost %s of %s (%s): %s", grouped(loss->events).text,
+			     amount_exact(accounts->seen, "events").text, reason,
+			     advice_for(reason));
 	}
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {
 		const struct account_kind *kind = &account_kinds[account];
@@ -207,12 +214,48 @@ void profile_warn_of_gaps(const struct profile *profile, const struct warnings *
 	}
 }
 
+/* The accounts have given the number of events, which is all that one counted event has. */
+static void describe_totals(const struct profile *profile, char *line)
+{
+	AUTO_CLEAR(measures_clear) struct measures measures = {0};
+	size_t count = measures_find(&measures, profile, NULL, (struct measuring){0})
+			       ? measures.list.count
+			       : 0;
+
+	for (size_t i = 0; i < MIN(count, EVENTS_LISTED); i++) {
+		const struct measure *measure = &measures.list.items[i];
+		struct measure_text cpu = measure_cpu_time(measure);
+
+		if (count > 1)
+			APPEND(line, "; ", "%s: %s", measure->name, measure_total(measure).text);
+		else if (*cpu.text)
+			APPEND(line, "; ", "%s", cpu.text);
+		else if (measure->total && !unit_kind_of(measure->unit).is_tally)
+			APPEND(line, "; ", "%s in all", measure_total(measure).text);
+	}
+	if (count > EVENTS_LISTED)
+		APPEND(line, "; ", "and %zu more", count - EVENTS_LISTED);
+}
+
+void profile_summarise_change(const struct profile *profile, const struct profile *baseline,
+			      struct measuring how, const struct warnings *notes)
+{
+	AUTO_CLEAR(measures_clear) struct measures measures = {0};
+	size_t count = measures_find(&measures, profile, baseline, how) ? measures.list.count : 0;
+
+	for (size_t i = 0; i < MIN(count, EVENTS_LISTED); i++)
+		warnings_add(notes, "%s%s%s", count > 1 ? measures.list.items[i].name : "",
+			     count > 1 ? ": " : "",
+			     measure_comparison(&measures.list.items[i]).text);
+}
+
 void profile_summarise(const struct profile *profile, const string_list *paths,
 		       const struct warnings *notes)
 {
 	struct description description = profile_describe(profile);
 	char written[DESCRIPTION_SIZE] = "";
 
+	describe_totals(profile, description.accounts);
 	VEC_FOR_EACH(path, paths)
 		if (!equals(*path, "-"))
 			APPEND(written, ", ", "%s%s", *written ? "" : "; wrote ", *path);

@@ -1,8 +1,7 @@
 /* What headers and the summary say about a profile, as printable text. */
 #pragma once
 
-#include "profile/amounts.h"
-#include "profile/profile.h"
+#include "profile/measures.h"
 
 #define DESCRIPTION_SIZE 1024
 
@@ -18,6 +17,9 @@ struct description {
 struct description profile_describe(const struct profile *profile);
 /* Says what is missing from a profile, and what to change. */
 void profile_warn_of_gaps(const struct profile *profile, const struct warnings *warnings);
-/* One line: the accounts, and the files among `paths` that the profile went to. */
+/* One line: the accounts, the totals, and the files among `paths` that the profile went to. */
 void profile_summarise(const struct profile *profile, const string_list *paths,
 		       const struct warnings *notes);
+/* How the total changed, for each of the first measures. */
+void profile_summarise_change(const struct profile *profile, const struct profile *baseline,
+			      struct measuring how, const struct warnings *notes);

@@ -1,6 +1,11 @@
 #include "profile/filter.h"
 
 #include "profile/named.h"
+#include "util/basics.h"
+
+#include <limits.h>
+
+#define UNNAMED_NAME_SIZE (NAME_MAX + sizeof("[]") + sizeof(struct unnamed_place))
 
 enum verdict {
 	JUDGED = 1,
@@ -23,20 +28,21 @@ bool pattern_list_add(pattern_list *list, const char *pattern, struct error *err
 	if (!VEC_RESERVE(list, list->count + 1))
 		return error_no_memory(err);
 
-	int status = regcomp(&list->items[list->count], pattern, REG_EXTENDED | REG_NOSUB);
+	int status =
+		regcomp(&list->items[list->count].expression, pattern, REG_EXTENDED | REG_NOSUB);
 
 	if (status == 0) {
-		list->count++;
+		list->items[list->count++].text = pattern;
 		return true;
 	}
-	regerror(status, &list->items[list->count], cause, sizeof(cause));
+	regerror(status, &list->items[list->count].expression, cause, sizeof(cause));
 	return error_usage(err, "'%s' is not a regular expression: %s", pattern, cause);
 }
 
 static void pattern_list_clear(pattern_list *list)
 {
 	VEC_FOR_EACH(pattern, list)
-		regfree(pattern);
+		regfree(&pattern->expression);
 	VEC_FREE(list);
 }
 
@@ -49,9 +55,37 @@ void filter_clear(struct filter *filter)
 static bool matches_any(const pattern_list *list, const char *name)
 {
 	VEC_FOR_EACH(pattern, list)
-		if (regexec(pattern, name, 0, NULL, 0) == 0)
+		if (regexec(&pattern->expression, name, 0, NULL, 0) == 0)
 			return true;
 	return false;
+}
+
+/*
+ * An unnamed function, such as [postgres]@0x4a3b20, is chosen by its name as tables print it. Other
+ * patterns do not see the number, in which "add" could match by chance.
+ */
+static bool matches_unnamed(const pattern_list *list, const char *name)
+{
+	VEC_FOR_EACH(pattern, list)
+		if (strstr(pattern->text, "@0x") &&
+		    (equals(pattern->text, name) ||
+		     !regexec(&pattern->expression, name, 0, NULL, 0)))
+			return true;
+	return false;
+}
+
+bool filter_focuses_on(const struct filter *filter, const struct named_frame *frame)
+{
+	char name[UNNAMED_NAME_SIZE];
+	const char *place = frame->is_unnamed ? strrchr(frame->name, '@') : NULL;
+
+	if (!frame->function)
+		return false;
+	if (place)
+		snprintf(name, sizeof(name), "%s%.*s", frame->function, (int)strcspn(place, "+ _"),
+			 place);
+	return matches_any(&filter->focus, frame->function) ||
+	       (place && matches_unnamed(&filter->focus, name));
 }
 
 static uint8_t judge_string(const struct judge *judge, string_id id)
@@ -66,6 +100,19 @@ static uint8_t judge_string(const struct judge *judge, string_id id)
 	return judge->of_string[id];
 }
 
+static uint8_t judge_unnamed(const struct judge *judge, location_id id)
+{
+	struct unnamed_place place = unnamed_place(judge->profile, id);
+	char name[UNNAMED_NAME_SIZE];
+
+	if (!*place.text)
+		return 0;
+	snprintf(name, sizeof(name), "%s%s",
+		 profile_string(judge->profile, shown_function(judge->profile, id)), place.text);
+	return (matches_unnamed(&judge->filter->focus, name) ? FOCUSED : 0) |
+	       (matches_unnamed(&judge->filter->ignore, name) ? IGNORED : 0);
+}
+
 static uint8_t judge_location(const struct judge *judge, location_id id)
 {
 	uint8_t *verdict = &judge->of_location[id];
@@ -76,7 +123,8 @@ static uint8_t judge_location(const struct judge *judge, location_id id)
 
 	const struct profile_line *lines = profile_lines(judge->profile, id, &count);
 
-	*verdict = JUDGED | judge_string(judge, shown_function(judge->profile, id));
+	*verdict = JUDGED | judge_string(judge, shown_function(judge->profile, id)) |
+		   judge_unnamed(judge, id);
 	for (size_t inlined = 0; inlined + 1 < count; inlined++)
 		*verdict |= judge_string(judge, lines[inlined].function);
 	return *verdict;

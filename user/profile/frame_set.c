@@ -11,6 +11,8 @@ struct frame_key {
 	uint32_t kind, role;
 };
 
+const char *const row_kind_names[] = {"function", "thread", "module", "line", "offset", NULL};
+
 void frame_set_clear(struct frame_set *set)
 {
 	intern_clear(&set->names);
@@ -204,6 +206,15 @@ static const char *label_name(struct frame_set *set, const struct profile *profi
 	if (kind->is_text)
 		return frame_set_keep(set, "[%s %s]", kind->name, profile_string(profile, value));
 	return frame_set_keep(set, "[%s %" PRId32 "]", kind->name, label_number(value));
+}
+
+bool is_label_frame(const char *name)
+{
+	for (const struct label_kind *kind = label_kinds; kind < label_kinds + LABEL_KINDS; kind++)
+		if (kind->is_frame && *name == '[' && starts_with(name + 1, kind->name) &&
+		    name[1 + strlen(kind->name)] == ' ')
+			return true;
+	return false;
 }
 
 bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,

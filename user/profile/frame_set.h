@@ -14,7 +14,11 @@ enum row_kind {
 	ROWS_MODULE,
 	ROWS_LINE,
 	ROWS_OFFSET,
+	ROW_KINDS,
 };
+
+/* As --by takes them; NULL follows the last. */
+extern const char *const row_kind_names[ROW_KINDS + 1];
 
 struct naming {
 	bool annotate; /* _[k], _[j], _[i] */
@@ -86,6 +90,9 @@ bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
 
 /* The symbol; or, where there is none, what the debug information calls the function. */
 string_id shown_function(const struct profile *profile, location_id id);
+
+/* Whether a frame of folded stacks is a label above the thread, such as [cpu 3]. */
+bool is_label_frame(const char *name);
 
 struct unnamed_place {
 	char text[sizeof("@0x0123456789abcdef")];

@@ -20,6 +20,21 @@ typedef VEC(struct function_total) function_totals;
  */
 bool functions_hottest(const struct named_profile *named, function_totals *rows, struct error *err);
 
+/* The same for any kind of row. A module's `frame` is one of its frames: see row_name(). */
+bool functions_rows(const struct named_profile *named, enum row_kind kind, function_totals *rows,
+		    struct error *err);
+/* The functions that the self of a thread's or a module's row is made of. `total` is their self. */
+bool functions_within(const struct named_profile *named, enum row_kind kind, uint32_t frame,
+		      function_totals *rows, struct error *err);
+
+static inline bool rows_are_frames(enum row_kind kind)
+{
+	return kind != ROWS_THREAD && kind != ROWS_MODULE;
+}
+
+const char *row_name(const struct named_frame *frame, enum row_kind kind);
+void functions_sort_by_total(function_totals *rows);
+
 /* `total` is the weight of the stacks that have the call, and `self` is 0. Threads are callers. */
 bool functions_callers(const struct named_profile *named, uint32_t frame, function_totals *rows,
 		       struct error *err);

@@ -8,6 +8,7 @@ struct merger {
 	const struct profile *from;
 	uint32_t *strings, *locations, *stacks, *events;
 	uint32_t cell_shift;
+	const struct profile_sample *cuts; /* or NULL */
 	VEC(location_id) frames;
 	VEC(struct profile_line) lines;
 };
@@ -98,7 +99,8 @@ static bool copy_stack(struct merger *merger, uint32_t id)
 static bool copy_samples(struct merger *merger, const bool *wanted)
 {
 	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
-		struct profile_sample sample = *profile_sample(merger->from, i);
+		struct profile_sample sample =
+			merger->cuts ? merger->cuts[i] : *profile_sample(merger->from, i);
 		struct sample_values values = profile_values(merger->from, i);
 		struct merged_cells cells;
 
@@ -199,14 +201,14 @@ static void merge_origin(struct merger *merger)
 	ours->duration_ns = add_saturating(ours->duration_ns, theirs.duration_ns);
 }
 
-bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
-		   struct error *err)
+static bool merge(struct profile *into, const struct profile *from, const bool *wanted,
+		  const struct profile_sample *cuts, struct error *err)
 {
 	AUTO_FREE uint32_t *strings = calloc(intern_count(&from->strings), sizeof(*strings));
 	AUTO_FREE uint32_t *locations = calloc(profile_location_count(from), sizeof(*locations));
 	AUTO_FREE uint32_t *stacks = calloc(intern_count(&from->stacks), sizeof(*stacks));
 	AUTO_FREE uint32_t *events = calloc(from->events.count + 1, sizeof(*events));
-	struct merger merger = {into, from, strings, locations, stacks, events};
+	struct merger merger = {into, from, strings, locations, stacks, events, .cuts = cuts};
 
 	if (!strings || !locations || !stacks || !events ||
 	    !timeline_merge_windows(into, from, &merger.cell_shift))
@@ -223,6 +225,18 @@ bool profile_merge(struct profile *into, const struct profile *from, const bool 
 	VEC_FREE(&merger.frames);
 	VEC_FREE(&merger.lines);
 	return copied ? profile_check(into, err) : error_no_memory(err);
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
+		   struct error *err)
+{
+	return merge(into, from, wanted, NULL, err);
+}
+
+bool profile_merge_cut(struct profile *into, const struct profile *from,
+		       const struct profile_sample *cuts, struct error *err)
+{
+	return merge(into, from, NULL, cuts, err);
 }
 
 static bool had_stacks(const struct profile *profile)
@@ -250,7 +264,8 @@ bool profile_forget_accounts(struct profile *profile)
 		window->accounts = (struct profile_accounts){0};
 	}
 	VEC_FREE(&accounts->losses);
-	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight};
+	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight,
+					      .filtered_unlike = accounts->filtered_unlike};
 	return had_any;
 }
 

@@ -9,6 +9,9 @@
  */
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
 		   struct error *err);
+/* Adds all the samples, each with its entry in `cuts`, which has other stacks, in its place. */
+bool profile_merge_cut(struct profile *into, const struct profile *from,
+		       const struct profile_sample *cuts, struct error *err);
 
 /* Adds a location with its lines, and never changes the lines of a different one. */
 location_id profile_merge_location(struct profile *profile, struct profile_location location,

@@ -1,6 +1,7 @@
 #include "session/recording.h"
 
 #include "profile/description.h"
+#include "profile/unnamed.h"
 
 #define PROGRESS_INTERVAL_NS NS_PER_SECOND
 
@@ -9,7 +10,8 @@ bool recording_open(struct recording *recording, struct error *err)
 	const struct messages *messages = recording->files.messages = recording->messages;
 
 	recording->files.options.only_named_files = recording->push_options.url;
-	recording->line_options.lines |= recording->files.options.naming.show_lines;
+	recording->line_options.lines |=
+		naming_for_rows(recording->files.options.naming).show_lines;
 	return window_files_open(&recording->files, err) &&
 	       push_open(&recording->push_options, messages, &recording->push, err) &&
 	       line_finder_open(&recording->line_options, messages->warnings,
@@ -40,9 +42,9 @@ static enum session_state collect(struct recording *recording, bool shows_progre
 
 		if (shows_progress)
 			warnings_add(recording->messages->progress,
-				     "%.0f s, %s events, %s lost; Ctrl-C ends the run",
+				     "%.0f s, %s, %s lost; Ctrl-C ends the run",
 				     (double)(now - recording->start_ns) / (double)NS_PER_SECOND,
-				     grouped(so_far->accounts.seen).text,
+				     amount_exact(so_far->accounts.seen, "events").text,
 				     grouped(profile_lost_events(so_far)).text);
 		state = session_run(recording->session,
 				    shows_progress ? MIN(end, now + PROGRESS_INTERVAL_NS) : end, -1,
@@ -66,6 +68,9 @@ static bool deliver_window(struct recording *recording, struct error *err)
 	bool written = window_files_write(files, profile, err);
 
 	profile_warn_of_gaps(profile, recording->messages->warnings);
+	if (!recording->has_named_stripped_files)
+		recording->has_named_stripped_files =
+			unnamed_files_note(profile, recording->messages->notes);
 	if (written || err->kind == ERROR_READER_LEFT) {
 		profile_summarise(profile, &files->current.paths, recording->messages->notes);
 		return written;

@@ -18,6 +18,7 @@ struct recording {
 	struct session *session;
 	uint64_t start_ns;
 	size_t windows, unwritten;
+	bool has_named_stripped_files; /* once is enough for a run of many windows */
 };
 
 /* Before the session exists: finds what is wrong with the options while no work can be lost. */

@@ -2,6 +2,7 @@
 #include "cli/diagnostics.h"
 #include "cli/top/state.h"
 #include "cli/top/terminal.h"
+#include "formats/format.h"
 #include "util/basics.h"
 
 #define CONTROL(letter) ((letter) - 'A' + 1)
@@ -38,7 +39,12 @@ static bool write_shown(const struct top_state *top, struct error *err)
 {
 	const char *path = top->save_path;
 	struct output_options outputs = {.paths = {&path, 1}, .naming = top->outputs.naming};
+	const struct format *format;
 
+	if (!format_choose(NULL, path, &format, err))
+		return false;
+	/* A table gets the rows that are on the screen. */
+	outputs.naming.rows = format == &formats[FORMAT_TABLE] ? top->listing.rows : ROWS_FUNCTION;
 	if (equals(path, "-"))
 		return error_set(err, "standard output is this screen; give a file's name");
 	return outputs_check(&outputs, err) &&
@@ -90,7 +96,9 @@ static bool type_filter(struct top_state *top, int key, struct error *err)
 
 static void switch_pane(struct listing *listing, int steps)
 {
-	listing->active = (listing->active + steps) % PANE_COUNT;
+	do
+		listing->active = (listing->active + steps) % PANE_COUNT;
+	while (listing->active == PANE_CALLERS && !rows_are_frames(listing->rows));
 	listing->has_chosen = true;
 }
 
@@ -129,6 +137,10 @@ static bool navigate(struct listing *listing, int key, struct error *err)
 	case 't':
 		listing->by_total = !listing->by_total;
 		return listing_rearrange(listing, err);
+	case 'b':
+		return listing_next_rows(listing, err);
+	case 'e':
+		return listing_next_measure(listing, err);
 	case ESCAPE:
 		listing->active = PANE_FUNCTIONS;
 		listing->has_chosen = false;

@@ -8,7 +8,7 @@
 enum pane_id {
 	PANE_FUNCTIONS,
 	PANE_CALLERS, /* of the function at the cursor of PANE_FUNCTIONS */
-	PANE_CALLEES,
+	PANE_CALLEES, /* or the functions of a thread or module, which have no callers */
 	PANE_COUNT,
 };
 
@@ -21,7 +21,11 @@ struct pane {
 /* All zeroes is one that has no profile yet. */
 struct listing {
 	struct profile *profile;
-	struct named_profile *named;
+	struct named_profile *whole;
+	struct named_profile part; /* the measure that is shown */
+	size_t measure;
+	char chosen_measure[MEASURE_NAME_SIZE]; /* empty follows the first */
+	enum row_kind rows;
 	struct durations *durations; /* by frame; NULL unless an event is timed */
 	struct pane panes[PANE_COUNT];
 	enum pane_id active;
@@ -38,6 +42,10 @@ bool listing_show(struct listing *listing, struct profile *profile, const struct
 		  struct error *err);
 /* Call this after changing `by_total` or `filter`. */
 bool listing_rearrange(struct listing *listing, struct error *err);
+/* Goes from functions to threads, to modules, and back. */
+bool listing_next_rows(struct listing *listing, struct error *err);
+bool listing_next_measure(struct listing *listing, struct error *err);
+enum row_kind rows_after(enum row_kind rows);
 
 /* Moves the active pane's cursor, stopping at either end. */
 bool listing_move(struct listing *listing, long rows, struct error *err);

@@ -10,6 +10,7 @@
 #define BAR_COLUMNS 10
 #define GAP 2
 #define OWNER_COLUMNS 22
+#define AMOUNT_COLUMNS 13
 #define FIGURE_COLUMNS 8
 #define HITS_COLUMNS 10
 #define DURATION_COLUMNS (HITS_COLUMNS + DURATION_FIGURES * FIGURE_COLUMNS + 1)
@@ -55,24 +56,30 @@ static void write_share(uint64_t part, uint64_t whole, attr_t style)
 
 /* Where each part of a function's row starts. One that has no room starts where the next does. */
 struct columns {
-	int bar, durations, name, owner;
+	int bar, durations, amount, name, owner;
 };
 
 static struct columns columns_for(const struct listing *listing, int width)
 {
-	int durations = listing->durations && width >= COLUMNS_FOR_DURATIONS ? DURATION_COLUMNS : 0;
+	int durations = listing->durations && rows_are_frames(listing->rows) &&
+					width >= COLUMNS_FOR_DURATIONS
+				? DURATION_COLUMNS
+				: 0;
 	int rest = width - durations;
 	struct columns at = {.bar = 2 * SHARE_COLUMNS + 1};
 
 	at.durations = at.bar + (rest >= COLUMNS_FOR_BAR ? BAR_COLUMNS + 1 : 0);
-	at.name = at.durations + durations;
-	at.owner = width - (rest >= COLUMNS_FOR_OWNER ? MIN(OWNER_COLUMNS, rest / 5) : 0);
+	at.amount = at.durations + durations;
+	at.name = at.amount + (rows_are_frames(listing->rows) ? 0 : AMOUNT_COLUMNS);
+	at.owner = width - (rest >= COLUMNS_FOR_OWNER && rows_are_frames(listing->rows)
+				    ? MIN(OWNER_COLUMNS, rest / 5)
+				    : 0);
 	return at;
 }
 
 static void write_cell(const char *text, int width, attr_t style)
 {
-	char cell[sizeof(struct grouped_number) + 1];
+	char cell[sizeof(struct amount_text) + 1];
 
 	snprintf(cell, sizeof(cell), "%*s ", width - 1, text);
 	terminal_write(cell, (int)sizeof(cell), style);
@@ -99,21 +106,24 @@ static void write_duration_headings(void)
 static void draw_function(const struct listing *listing, const struct function_total *row,
 			  struct area line, attr_t highlight)
 {
-	const struct named_frame *frame = &listing->named->frames.items[row->frame];
+	const struct named_frame *frame = &listing->part.frames.items[row->frame];
 	const struct function_total *first = listing->panes[PANE_FUNCTIONS].rows.items;
 	struct columns at = columns_for(listing, line.width);
 	double of_first = listing->by_total ? percent_of(row->total, first->total)
 					    : percent_of(row->self, first->self);
 
-	write_share(row->self, listing->named->total, highlight);
+	write_share(row->self, listing->part.total, highlight);
 	if (move(line.top, SHARE_COLUMNS) == OK)
-		write_share(row->total, listing->named->total, highlight);
+		write_share(row->total, listing->part.total, highlight);
 	if (at.bar < at.durations && move(line.top, at.bar) == OK)
 		terminal_write_bar(of_first, BAR_COLUMNS, accent_of(frame, highlight));
-	if (at.durations < at.name && move(line.top, at.durations) == OK)
+	if (at.durations < at.amount && move(line.top, at.durations) == OK)
 		write_durations(&listing->durations[row->frame], highlight);
+	if (at.amount < at.name && move(line.top, at.amount) == OK)
+		write_cell(amount_short(row->self, listing->part.unit).text, AMOUNT_COLUMNS - 1,
+			   highlight);
 	if (move(line.top, at.name) == OK)
-		terminal_write(frame->name, at.owner - at.name - 1, highlight);
+		terminal_write(row_name(frame, listing->rows), at.owner - at.name - 1, highlight);
 	if (move(line.top, at.owner) == OK)
 		terminal_write(owner_of(frame), line.width, accent_of(frame, highlight));
 }
@@ -121,10 +131,12 @@ static void draw_function(const struct listing *listing, const struct function_t
 static void draw_call(const struct listing *listing, const struct function_total *row,
 		      struct area line, attr_t highlight)
 {
-	const struct named_frame *frame = &listing->named->frames.items[row->frame];
+	const struct named_frame *frame = &listing->part.frames.items[row->frame];
+	const struct function_total *chosen = pane_selected(&listing->panes[PANE_FUNCTIONS]);
 	int right = line.left + line.width;
 
-	write_share(row->total, pane_selected(&listing->panes[PANE_FUNCTIONS])->total, highlight);
+	write_share(row->total, rows_are_frames(listing->rows) ? chosen->total : chosen->self,
+		    highlight);
 	if (move(line.top, line.left + SHARE_COLUMNS + 1) != OK)
 		return;
 	terminal_write(frame->name, line.width - SHARE_COLUMNS - GAP, highlight);
@@ -164,15 +176,19 @@ static void write_heading(int row, int column, const char *text, bool is_sort_ke
 
 static void draw_functions(struct listing *listing, struct area area)
 {
+	static const char *const headings[ROW_KINDS] = {"Function", "Thread", "Module", "Line",
+							"Offset"};
 	const int share_end = SHARE_COLUMNS - 1;
 	struct columns at = columns_for(listing, area.width);
 
 	write_heading(area.top, share_end - (int)strlen("Self"), "Self", !listing->by_total);
 	write_heading(area.top, SHARE_COLUMNS + share_end - (int)strlen("Total"), "Total",
 		      listing->by_total);
-	if (at.durations < at.name && move(area.top, at.durations) == OK)
+	if (at.durations < at.amount && move(area.top, at.durations) == OK)
 		write_duration_headings();
-	write_heading(area.top, at.name, "Function", false);
+	if (at.amount < at.name && move(area.top, at.amount) == OK)
+		write_cell("Amount", AMOUNT_COLUMNS - 1, A_BOLD);
+	write_heading(area.top, at.name, headings[listing->rows], false);
 	if (listing->filter[0]) {
 		terminal_write(" matching ", COLS, A_NORMAL);
 		terminal_write(listing->filter, COLS, A_BOLD | COLOR_PAIR(INK_WARNING));
@@ -182,8 +198,8 @@ static void draw_functions(struct listing *listing, struct area area)
 	area.height--;
 	if (!listing->panes[PANE_FUNCTIONS].rows.count && area.height > 0 &&
 	    move(area.top, at.name) == OK)
-		terminal_write(listing->named->total ? "No function matches" : "No events yet",
-			       COLS, A_DIM);
+		terminal_write(listing->part.total ? "No function matches" : "No events yet", COLS,
+			       A_DIM);
 	draw_rows(listing, PANE_FUNCTIONS, area, draw_function);
 }
 
@@ -192,13 +208,15 @@ static void draw_calls(struct listing *listing, enum pane_id id, struct area are
 	const struct function_total *chosen = pane_selected(&listing->panes[PANE_FUNCTIONS]);
 	const char *title = id == PANE_CALLERS ? " Callers of " : " Callees of ";
 
+	if (!rows_are_frames(listing->rows))
+		title = " Functions of ";
 	attrset(A_DIM);
 	mvhline(area.top, area.left, ACS_HLINE, area.width);
 	if (!chosen)
 		return;
 	move(area.top, area.left + 1);
 	terminal_write(title, area.width - GAP, id == listing->active ? A_BOLD : A_NORMAL);
-	terminal_write(listing->named->frames.items[chosen->frame].name,
+	terminal_write(row_name(&listing->part.frames.items[chosen->frame], listing->rows),
 		       area.width - (int)strlen(title) - GAP - 1, A_BOLD);
 	addch(' ');
 	area.top++;
@@ -218,6 +236,10 @@ void panes_draw(struct listing *listing, int top, int height)
 	draw_functions(listing, (struct area){top, 0, height - calls, COLS});
 	if (!calls)
 		return;
+	if (!rows_are_frames(listing->rows)) {
+		draw_calls(listing, PANE_CALLEES, (struct area){split, 0, calls, COLS});
+		return;
+	}
 	draw_calls(listing, PANE_CALLERS, (struct area){split, 0, calls, half});
 	draw_calls(listing, PANE_CALLEES, (struct area){split, half + 1, calls, COLS - half - 1});
 	attrset(A_DIM);

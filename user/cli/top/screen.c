@@ -3,6 +3,7 @@
 #include "cli/top/terminal.h"
 #include "profile/description.h"
 #include "util/basics.h"
+#include "util/text.h"
 
 #define MOST_WRAPPED_ROWS 3
 #define ROWS_FOR_WRAPPING 16
@@ -67,6 +68,22 @@ static int draw_accounts(const struct top_state *top, int row)
 			     profile_lost_events(profile) ? COLOR_PAIR(INK_WARNING) : A_NORMAL);
 }
 
+static int draw_measure(const struct listing *listing, int row)
+{
+	const struct measure *measure = listing->part.measures.list.items;
+	size_t count = listing->whole->measures.list.count;
+	char text[TEXT_BYTES] = "";
+
+	if (count > 1)
+		TEXT_APPEND(text, "", "%s (%zu of %zu, e for the next):", measure->name,
+			    listing->measure + 1, count);
+	/* The accounts give a lone count. */
+	if (count > 1 ||
+	    (measure->total && (measure->cpu_ns || !unit_kind_of(measure->unit).is_tally)))
+		TEXT_APPEND(text, " ", "%s", measure_total(measure).text);
+	return write_wrapped(row, text, count > 1 ? A_BOLD : A_NORMAL);
+}
+
 static int draw_warning(const struct notices *notices, int row)
 {
 	char text[TEXT_BYTES], label[sizeof(" 18446744073709551615 (more at exit)")] = "";
@@ -88,13 +105,14 @@ static void draw_help(int top, int height)
 		{"Enter", "go to the caller or callee at the cursor"},
 		{"/", "list only names and owners that contain a text"},
 		{"t", "sort by total or by self"},
+		{"b", "list functions, threads or modules"},
+		{"e", "show the next event, where they do not add up"},
 		{"w", "show the whole run, or the last seconds"},
 		{"r", "forget what was counted so far"},
 		{"p Space", "pause the screen; counting goes on"},
 		{"s", "save as .html, .svg, .pb.gz, .folded or .txt"},
 		{"Esc", "drop the filter, and follow the hottest function"},
 		{"q", "quit"},
-		{"", ""},
 		{"Self", "share of events in the function itself"},
 		{"Total", "the same, with all that it calls"},
 		{"Callers, callees", "shares of the chosen function's total"},
@@ -116,6 +134,7 @@ static void draw_keys(const struct top_state *top)
 		{"p", top->is_paused ? "resume" : "pause"},
 		{"s", "save"},
 		{"/", "filter"},
+		{"b", row_kind_names[rows_after(top->listing.rows)]},
 		{"t", top->listing.by_total ? "by self" : "by total"},
 		{"w", top->span == SPAN_WHOLE ? "recent" : "whole run"},
 		{"Tab", "calls"},
@@ -163,6 +182,7 @@ static void draw_parts(struct top_state *top)
 
 	draw_title(top);
 	row += draw_accounts(top, row);
+	row += draw_measure(&top->listing, row);
 	row += draw_warning(&top->notices, row);
 	row += write_wrapped(row, top->reply, A_BOLD | COLOR_PAIR(reply_ink));
 	/* A spare row, so that the lists do not jump when the header grows by one. */

@@ -32,5 +32,5 @@ uint32_t flame_colour_of(const struct named_frame *frame);
 #define FLAME_CHANGE_STEPS 9
 extern const struct flame_swatch flame_changes[FLAME_CHANGE_STEPS];
 
-/* Takes percentages of each profile's total. changeColour() in page/profile.js is its twin. */
+/* Takes two shares, or two amounts. changeColour() in page/profile.js is its twin. */
 uint32_t flame_change_colour(double before, double after);

@@ -4,6 +4,7 @@
 #include "formats/flame/caption.h"
 #include "formats/flame/palette.h"
 #include "util/basics.h"
+#include "util/text.h"
 
 /* In pixels. */
 #define IMAGE_WIDTH 1200
@@ -16,6 +17,7 @@
 #define NARROWEST_BOX 0.5
 #define TITLE_BASELINE 32
 #define LINE_HEIGHT 19
+#define HEADING_HEIGHT 24
 #define SWATCH_SIZE 11
 #define SWATCH_GAP 5
 #define LEGEND_GAP 16
@@ -44,13 +46,24 @@ struct flame_box {
 
 typedef VEC(struct flame_box) flame_boxes;
 
+/* The graph of one measure. */
+struct graph {
+	struct named_profile part;
+	flame_boxes boxes;
+};
+
+typedef VEC(struct graph) graph_list;
+
+static double amount_before(uint64_t baseline, const struct named_profile *named)
+{
+	return (double)baseline * named->measures.list.items->baseline_scale;
+}
+
 static double width_of(const struct flame_box *box, const struct named_profile *named)
 {
-	int profiles = (named->total > 0) + (named->baseline_total > 0);
-	double percents = percent_of(box->value, named->total) +
-			  percent_of(box->baseline, named->baseline_total);
+	double whole = (double)named->total + amount_before(named->baseline_total, named);
 
-	return profiles ? percents / 100 / profiles : 0;
+	return whole > 0 ? ((double)box->value + amount_before(box->baseline, named)) / whole : 0;
 }
 
 static uint32_t frame_at(const struct named_stack *stack, uint32_t index)
@@ -97,7 +110,7 @@ static bool add_children(flame_boxes *boxes, struct flame_box parent,
 
 /*
  * Adds the boxes that are at least `least_width` wide, a row at a time from the root. In a
- * comparison a box is as wide as the mean of its two shares, so that what is gone still shows.
+ * comparison a box is as wide as the mean of before and after, so that what is gone still shows.
  */
 static bool flame_layout(flame_boxes *boxes, const struct named_profile *named, double least_width,
 			 struct error *err)
@@ -195,7 +208,13 @@ static int write_note(FILE *out, int y, uint32_t colour, const char *text)
 	return y;
 }
 
-static void write_caption(FILE *out, const struct caption *caption)
+static uint32_t accounts_colour(bool has_gaps)
+{
+	return has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR;
+}
+
+/* Of `before`, only the accounts are shown. */
+static void write_caption(FILE *out, const struct caption *caption, const struct caption *before)
 {
 	int y = TITLE_BASELINE;
 
@@ -203,7 +222,8 @@ static void write_caption(FILE *out, const struct caption *caption)
 	write_fitted(out, caption->title, (size_t)(GRAPH_WIDTH / TITLE_LETTER));
 	fputs("</text>\n", out);
 	y = write_note(out, y, NOTE_COLOUR, caption->facts);
-	write_note(out, y, caption->has_gaps ? CAVEAT_COLOUR : NOTE_COLOUR, caption->accounts);
+	y = write_note(out, y, accounts_colour(before->has_gaps), before->accounts);
+	write_note(out, y, accounts_colour(caption->has_gaps), caption->accounts);
 }
 
 /* Gives the place of the next one. */
@@ -217,20 +237,21 @@ static double write_swatch(FILE *out, double x, int y, const struct flame_swatch
 	return x + (double)strlen(swatch->label) * NOTE_LETTER + LEGEND_GAP;
 }
 
-static void write_class_legend(FILE *out, int y, const flame_boxes *boxes,
-			       const struct named_profile *named)
+static void write_class_legend(FILE *out, int y, const graph_list *graphs)
 {
 	bool is_drawn[FLAME_CLASS_COUNT] = {0};
 	double x = MARGIN;
 
-	for (size_t i = 1; i < boxes->count; i++)
-		is_drawn[flame_class_of(flame_box_frame(&boxes->items[i], named))] = true;
+	VEC_FOR_EACH(graph, graphs)
+		for (size_t i = 1; i < graph->boxes.count; i++)
+			is_drawn[flame_class_of(
+				flame_box_frame(&graph->boxes.items[i], &graph->part))] = true;
 	for (size_t i = 0; i < FLAME_CLASS_COUNT; i++)
 		if (is_drawn[i])
 			x = write_swatch(out, x, y, &flame_classes[i]);
 }
 
-static void write_change_legend(FILE *out, int y)
+static void write_change_legend(FILE *out, int y, bool is_absolute)
 {
 	double x = MARGIN;
 
@@ -239,8 +260,8 @@ static void write_change_legend(FILE *out, int y)
 			x = write_swatch(out, x, y, &flame_changes[i]);
 	fprintf(out,
 		"<text x=\"%d\" y=\"%d\" text-anchor=\"end\">"
-		"Width is the mean of the shares before and after</text>\n",
-		IMAGE_WIDTH - MARGIN, y);
+		"Colours compare %s; width is the mean of before and after</text>\n",
+		IMAGE_WIDTH - MARGIN, y, is_absolute ? "amounts" : "shares of each total");
 }
 
 static void write_tooltip(FILE *out, const struct flame_box *box, const char *name,
@@ -248,12 +269,15 @@ static void write_tooltip(FILE *out, const struct flame_box *box, const char *na
 {
 	fputs("<title>", out);
 	write_text(out, name);
-	fprintf(out, " (%s ", grouped(box->value).text);
-	write_text(out, named->unit);
+	fputs(" (", out);
+	write_text(out, amount_scaled(box->value, named->unit).text);
 	fprintf(out, ", %.2f%%", percent_of(box->value, named->total));
 	if (named->is_comparison)
-		fprintf(out, "; before: %s, %.2f%%", grouped(box->baseline).text,
+		fprintf(out, "; before: %s, %.2f%%", amount_short(box->baseline, named->unit).text,
 			percent_of(box->baseline, named->baseline_total));
+	if (named->is_absolute && scaled_baseline(named, box->baseline) != box->baseline)
+		fprintf(out, ", scaled to %s",
+			amount_short(scaled_baseline(named, box->baseline), named->unit).text);
 	fputs(")</title>", out);
 }
 
@@ -262,8 +286,7 @@ static uint32_t colour_of(const struct flame_box *box, const struct named_profil
 	const struct named_frame *frame = flame_box_frame(box, named);
 
 	if (named->is_comparison)
-		return flame_change_colour(percent_of(box->baseline, named->baseline_total),
-					   percent_of(box->value, named->total));
+		return flame_change_colour(amount_before(box->baseline, named), (double)box->value);
 	return frame ? flame_colour_of(frame) : flame_classes[FLAME_LABEL].colour;
 }
 
@@ -300,35 +323,98 @@ static void write_opening(FILE *out, int height)
 		IMAGE_WIDTH, height, IMAGE_WIDTH, height);
 }
 
-static void write_image(FILE *out, const struct caption *caption, const flame_boxes *boxes,
-			const struct named_profile *named)
+static int graph_height(const struct graph *graph, bool has_heading)
 {
-	int notes = line_count(caption->facts) + line_count(caption->accounts);
-	int rows = (int)boxes->items[boxes->count - 1].depth + 1;
-	int bottom = TITLE_BASELINE + notes * LINE_HEIGHT + MARGIN + rows * ROW_HEIGHT;
-	int legend = bottom + LINE_HEIGHT + SWATCH_GAP;
+	int rows = (int)graph->boxes.items[graph->boxes.count - 1].depth + 1;
 
-	write_opening(out, legend + MARGIN);
-	write_caption(out, caption);
+	return MARGIN + (has_heading ? HEADING_HEIGHT : 0) + rows * ROW_HEIGHT;
+}
+
+static void write_graph(FILE *out, const struct graph *graph, int top, bool has_heading)
+{
+	const struct named_profile *part = &graph->part;
+	char heading[MEASURE_NAME_SIZE + sizeof(": ") + sizeof(struct measure_text)] = "";
+
+	if (has_heading) {
+		TEXT_APPEND(heading, "", "%s: %s", part->measures.list.items->name,
+			    caption_totals(part).text);
+		fprintf(out, "<text x=\"%d\" y=\"%d\" font-weight=\"bold\">", MARGIN,
+			top + MARGIN + TEXT_BASELINE);
+		write_fitted(out, heading, (size_t)(GRAPH_WIDTH / NOTE_LETTER));
+		fputs("</text>\n", out);
+	}
 	fputs("<g font-family=\"Menlo, Consolas, monospace\" font-size=\"11\">\n", out);
-	VEC_FOR_EACH(box, boxes)
-		write_box(out, box, bottom, named);
-	fprintf(out, "</g>\n<g fill=\"#%06x\">\n", NOTE_COLOUR);
+	VEC_FOR_EACH(box, &graph->boxes)
+		write_box(out, box, top + graph_height(graph, has_heading), part);
+	fputs("</g>\n", out);
+}
+
+static struct caption caption_before(const struct profile *baseline)
+{
+	struct caption caption = {0};
+
+	if (!baseline)
+		return caption;
+
+	struct description description = profile_describe(baseline);
+
+	caption.has_gaps = description.has_gaps;
+	if (*description.accounts)
+		TEXT_APPEND(caption.accounts, "", "Before: %s", description.accounts);
+	return caption;
+}
+
+static void write_image(FILE *out, const struct rendering *rendering, const graph_list *graphs)
+{
+	const struct named_profile *named = rendering->named;
+	struct caption caption = caption_of(rendering->profile, named);
+	struct caption before = caption_before(rendering->baseline);
+	bool has_headings = named->measures.list.count > 1;
+	int notes = line_count(caption.facts) + line_count(before.accounts) +
+		    line_count(caption.accounts);
+	int top = TITLE_BASELINE + notes * LINE_HEIGHT, legend = top + LINE_HEIGHT + SWATCH_GAP;
+
+	VEC_FOR_EACH(graph, graphs)
+		legend += graph_height(graph, has_headings);
+	write_opening(out, legend + MARGIN);
+	write_caption(out, &caption, &before);
+	VEC_FOR_EACH(graph, graphs) {
+		write_graph(out, graph, top, has_headings);
+		top += graph_height(graph, has_headings);
+	}
+	fprintf(out, "<g fill=\"#%06x\">\n", NOTE_COLOUR);
 	if (named->is_comparison)
-		write_change_legend(out, legend);
+		write_change_legend(out, legend, named->is_absolute);
 	else
-		write_class_legend(out, legend, boxes, named);
+		write_class_legend(out, legend, graphs);
 	fputs("</g>\n</svg>\n", out);
+}
+
+/* Events that do not add up have a graph each. Those that never occurred have none. */
+static bool lay_out_graphs(graph_list *graphs, const struct named_profile *named, struct error *err)
+{
+	for (size_t i = 0; i < named->measures.list.count; i++) {
+		if (!named->measures.list.items[i].stack_count && (i || named->stacks.count))
+			continue;
+		if (!VEC_PUSH(graphs, (struct graph){named_part(named, i)}))
+			return error_no_memory(err);
+
+		struct graph *graph = &graphs->items[graphs->count - 1];
+
+		if (!flame_layout(&graph->boxes, &graph->part, NARROWEST_BOX / GRAPH_WIDTH, err))
+			return false;
+	}
+	return true;
 }
 
 bool flame_svg_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
-	const struct named_profile *named = rendering->named;
-	AUTO_VEC flame_boxes boxes = {0};
-	struct caption caption = caption_of(rendering->profile, named);
+	AUTO_VEC graph_list graphs = {0};
+	bool is_laid_out = lay_out_graphs(&graphs, rendering->named, err);
 
-	if (!flame_layout(&boxes, named, NARROWEST_BOX / GRAPH_WIDTH, err))
-		return false;
-	write_image(out, &caption, &boxes, named);
-	return true;
+	if (is_laid_out)
+		write_image(out, rendering, &graphs);
+	VEC_FOR_EACH(graph, &graphs)
+		VEC_FREE(&graph->boxes);
+	return is_laid_out;
 }

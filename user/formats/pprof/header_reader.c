@@ -33,6 +33,27 @@ static bool has_event(const struct profile *profile, const char *pattern)
 	return false;
 }
 
+static bool is_tally(const struct decoder *decoder, string_id unit)
+{
+	return unit_kind_of(profile_string(decoder->profile, unit)).is_tally;
+}
+
+/* What is left out is a share of the whole only if it adds up with what is taken. */
+static void mark_unlike_events(struct decoder *decoder, struct event_choice *choice)
+{
+	struct profile *profile = decoder->profile;
+
+	for (size_t i = 0; profile->events.count && i < choice->events.count; i++) {
+		string_id unit = decoder_string(decoder, decoder->file->recording->event[i]->unit);
+
+		if (choice->events.items[i] != EVENT_LEFT_OUT ||
+		    (unit == profile->events.items->unit && !is_tally(decoder, unit)))
+			continue;
+		choice->events.items[i] = EVENT_UNLIKE;
+		profile->accounts.filtered_unlike |= profile->accounts.filtered_weight != 0;
+	}
+}
+
 static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 			    struct event_choice *choice)
 {
@@ -60,6 +81,7 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 	VEC_FOR_EACH(pattern, wanted)
 		if (!has_event(decoder->profile, *pattern))
 			return refuse_event(decoder, *pattern, listed);
+	mark_unlike_events(decoder, choice);
 	return true;
 }
 

@@ -5,6 +5,8 @@
 #include "formats/pprof/decoder.h"
 
 #define EVENT_LEFT_OUT UINT32_MAX
+/* Left out, and in a unit of its own. */
+#define EVENT_UNLIKE (UINT32_MAX - 1)
 
 struct event_choice {
 	size_t value; /* which of a sample's values is its weight */

@@ -79,6 +79,8 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	if (!pprof_read_cells(decoder, stored, &cells))
 		return false;
 	sample.event = reader->choice.events.items[event];
+	if (sample.event == EVENT_UNLIKE)
+		return true;
 	if (sample.event == EVENT_LEFT_OUT) {
 		profile->accounts.filtered_weight =
 			add_saturating(profile->accounts.filtered_weight,
