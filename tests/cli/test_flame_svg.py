@@ -66,7 +66,7 @@ def test_a_hostile_name_stays_text(draw):
 @pytest.mark.parametrize("letter, fitting", [("x", 15), ("é", 15), ("語", 7)])
 def test_a_long_name_is_cut_between_letters(draw, letter, fitting):
     found = boxes(draw(f"t;{letter * 50} 1\nu 9\n"))
-    assert found[f"{letter * 50} (1 samples, 10.00%)"]["label"] == letter * fitting + "…"
+    assert found[f"{letter * 50} (1 sample, 10.00%)"]["label"] == letter * fitting + "…"
 
 
 def test_the_legend_names_the_colours_in_use(draw):

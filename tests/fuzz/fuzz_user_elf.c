@@ -29,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		const char *name = binary_function_at(binary, at, &offset);
 
 		REQUIRE(!name || strlen(name));
+		binary_unnamed_function_at(binary, at, &offset);
 		binary_traits_at(binary, at);
 		if (arch_native())
 			step_from(binary, at, data, size);

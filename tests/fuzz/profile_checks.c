@@ -29,6 +29,9 @@ static char *draw(const struct profile *profile, bool everything)
 		(text_table_write(out, &rendering, &err) &&
 		 flame_svg_write(out, &rendering, &err) &&
 		 flame_html_write(out, &rendering, &err) && stats_write(out, &rendering, &err)));
+	for (rendering.rows = ROWS_THREAD; everything && rendering.rows <= ROWS_MODULE;
+	     rendering.rows++)
+		REQUIRE(text_table_write(out, &rendering, &err));
 	REQUIRE(fclose(out) == 0);
 	return text;
 }

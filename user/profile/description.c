@@ -158,7 +158,10 @@ static void describe_filtering(const struct profile *profile, char *line)
 	uint64_t whole = add_saturating(kept, profile->accounts.filtered_weight);
 
 	APPEND(line, "; ", "filtered to %.2f%% of the weight (%s of %s)", percent_of(kept, whole),
-	       amount_short(kept, unit).text, amount_short(whole, unit).text);
+	       grouped(kept).text, grouped(whole).text);
+	if (unit_kind_of(unit).scale != SCALE_PLAIN)
+		APPEND(line, ", ", "or %s of %s", amount_short(kept, unit).text,
+		       amount_short(whole, unit).text);
 }
 
 struct description profile_describe(const struct profile *profile)

@@ -131,11 +131,11 @@ bool unnamed_files_note(const struct profile *profile, const struct warnings *no
 	for (size_t i = 0; i < count; i++)
 		name_list_add(&list, profile_string(profile, files[i].path));
 	if (count)
-		warnings_add(
-			notes,
-			"symbols are missing from %s: install %s debug symbols (on Debian, "
-			"'find-dbgsym-packages FILE' names the package), give --debuginfod, or "
-			"build without stripping",
-			name_list_finish(&list), count == 1 ? "its" : "their");
+		warnings_add(notes,
+			     "symbols are missing from %s: install %s debug symbols (on Debian, "
+			     "find-dbgsym-packages from debian-goodies names the package), give "
+			     "--debuginfod, or "
+			     "build without stripping",
+			     name_list_finish(&list), count == 1 ? "its" : "their");
 	return count;
 }
