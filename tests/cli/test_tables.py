@@ -68,7 +68,8 @@ def test_focus_sees_the_half_that_is_dropped(save):
 @pytest.mark.parametrize("options, status, said", [
     (["-K", "-U"], 2, "give one of them"), (["-K"], 1, "--annotate"),
     (["--by", "module"], 1, "has only names"), (["--by", "file"], 2, "not one of"),
-    (["--by", "thread", "--format", "svg"], 2, "no output is one"), (["--absolute"], 2, "absolute")])
+    (["--by", "thread", "--format", "svg"], 2, "no output is one"),
+    (["--absolute"], 2, "absolute")])
 def test_what_cannot_be_done_is_refused(options, status, said):
     assert said in run("report", *options, input="a;b 1\n", status=status).stderr
 
@@ -79,9 +80,8 @@ def test_rows_by_thread_and_module(save):
     assert rows(table("report", path, "--by", "module")) == {
         "kernel": (150, 190), "app": (100, 290), "[spinlock]": (40, 40),
         "[lost: maps full]": (10, 10), "libc": (0, 190)}
-    assert "THREAD" in run("report", "--by", "thread", input="[cpu 1];db;f 3\n[cpu 2];db 1\n").stdout
-    assert run("report", "--by", "thread", input="[cpu 1];db;f 3\n[cpu 2];db 1\n").stdout.endswith(
-        " 4  db\n")
+    of_folded = run("report", "--by", "thread", input="[cpu 1];db;f 3\n[cpu 2];db 1\n").stdout
+    assert of_folded.endswith("THREAD\n100.00%      4  100.00%      4  db\n")
 
 
 def test_rows_change_no_other_output(save, tmp_path):
@@ -92,7 +92,8 @@ def test_rows_change_no_other_output(save, tmp_path):
 
 def test_the_offsets_of_the_focused_function_come_first(save):
     lines = table("report", save(CPU), "--by", "offset", "--focus", "^scan$")
-    own = lines[lines.index("In the focused functions:"):lines.index("In their callees and callers:")]
+    own = lines[lines.index("In the focused functions:"):
+                lines.index("In their callees and callers:")]
     assert list(rows(own).items()) == [("scan+0x9 [app]", (0, 150)), ("scan+0x4 [app]", (100, 100))]
     assert sum(own for own, _ in rows(lines).values()) == 250
 
@@ -162,7 +163,8 @@ def test_units(save, unit, weight, exact, scaled):
 def test_samples_give_cpu_time_and_cores(save):
     path = save(CPU, seconds=2)
     assert table("report", path)[1] == "300 samples in all (3.00 s of CPU time, 1.50 cores)"
-    assert "300 samples (3.00 s of CPU time, 1.50 cores)" in run("report", path, "--format=svg").stdout
+    assert "300 samples (3.00 s of CPU time, 1.50 cores)" in \
+        run("report", path, "--format=svg").stdout
 
 
 def cpu(parse, other, hertz=100):

@@ -38,7 +38,8 @@ def test_the_lines_of_a_function(tmp_path):
     program, saved = build(tmp_path / "inlined", "-g", source="inlined.c"), tmp_path / "a.pb.gz"
     result = profile("-F", 999, "-o", saved, "--", program, 100)
     line = (SOURCES / "inlined.c").read_text().splitlines().index("\trepeat();") + 1
-    name, (_, total) = next(iter(rows(table("report", saved, "--by=line", "--focus=^spin$")).items()))
+    found = rows(table("report", saved, "--by=line", "--focus=^spin$"))
+    name, (_, total) = next(iter(found.items()))
     assert name.startswith(f"spin (inlined.c:{line})") and total > 0.7 * result.total
     assert "symbols are missing" not in result.stderr and " of CPU time, " in result.stderr
 

@@ -41,7 +41,8 @@ def recorded(*events: Event, seconds: float = 0, build_id: str = "ab") -> bytes:
     parts = [field(100, 1), field(1, b""), field(10, int(seconds * 1e9))]
     described = b""
     for index, event in enumerate(events):
-        rate = field(3, text("nanoseconds")) + field(4, 10**9 // event.hertz) if event.hertz else b""
+        period = 10**9 // event.hertz if event.hertz else 0
+        rate = field(3, text("nanoseconds" if period else "")) + field(4, period)
         described += field(1, field(1, text(event.name)) + field(2, text(event.unit)) + rate)
         for stack, weight in event.stacks.items():
             thread, *calls = stack.split(";")

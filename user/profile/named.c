@@ -223,7 +223,7 @@ static bool sort_stacks(struct named_profile *named, uint32_t samples)
 					    (struct frame_ranks){ranks, ranks}, places);
 	named->stacks.capacity = named->stacks.count;
 	return named->stacks.items &&
-	       (!named->stack_of_sample || follow_samples(named, places, samples)) &&
+	       (!places || !named->stack_of_sample || follow_samples(named, places, samples)) &&
 	       (!timed || gather_durations(named, places));
 }
 

@@ -41,7 +41,7 @@ static bool list_builds(const struct profile *profile, int side, struct intern *
 		uint32_t index = intern_add(names, name, strlen(name));
 
 		if (index == INTERN_NONE ||
-		    (index == builds->count && !VEC_PUSH(builds, (struct build){build_id})))
+		    (index >= builds->count && !VEC_PUSH(builds, (struct build){build_id})))
 			return false;
 
 		struct build *build = &builds->items[index];
