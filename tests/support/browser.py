@@ -44,6 +44,12 @@ class Browser:
     def state(self) -> str:
         return self.evaluate("location.hash.slice(1)")
 
+    def go(self, state: str) -> None:
+        """As if the reader had edited the address."""
+        self.driver.execute_async_script(
+            "addEventListener('hashchange', () => arguments[1](), {once: true});"
+            "location.hash = arguments[0]", state)
+
     def back(self) -> None:
         self.driver.back()
         self.settle()

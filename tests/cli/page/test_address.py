@@ -39,7 +39,8 @@ def test_back_undoes_each_step_and_typing_is_one(show):
 
 def test_each_graph_keeps_its_zoom_while_the_views_change(show):
     page = show(STACKS)
-    page.press(Keys.UP, Keys.ENTER, "2", Keys.DOWN, Keys.ENTER, "/", "vfs", Keys.ENTER, "3", "4", "1")
+    page.press(Keys.UP, Keys.ENTER, "2", Keys.DOWN, Keys.ENTER, "/", "vfs", Keys.ENTER)
+    page.press("3", "4", "1")
     assert page.text("#status .name") == "db"
     page.press("2")
     assert page.text("#status .name") == "copy"

@@ -9,8 +9,8 @@ from support.timelines import OFF_CPU, SECOND, Event, Run, Stack, Window, write
 def events_opener(draw, tmp_path):
     def show(events, *stacks, **window):
         weighed = [Stack(folded, [Run(0, weight)], event) for event, folded, weight in stacks]
-        return draw("report", write(tmp_path / "events.pb.gz", weighed, Window(10 * SECOND), events),
-                    **window)
+        path = write(tmp_path / "events.pb.gz", weighed, Window(10 * SECOND), events)
+        return draw("report", path, **window)
 
     return show
 
@@ -29,6 +29,11 @@ def test_every_view_follows_the_chosen_event(show_events):
     assert page.text("#facts").startswith("6,560 events ·")
     page.press("/", "getdents")
     assert page.text("#matched") == "No match here"
+
+
+def test_the_page_opens_on_an_event_that_occurred(show_events):
+    page = show_events([Event("a:never", "count", 0), Event("b:once", "count", 0)], (1, "t;f", 1))
+    assert page.text("#status") == "all Total 1 event (100.00%)"
 
 
 def test_events_in_one_unit_of_time_add_up(show_events):

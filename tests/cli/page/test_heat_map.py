@@ -7,7 +7,7 @@ from selenium.webdriver import Keys
 from support.pages import STACKS, HeatMap
 from support.program import parse_folded, run
 from support.timelines import (CELL_NS, MILLISECOND, OFF_CPU, SECOND, START_NS, Event, Run, Stack,
-                               Window, write)
+                               Window, Writer, pack_runs, write)
 
 # 12 s in cells of 20 ms, with a stall of 200 ms in every 3 s.
 CELLS, STALLS = 600, range(50, 600, 150)
@@ -92,8 +92,9 @@ def test_a_range_has_what_report_gives_for_it(draw, tmp_path):
                             lead_ns=number * 3 * MILLISECOND))
 
     files = [*map(window, (3, 0, 1))]
+    page = draw("report", *files)
     for start, end in [(0, 7), (1.2, 1.8), (1.98, 4.52), (6.4, 6.5)]:
-        page = draw("report", *files, state=f"view=table&range={start}-{end}")
+        page.go(f"view=table&range={start}-{end}")
         stacks = parse_folded(run("report", *files, "--from", start, "--to", end).stdout)
         assert selves(page) == {stack[-1]: count for stack, count in stacks.items()}
 
@@ -109,7 +110,7 @@ def test_the_map_follows_the_event_and_the_value(draw, tmp_path):
     assert page.text("#facts").startswith("5 samples")
     page = draw("report", path, "--value", "hits", state="event=off-cpu&range=0-1")
     assert page.text("main") == "This range has no samples."
-    page = draw("report", path, "--value", "hits", state="event=off-cpu&range=1-2")
+    page.go("event=off-cpu&range=1-2")
     assert page.text("#facts").startswith("1 hit ·")
 
 
@@ -142,7 +143,26 @@ def test_longer_cells_are_stated_and_lose_nothing(draw, tmp_path):
                                            Stack("t;g", [Run(4), Run(5), Run(cells - 1)])],
                  Window(cells * CELL_NS))
     page = draw("report", long, state="view=table&range=0-0.1")
-    assert page.text("#heat-note").startswith("Cells of 20 ms are joined into 100 ms")
+    assert "cells of 20 ms are joined into 100 ms" in page.text("#heat-note")
     assert selves(page) == {"f": 4, "g": 1}
-    page.open(tmp_path / "page.html", state="view=table&range=0.1-99999")
+    page.go("view=table&range=0.1-99999")
     assert selves(page) == {"f": 2 * (cells - 5), "g": 2}
+
+
+def test_past_the_size_limit_only_the_rarer_stacks_get_longer_cells(draw, tmp_path):
+    """The weights are large so that few runs fill the page."""
+    cells, weight, stacks = 20_000, 2**30, 210
+    scattered = pack_runs(Run(cell, weight) for cell in range(0, cells, 2))
+    writer = Writer([Window(cells * CELL_NS)])
+    writer.add(Stack("t;stall", [Run(101, weight, cells=10)]))
+    for _ in range(stacks):
+        writer.add_packed(f"t;f{len(writer.pieces)}", scattered, cells // 2 * weight, cells // 2)
+    page = draw("report", writer.save(tmp_path / "full.pb.gz"), state="view=table&range=2-2.3")
+    assert (tmp_path / "page.html").stat().st_size < 16e6
+    assert "rarer stacks are timed to 100 ms" in page.text("#heat-note")
+    assert set(selves(page).values()) == {8 * weight, 10 * weight}
+
+    page.go("view=table&range=2.02-2.26")
+    cut = selves(page)
+    assert cut["stall"] == 10 * weight and "[rarer stacks, timed to 100 ms]" in page.texts("td.name")
+    assert page.text("#facts").startswith(f"{(6 * stacks + 10) * weight:,} samples")

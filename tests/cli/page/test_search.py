@@ -1,4 +1,6 @@
 """The page's search: what it matches, and stepping from one match to the next."""
+from urllib.parse import urlencode
+
 import pytest
 from selenium.webdriver import Keys
 
@@ -42,9 +44,8 @@ def test_a_name_as_printed_finds_itself(show):
     for text, matched in {"[truncated]": 16, "[trunc": 16, "[stress-ng]": 20, "operator[]": 16,
                           "(*Conn).Read": 4, "(*Conn": 4, "JS:*query": 30, "a+b": 30,
                           "Outer$1": 50, "[qo]u": 80}.items():
-        page.press("/", text)
+        page.go(urlencode({"search": text}))
         assert page.text("#matched") == f"Matched {matched}.00%", text
-        page.press(Keys.ESCAPE)
     page.press("/", "[unknown]")
     assert page.text("#matched") == "No match"
 
@@ -54,7 +55,7 @@ def test_a_search_steps_to_each_match_however_narrow(show, view):
     page = show("t;hot 9000000\nt;a;needle_1 3\nt;b;c;needle_2 2\nt;hot;needle_3;d 1\n")
     page.press(view, "/", "needle", Keys.ENTER)
     for step, key in [(1, "n"), (2, "n"), (3, "n"), (1, "N"), (3, "n")]:
-        assert (page.text("#step"), page.text("#status .name")) == (f"{step} of 3", f"needle_{step}")
+        assert page.texts("#step, #status .name") == [f"{step} of 3", f"needle_{step}"]
         page.press(key)
     page.click("#next-match")
     page.point_at(4 if view == "1" else 1, 0.5)

@@ -140,9 +140,9 @@ static bool write_measures(FILE *out, const struct named_profile *named)
 
 static void write_timeline(FILE *out, const struct page_timeline *timeline)
 {
-	const struct time_grid *grid = &timeline->grid;
+	const struct time_grid *grid = &timeline->fine;
 
-	if (!timeline->letters) {
+	if (!timeline->run_count) {
 		fputs("\"timeline\":null,\n", out);
 		return;
 	}
@@ -150,6 +150,7 @@ static void write_timeline(FILE *out, const struct page_timeline *timeline)
 		(uint64_t)(grid->start_unix_ns / NS_PER_MS), time_grid_slots(grid));
 	fprintf(out, "\"cellMs\":%" PRIu64 ",\"finestMs\":%" PRIu64 ",",
 		(uint64_t)(grid->slot_ns / NS_PER_MS), (uint64_t)(grid->finest_ns / NS_PER_MS));
+	fprintf(out, "\"coarseCells\":%" PRIu64 ",", timeline->coarse.slot_ns / grid->slot_ns);
 	fprintf(out, "\"runCount\":%zu,\"hasWholeWindows\":%s},\n", timeline->run_count,
 		json_bool(grid->has_whole_windows));
 }
@@ -220,15 +221,12 @@ static void write_stacks(FILE *out, const struct named_profile *part, uint32_t f
 bool flame_html_write(FILE *out, const struct rendering *rendering, struct error *err)
 {
 	const struct named_profile *named = rendering->named;
-	struct page_timeline timeline;
+	AUTO(page_timeline_free) struct page_timeline *timeline = page_timeline_new(rendering);
 
-	if (!page_timeline_make(&timeline, rendering))
+	if (!timeline)
 		return error_no_memory(err);
-
-	AUTO_FREE char *timeline_letters = timeline.letters;
-
 	fwrite(page, 1, sizeof(page), out);
-	if (!write_description(out, rendering, &timeline))
+	if (!write_description(out, rendering, timeline))
 		return error_no_memory(err);
 	fputs("<script type=\"text/plain\" id=\"stacks\">", out);
 	for (size_t i = 0; i < named->measures.list.count; i++) {
@@ -236,8 +234,7 @@ bool flame_html_write(FILE *out, const struct rendering *rendering, struct error
 
 		write_stacks(out, &part, starts_with_choice(named, &part));
 	}
-	if (timeline_letters)
-		fwrite(timeline_letters, 1, timeline.size, out);
+	page_timeline_write(out, timeline);
 	fputs("</script>\n</body>\n</html>\n", out);
 	return true;
 }

@@ -8,9 +8,15 @@
 #define DIGIT_BASE (1U << DIGIT_BITS)
 #define FIRST_DIGIT '?'
 
-static inline void write_letters(FILE *out, uint64_t number)
+/* Gives the number of letters. With `out` NULL, only counts them. */
+static inline size_t write_letters(FILE *out, uint64_t number)
 {
-	for (; number >= DIGIT_BASE; number >>= DIGIT_BITS)
-		putc_unlocked((int)(FIRST_DIGIT + DIGIT_BASE + number % DIGIT_BASE), out);
-	putc_unlocked((int)(FIRST_DIGIT + number), out);
+	size_t count = 1;
+
+	for (; number >= DIGIT_BASE; number >>= DIGIT_BITS, count++)
+		if (out)
+			putc_unlocked((int)(FIRST_DIGIT + DIGIT_BASE + number % DIGIT_BASE), out);
+	if (out)
+		putc_unlocked((int)(FIRST_DIGIT + number), out);
+	return count;
 }

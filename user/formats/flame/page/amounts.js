@@ -59,3 +59,14 @@ export function cores(cpuNs, durationNs) {
   const text = (cpuNs / durationNs).toFixed(2);
   return `${cpuNs && !Number(text) ? "<0.01" : text} cores`;
 }
+
+/**
+ * A length of time that is known to be round: "20 ms", "5 s", "2 min".
+ * @param {number} ms
+ */
+export function roundTime(ms) {
+  /** @type {[string, number][]} */
+  const units = [["h", 3_600_000], ["min", 60_000], ["s", 1000]];
+  const [name, size] = units.find(([, each]) => ms % each === 0) ?? units[2];
+  return ms < 1000 ? `${ms} ms` : `${ms / size} ${name}`;
+}

@@ -82,7 +82,14 @@ function connectEventMenu(viewer) {
     menu.add(new Option(`${name} · ${amount(total, unit)}`, name));
   }
   menu.hidden = measures.length < 2;
-  menu.addEventListener("change", () => viewer.go({ event: menu.value }));
+  // The arrow keys go on through the events, but after a click they are for the view.
+  let isByPointer = false;
+  menu.addEventListener("pointerdown", () => (isByPointer = true));
+  menu.addEventListener("keydown", () => (isByPointer = false));
+  menu.addEventListener("change", () => {
+    viewer.go({ event: menu.value });
+    if (isByPointer) viewer.takeKeyboard();
+  });
 }
 
 /**

@@ -1,10 +1,10 @@
 // The heat map of time, where the pointer or the keys pick a range, and a baseline to compare with.
 
-import { amount, cores, duration } from "./amounts.js";
+import { amount, cores, duration, roundTime } from "./amounts.js";
 import { byId } from "./dom.js";
 import { Heat } from "./heat.js";
 import { clamped, HEAT_MARGIN, HeatGrid } from "./heat_grid.js";
-import { HeatPainter, roundTime } from "./heat_painter.js";
+import { HeatPainter } from "./heat_painter.js";
 import { Memo } from "./memo.js";
 import { percent, share } from "./numbers.js";
 import { sumOver } from "./timeline.js";
@@ -17,11 +17,12 @@ import { hideTooltip, showStatus, showTooltip } from "./tooltip.js";
 /** @import { Figure } from "./tooltip.js" */
 
 /** @param {TimelineDescription} about */
-function whyCoarse({ cellMs, finestMs, hasWholeWindows }) {
-  if (cellMs > finestMs) {
-    return `Cells of ${roundTime(finestMs)} are joined into ${roundTime(cellMs)} to keep the page `
-      + "small; report --from --to gives finer ones";
-  }
+function whyCoarse({ cellMs, finestMs, coarseCells, hasWholeWindows }) {
+  const losses = [
+    cellMs > finestMs && `cells of ${roundTime(finestMs)} are joined into ${roundTime(cellMs)}`,
+    coarseCells > 1 && `rarer stacks are timed to ${roundTime(coarseCells * cellMs)}`,
+  ].filter(Boolean).join(" and ");
+  if (losses) return `To keep the page small, ${losses}; report --from --to shows more`;
   return hasWholeWindows ? "Cells are whole windows; --timeline records finer ones" : "";
 }
 
@@ -136,7 +137,8 @@ export class HeatMap {
     const { memo, grid, timeline, profile: { measure } } = this;
     const name = search ? "matched" : "all";
     const byCell = memo.get(`${name} cells`, [measure, search], () =>
-      timeline.weighCells(measure, (stack) => !search || search.matches(stack)));
+      (search ? timeline.weighCells(measure, (stack) => search.matches(stack))
+        : timeline.totalCells(measure)));
     return memo.get(name, [byCell, grid], () => new Heat(timeline, grid, byCell));
   }
 
@@ -176,8 +178,9 @@ export class HeatMap {
     const figures = [["Total", durationNs || value ? profile.amount(value) : "not recorded", ""]];
     if (cpuNs) figures.push(["CPU time", duration(cpuNs), cores(cpuNs, durationNs)]);
     if (search) {
-      const matched = sumOver(this.heatOf(search).byCell, range);
-      figures.push(["Matched", profile.amount(matched), percent(share(matched, value))]);
+      const matched = Math.min(value, sumOver(this.heatOf(search).byCell, range));
+      const label = this.timeline.isExact(range) ? "Matched" : "Matched about";
+      figures.push([label, profile.amount(matched), percent(share(matched, value))]);
     }
     return figures;
   }

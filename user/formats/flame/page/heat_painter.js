@@ -1,5 +1,6 @@
 // Draws the heat map on a canvas, which is only as wide as the window.
 
+import { roundTime } from "./amounts.js";
 import { clearCanvas } from "./dom.js";
 import { HEAT_MARGIN, roundCounts } from "./heat_grid.js";
 
@@ -12,17 +13,6 @@ const LABEL_HEIGHT = 11;
 /** Rows lower than this have no gap between them. */
 const LOWEST_PARTED_ROW = 6;
 const GREY_OPACITY = 0.3;
-
-/**
- * A length of time that is known to be round: "20 ms", "5 s", "2 min".
- * @param {number} ms
- */
-export function roundTime(ms) {
-  /** @type {[string, number][]} */
-  const units = [["h", 3_600_000], ["min", 60_000], ["s", 1000]];
-  const [name, size] = units.find(([, each]) => ms % each === 0) ?? units[2];
-  return ms < 1000 ? `${ms} ms` : `${ms / size} ${name}`;
-}
 
 export class HeatPainter {
   /**

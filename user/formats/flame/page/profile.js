@@ -26,8 +26,8 @@ export class Profile {
     this.isAbsolute = this.isComparison && isAbsolute;
     /** What the two sides of a comparison are called. */
     this.sides = baseline ? ["Baseline", "Range"] : ["Before", "After"];
-    this.values = this.weighStacks(range) ?? recording.values;
-    this.baselines = this.weighStacks(baseline) ?? recording.baselines;
+    this.values = (range && timeline?.weighStacks(measure, range)) ?? recording.values;
+    this.baselines = (baseline && timeline?.weighStacks(measure, baseline)) ?? recording.baselines;
     this.durationNs = range && timeline ? timeline.durationNs(range) : about.durationNs;
     this.baselineDurationNs =
       baseline && timeline ? timeline.durationNs(baseline) : about.baselineDurationNs;
@@ -39,24 +39,17 @@ export class Profile {
     this.stacks = [];
     /** @type {Weight} */
     this.total = { value: 0, baseline: 0 };
-    for (let stack = measure.firstStack; stack < measure.endStack; stack++) {
-      if (!this.values[stack] && !this.baselines[stack]) continue;
-      this.stacks.push(stack);
-      this.addWeight(this.total, stack);
-    }
+    for (let stack = measure.firstStack; stack < measure.endStack; stack++) this.include(stack);
+    this.include(measure.rarerStack);
     this.baselineScale = this.isAbsolute ? this.timeScale
       : share(this.total.value, this.total.baseline) || 1;
   }
 
-  /** @param {CellRange | null} range */
-  weighStacks(range) {
-    const { timeline, stackCount } = this.recording;
-    if (!range || !timeline) return null;
-    const weights = new Float64Array(stackCount);
-    for (let stack = this.measure.firstStack; stack < this.measure.endStack; stack++) {
-      weights[stack] = timeline.weigh(stack, range);
-    }
-    return weights;
+  /** @param {number} stack */
+  include(stack) {
+    if (!this.values[stack] && !this.baselines[stack]) return;
+    this.stacks.push(stack);
+    this.addWeight(this.total, stack);
   }
 
   /**

@@ -1,5 +1,6 @@
 // All that html.c wrote into the page.
 
+import { roundTime } from "./amounts.js";
 import { byId } from "./dom.js";
 import { LetterReader } from "./letters.js";
 import { Timeline } from "./timeline.js";
@@ -24,6 +25,7 @@ import { Timeline } from "./timeline.js";
  * @property {number} baselineCpuNs
  * @property {number} firstStack
  * @property {number} endStack
+ * @property {number} rarerStack stands for its rarer stacks, where a range cannot tell them apart
  * @property {Record<number, number[] | undefined>} durations by frame: hits, then figures in ns
  *
  * @typedef {object} Description
@@ -56,13 +58,14 @@ export class Recording {
       name, key: this.addKey(name, owner, index), owner, classIndex, colour,
       isThread: Boolean(isThread),
     }));
-    this.stackCount = this.about.stackCount;
+    this.stackCount = this.about.stackCount + this.about.measures.length;
     /** Stack `i` is `stackFrames` from `starts[i]` up to `starts[i + 1]`, root first. */
     this.starts = new Int32Array(this.stackCount + 1);
-    this.stackFrames = new Int32Array(this.about.stackFrames);
+    this.stackFrames = new Int32Array(this.about.stackFrames + this.about.measures.length);
     this.values = new Float64Array(this.stackCount);
     this.baselines = new Float64Array(this.stackCount);
     this.readStacks(reader);
+    this.addRarerStacks();
     this.timeline = this.about.timeline
       && new Timeline(this.about.timeline, this.stackCount, reader);
   }
@@ -82,7 +85,7 @@ export class Recording {
   /** @param {LetterReader} reader */
   readStacks(reader) {
     const { starts, stackFrames } = this;
-    for (let stack = 0, end = 0; stack < this.stackCount; stack++) {
+    for (let stack = 0, end = 0; stack < this.about.stackCount; stack++) {
       for (let kept = reader.next(), from = starts[stack - 1]; kept > 0; kept--) {
         stackFrames[end++] = stackFrames[from++];
       }
@@ -91,5 +94,23 @@ export class Recording {
       this.values[stack] = reader.next();
       if (this.about.isComparison) this.baselines[stack] = reader.next();
     }
+  }
+
+  /** They come after the others, have one frame or none, and weigh something only in a range. */
+  addRarerStacks() {
+    const { starts, frames, about: { timeline, measures, stackCount, classes, labelClass } } = this;
+    const hasAny = timeline && timeline.coarseCells > 1;
+    if (hasAny) {
+      const name = `[rarer stacks, timed to ${roundTime(timeline.coarseCells * timeline.cellMs)}]`;
+      frames.push({
+        name, key: this.addKey(name, "", frames.length), owner: "", classIndex: labelClass,
+        colour: classes[labelClass].colour, isThread: false,
+      });
+    }
+    measures.forEach((measure, index) => {
+      const stack = (measure.rarerStack = stackCount + index);
+      starts[stack + 1] = starts[stack] + Number(hasAny);
+      this.stackFrames[starts[stack]] = frames.length - 1;
+    });
   }
 }

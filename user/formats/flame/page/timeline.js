@@ -1,6 +1,7 @@
-// When each stack occurred, as page_timeline.c wrote it.
+// When each stack occurred, as page_timeline.h describes it.
 
 /** @import { LetterReader } from "./letters.js" */
+/** @import { Measure } from "./recording.js" */
 /**
  * @typedef {{from: number, to: number}} CellRange `from` is included, and `to` is not
  *
@@ -9,6 +10,7 @@
  * @property {number} cellMs
  * @property {number} finestMs how short the cells could be, if the page could be any size
  * @property {number} cellCount
+ * @property {number} coarseCells how many of them make one cell of the rarer stacks
  * @property {number} runCount
  * @property {boolean} hasWholeWindows some were recorded without --timeline
  */
@@ -28,6 +30,7 @@ export class Timeline {
       () => reader.next() * NS_PER_US);
     /** Stack `i` has the runs from `starts[i]` up to `starts[i + 1]`, in order of time. */
     this.starts = new Int32Array(stackCount + 1);
+    this.isCoarse = new Uint8Array(stackCount);
     /** Each cell of a run, from its first up to its end, has the run's value. */
     this.firsts = new Int32Array(about.runCount);
     this.ends = new Int32Array(about.runCount);
@@ -41,7 +44,9 @@ export class Timeline {
    */
   readRuns(stack, reader) {
     const { starts, firsts, ends, values } = this;
-    const end = (starts[stack + 1] = starts[stack] + reader.next());
+    const runs = reader.next();
+    const end = (starts[stack + 1] = starts[stack] + (runs >> 1));
+    this.isCoarse[stack] = runs & 1;
     for (let run = starts[stack], cell = 0; run < end; run++) {
       const head = reader.next();
       const more = head & 1 ? reader.next() : 2;
@@ -52,11 +57,50 @@ export class Timeline {
   }
 
   /**
-   * What a stack weighs in a range.
+   * The coarse cells that lie wholly within a range.
+   * @param {CellRange} range
+   */
+  coarseWithin({ from, to }) {
+    const { cellCount, coarseCells } = this.about;
+    const first = Math.ceil(from / coarseCells);
+    const end = (to === cellCount ? Math.ceil : Math.floor)(to / coarseCells);
+    return { from: first, to: Math.max(first, end) };
+  }
+
+  /**
+   * Whether it is known of every stack what it weighs in a range.
+   * @param {CellRange} range
+   */
+  isExact({ from, to }) {
+    const { cellCount, coarseCells } = this.about;
+    return from % coarseCells === 0 && (to % coarseCells === 0 || to === cellCount);
+  }
+
+  /**
+   * What each stack weighs in a range. Where that cuts a coarse cell, the rarer stacks in the part
+   * that it has are known only together, so they go to the stack that stands for them.
+   * @param {Measure} measure
+   * @param {CellRange} range
+   */
+  weighStacks({ firstStack, endStack, rarerStack }, range) {
+    const { coarseCells } = this.about;
+    const weights = new Float64Array(this.isCoarse.length);
+    const coarse = this.coarseWithin(range);
+    for (let stack = firstStack; stack < endStack; stack++) {
+      weights[stack] = this.weigh(stack, this.isCoarse[stack] ? coarse : range);
+    }
+    const known = { from: coarse.from * coarseCells, to: coarse.to * coarseCells };
+    weights[rarerStack] = this.weigh(rarerStack, range) - this.weigh(rarerStack, known);
+    return weights;
+  }
+
+  /**
+   * What a stack weighs in a range of its own cells.
    * @param {number} stack
    * @param {CellRange} range
    */
   weigh(stack, { from, to }) {
+    if (from >= to) return 0;
     const { starts, firsts, ends, values } = this;
     const end = starts[stack + 1];
     let run = starts[stack];
@@ -73,11 +117,12 @@ export class Timeline {
   }
 
   /**
-   * What some stacks weigh in each cell.
-   * @param {{firstStack: number, endStack: number}} stacks
+   * What some stacks weigh in each of their own cells.
+   * @param {number} firstStack
+   * @param {number} endStack
    * @param {(stack: number) => boolean} isWanted
    */
-  weighCells({ firstStack, endStack }, isWanted) {
+  addUp(firstStack, endStack, isWanted) {
     const { starts, firsts, ends, values } = this;
     const steps = new Float64Array(this.about.cellCount + 1);
     for (let stack = firstStack; stack < endStack; stack++) {
@@ -89,6 +134,28 @@ export class Timeline {
     }
     for (let cell = 1; cell < steps.length; cell++) steps[cell] += steps[cell - 1];
     return steps.subarray(0, -1);
+  }
+
+  /** @param {Measure} measure */
+  totalCells({ firstStack, endStack, rarerStack }) {
+    const rarer = this.addUp(rarerStack, rarerStack + 1, () => true);
+    return this.addUp(firstStack, endStack, (stack) => !this.isCoarse[stack])
+      .map((value, cell) => value + rarer[cell]);
+  }
+
+  /**
+   * What some stacks weigh in each cell. A rarer one is spread evenly over its coarse cell.
+   * @param {Measure} measure
+   * @param {(stack: number) => boolean} isWanted
+   */
+  weighCells({ firstStack, endStack }, isWanted) {
+    const { cellCount, coarseCells } = this.about;
+    const [fine, coarse] = [0, 1].map((isCoarse) => this.addUp(firstStack, endStack,
+      (stack) => this.isCoarse[stack] === isCoarse && isWanted(stack)));
+    return fine.map((value, cell) => {
+      const within = Math.floor(cell / coarseCells);
+      return value + coarse[within] / Math.min(coarseCells, cellCount - within * coarseCells);
+    });
   }
 
   /** @param {CellRange} range */

@@ -60,8 +60,10 @@ export class Viewer {
   profile() {
     const { recording, state: { event, range, baseline, compare } } = this;
     const { about: { measures, isAbsolute }, timeline } = recording;
-    return this.memo.get("profile", [event, range, baseline, compare], () =>
-      new Profile(recording, measures.find(({ name }) => name === event) ?? measures[0], {
+    const measure = measures.find(({ name }) => name === event)
+      ?? measures.find(({ firstStack, endStack }) => firstStack < endStack) ?? measures[0];
+    return this.memo.get("profile", [measure, range, baseline, compare], () =>
+      new Profile(recording, measure, {
         range: timeline?.parse(range) ?? null,
         baseline: timeline?.parse(baseline) ?? null,
         isAbsolute: compare ? compare === "amounts" : isAbsolute,
@@ -196,5 +198,5 @@ function whyEmpty(tree) {
   const { profile, recording } = tree;
   if (profile.stacks.length) return `No stack here has ${tree.nameOf(tree.root)}.`;
   if (profile.range) return "This range has no samples.";
-  return `This ${recording.stackCount ? "event" : "profile"} has no samples.`;
+  return `This ${recording.about.stackCount ? "event" : "profile"} has no samples.`;
 }
