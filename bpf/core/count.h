@@ -5,6 +5,7 @@
 #pragma once
 
 #include "core/sample.h"
+#include "core/time_marks.h"
 
 #define INDEX_PROBES 8
 
@@ -123,6 +124,18 @@ static __always_inline void widen_times(struct stack_record *record, const struc
 	}
 }
 
+static __always_inline void note_time(char *table, struct stack_record *record,
+				      const struct tally *tally)
+{
+	if (!settings.timeline)
+		return;
+
+	bool is_timed = tally->length_ns || tally->is_unfinished;
+
+	mark_time(table, tally->table, tally->half, record, (struct raw_values){1, tally->weight},
+		  time_of_hit(tally->sample, is_timed), is_timed ? tally->weight : 0);
+}
+
 static __always_inline __u64 record_size(const struct sample *sample, __u32 form)
 {
 	__u64 size = sizeof(struct stack_record) + DURATIONS_SIZE(form);
@@ -186,6 +199,7 @@ static __noinline bool add_record(char *table, __u32 *slot, const struct tally *
 		store_stack(second, tally->other, 0);
 	}
 	fill_record(record, tally, form);
+	note_time(table, record, tally);
 	__sync_lock_test_and_set(slot, offset);
 	if (!settings.tables_are_polled && offset < settings.table_size / 4 &&
 	    offset + size >= settings.table_size / 4)
@@ -223,6 +237,7 @@ static __always_inline bool add_to_table(const struct tally *tally)
 		ADD_TO_RECORD(tally, &record->values.hits, 1);
 		ADD_TO_RECORD(tally, &record->values.weight, tally->weight);
 		widen_times(record, tally->sample);
+		note_time(table, record, tally);
 		if (tally->other &&
 		    (record = record_at(table,
 					offset + record_size(tally->sample, record->key.flags))))

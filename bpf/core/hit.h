@@ -31,7 +31,8 @@ static __always_inline void take_and_count(void *ctx, struct hit hit, const stru
 	if (settings.user_stacks)
 		take_user_stack(ctx, hit.trigger, sample);
 
-	__u64 now = timeless && !settings.user_stacks ? 0 : bpf_ktime_get_ns();
+	__u64 now =
+		timeless && !settings.user_stacks && !settings.timeline ? 0 : bpf_ktime_get_ns();
 
 	finish_sample(NULL, sample, now);
 	if (hit.rate_is_bounded)

@@ -39,6 +39,8 @@ static __always_inline void start_sample(struct task_struct *task, __u32 event,
 
 	*key = (struct sample_key){.event = event};
 	read_comm(task, key->comm);
+	if (settings.timeline)
+		sample->part_ended_ns = 0;
 	if (settings.user_stacks || settings.split & SPLIT_PID) {
 		__u64 ids = local_ids(task);
 

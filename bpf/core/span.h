@@ -10,7 +10,6 @@
 #include "stacks/sleeper_stack.h"
 #include "stacks/span_copy.h"
 
-volatile __u64 run_start_ns = 0;
 /* Set before the last visit to the open spans. */
 volatile __u32 run_is_ending = 0;
 

@@ -6,6 +6,7 @@
 #include "shared/collector_abi.h"
 
 const volatile struct settings settings = {};
+volatile __u64 run_start_ns = 0;
 
 /* Set by userspace. Hits count only while `running`, in the count tables of one half. */
 volatile __u32 running = 0;

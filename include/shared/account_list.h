@@ -38,6 +38,11 @@
 			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
 			"--where, --frequency, a target), or lower --user-stack-size", \
 		.warn_from = 1, .warn_above_percent = 1) \
+	USERSPACE(rough_times, .key = "rough_times", .is_optional = true, \
+		.note = "; {n} event{s} placed in time only roughly", \
+		.warning = "the timeline found no room for the times of {n} events, which are " \
+			"counted but may be up to a second out; raise --map-size", \
+		.warn_from = 1) \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight) \
 	/* Not 0 if some of that may be in another event's unit, so that it gives no share. */ \

@@ -17,6 +17,7 @@
 #define REGISTER_WORDS 34
 #define COPY_CHUNK 4096
 #define PID_LIMIT (1 << 22)
+#define TIMELINE_CELL_NS 20000000ULL
 #define SYSCALL_NUMBERS 1024
 
 enum syscall_direction {
@@ -73,6 +74,7 @@ struct settings {
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in task_newtask's record, where there is no BTF */
 	__u32 idle;
+	__u32 timeline;
 	__u32 tables_are_polled; /* waking userspace takes a lock, which not every program may */
 };
 
@@ -120,6 +122,8 @@ struct sample {
 	__u64 id;
 	struct sample_key key;
 	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
+	__u64 part_ended_ns; /* for --timeline, if the time being counted ended before now; else 0
+			      */
 	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
 
@@ -155,8 +159,22 @@ struct stack_record {
 	struct {
 		__u64 first_ns, last_ns;
 	} taken[THREAD_PARTS];
+	/* For --timeline: the offset of its latest mark, and whether a later one found no room. */
+	__u32 latest_mark, lacks_a_mark;
 	struct sample_key key;
 };
+
+/* In a table, among the records. The values that its record gained after it belong in its cell. */
+struct time_mark {
+	__u64 id; /* TIME_MARK_ID */
+	struct raw_values before; /* the record's */
+	__u64 cell_start_ns;
+	__u64 reach_ns; /* how long before the mark's time its first hit began to weigh */
+	__u32 into_cell_ns;
+	__u32 previous; /* the offset of the record's mark before this one, or 0 */
+};
+
+#define TIME_MARK_ID (~0ULL)
 
 #define LARGEST_RECORD_SIZE \
 	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \

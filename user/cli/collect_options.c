@@ -159,6 +159,8 @@ const struct option_spec event_option_specs[] = {
 	 "off-cpu: follow each wait with the stack that ended it"},
 	{"slower", 0, "TIME", option_duration, FIELD(config.slower_ns),
 	 "lock-wait: keep only the waits that took longer"},
+	{"timeline", 0, NULL, option_flag, FIELD(config.timeline),
+	 "record when each stack occurred, in cells of 20 ms"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };

@@ -34,6 +34,7 @@ static void set_options(struct collector *collector)
 	settings->kernel_stacks = config->kernel_stacks;
 	settings->user_stacks = config->user_stacks;
 	settings->split = config->split;
+	settings->timeline = config->timeline;
 	settings->idle = config->idle;
 	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);

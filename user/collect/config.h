@@ -41,6 +41,7 @@ struct collect_config {
 	uint32_t sleep_states; /* enum sleep_state */
 	uint64_t min_sleep_ns, slower_ns;
 	bool wakers;
+	bool timeline;
 	bool hides_kernel_stacks; /* they are taken only to tell a waker from an interrupt */
 	enum kernel_unwinder_mode kernel_unwinder;
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */

@@ -160,12 +160,17 @@ static void read_table(const struct settings *settings, char *table, size_t from
 	for (size_t at = index_size + from; at < index_size + claimed && at <= last_start;) {
 		const struct stack_record *record = (const void *)(table + at);
 
+		if (record->id == TIME_MARK_ID) {
+			at += sizeof(struct time_mark);
+			continue;
+		}
 		/* A stalled program's. Without its size, the next cannot be found. */
 		if (!__atomic_load_n(&record->values.hits, __ATOMIC_ACQUIRE))
 			break;
 
 		struct raw_sample sample = raw_sample_of_record(record), other;
 
+		sample.marks = (struct raw_marks){table, record->latest_mark, record->lacks_a_mark};
 		at += stack_record_size(record);
 		if (record->key.flags & SAMPLE_HAS_OTHER) {
 			record = (const void *)(table + at);

@@ -37,6 +37,13 @@ struct raw_sample raw_sample_of_copy(const struct copied_sample *copy)
 	return sample;
 }
 
+const struct time_mark *raw_mark_before(const struct raw_marks *marks, const struct time_mark *mark)
+{
+	uint32_t offset = mark ? mark->previous : marks->latest;
+
+	return offset ? (const struct time_mark *)(marks->table + offset) : NULL;
+}
+
 size_t stack_record_size(const struct stack_record *record)
 {
 	size_t size = sizeof(*record) + DURATIONS_SIZE(record->key.flags);

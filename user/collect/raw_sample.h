@@ -16,6 +16,13 @@ struct raw_stack {
 	uint64_t first_ns, last_ns;
 };
 
+/* A record's list of marks, for --timeline. All zeroes has none. */
+struct raw_marks {
+	const char *table;
+	uint32_t latest;
+	bool one_is_missing; /* so the latest also covers hits of other cells */
+};
+
 struct raw_sample {
 	const struct sample_key *key;
 	struct raw_values values;
@@ -25,6 +32,7 @@ struct raw_sample {
 	/* Of a timed event's hits, as key->flags says. NULL for the time of unfinished spans. */
 	const struct raw_durations *durations;
 	const struct raw_sample *other; /* see SAMPLE_HAS_OTHER; or NULL */
+	struct raw_marks marks;
 };
 
 typedef VEC(struct held_stack) held_stacks;
@@ -32,6 +40,10 @@ typedef VEC(struct held_stack) held_stacks;
 /* Both point into what they are given. */
 struct raw_sample raw_sample_of_record(const struct stack_record *record);
 struct raw_sample raw_sample_of_copy(const struct copied_sample *copy);
+
+/* The latest if `mark` is NULL. NULL after the first. */
+const struct time_mark *raw_mark_before(const struct raw_marks *marks,
+					const struct time_mark *mark);
 
 /* With the durations and frames that follow it. */
 size_t stack_record_size(const struct stack_record *record);

@@ -32,7 +32,8 @@ bool stats_write(FILE *out, const struct rendering *rendering, struct error *err
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++) {
 		const struct account_kind *kind = &account_kinds[account];
 
-		if (!kind->key || (kind->is_doubt && !profile->accounts.counts[account]))
+		if (!kind->key ||
+		    ((kind->is_doubt || kind->is_optional) && !profile->accounts.counts[account]))
 			continue;
 		if (group && kind->group && equals(group, kind->group)) {
 			fputs(", ", out);

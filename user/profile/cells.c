@@ -99,6 +99,11 @@ void cells_clear(struct cells *cells)
 	*cells = (struct cells){0};
 }
 
+void cells_empty(struct cells *cells)
+{
+	*cells = (struct cells){cells->bytes, 0, cells->capacity};
+}
+
 static uint8_t *write_varint(uint8_t *at, uint64_t number)
 {
 	for (; number >= 0x80; number >>= 7)
@@ -177,14 +182,17 @@ bool cells_add_spread(struct cells *cells, struct cell_run totals)
 {
 	uint32_t first = totals.first, count = totals.count;
 
-	/* What does not divide goes to the last cells, one each. */
+	if (count == 1)
+		return cells_add(cells, totals);
+
+	/* What does not divide goes to the cells in the middle, one each. */
 	uint32_t heavier = (uint32_t)(totals.weight % count),
 		 busier = (uint32_t)(totals.hits % count);
 
 	return cells_add(cells, (struct cell_run){first, count, totals.weight / count,
 						  totals.hits / count}) &&
-	       cells_add(cells, (struct cell_run){first + count - heavier, heavier, 1, 0}) &&
-	       cells_add(cells, (struct cell_run){first + count - busier, busier, 0, 1});
+	       cells_add(cells, (struct cell_run){first + (count - heavier) / 2, heavier, 1, 0}) &&
+	       cells_add(cells, (struct cell_run){first + (count - busier) / 2, busier, 0, 1});
 }
 
 bool cells_append(struct cells *cells, const struct cells *more)

@@ -53,6 +53,8 @@ struct cell_totals cells_total(const struct cells *cells);
 /* Borrows bytes from a file. False unless they are all runs, within the first `cell_count`. */
 bool cells_borrow(struct cells *cells, uint8_t *bytes, size_t size, uint32_t cell_count);
 void cells_clear(struct cells *cells);
+/* Keeps its memory. */
+void cells_empty(struct cells *cells);
 
 /* In the rest, false means out of memory. */
 bool cells_add(struct cells *cells, struct cell_run run);

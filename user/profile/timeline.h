@@ -19,6 +19,8 @@ struct time_window {
 	uint64_t start_unix_ns, duration_ns;
 	uint64_t cell_ns; /* 0 without a timeline: the window is then one cell */
 	uint64_t lead_ns; /* how much of its first cell lies before its start */
+	/* How much of it lies before its recording began, for time that was counted late. */
+	uint64_t early_ns;
 	uint32_t first_cell, cell_count;
 	struct profile_accounts accounts; /* blank in a profile's only window */
 };

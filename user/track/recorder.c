@@ -117,12 +117,21 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
+static bool begin_times(struct recorder *recorder, struct error *err)
+{
+	return !recorder->config->timeline ||
+	       hit_times_begin_window(&recorder->window.times, recorder->window.profile,
+				      recorder->window_start_ns) ||
+	       error_no_memory(err);
+}
+
 bool recorder_start(struct recorder *recorder, struct error *err)
 {
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
 		attachments_take_misses(&recorder->collector.attachments, misses);
 	recorder->window_start_ns = recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
-	return collector_start(&recorder->collector, recorder->window_start_ns, err);
+	return begin_times(recorder, err) &&
+	       collector_start(&recorder->collector, recorder->window_start_ns, err);
 }
 
 void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
@@ -233,6 +242,8 @@ static void drain(struct recorder *recorder)
 	bool may_forget = list_held_stacks(recorder, &held);
 
 	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
+	window->times.drain_from_ns = previous_ns;
+	window->times.drain_until_ns = recorder->drained_ns;
 
 	bool is_stalled = !tables_switch(&recorder->collector.tables);
 
@@ -250,6 +261,8 @@ static void drain(struct recorder *recorder)
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
+	window->profile->out_of_memory |=
+		!hit_times_limit(&window->times, window->profile, TIMELINE_MOST_BYTES);
 	if (may_forget && !recorder->has_failed)
 		watchers_forget_before(&recorder->watchers, previous_ns, &held);
 	VEC_FREE(&held);
@@ -293,6 +306,9 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 
 	hotplug_follow(&recorder->hotplug);
 	collector_flush(&recorder->collector, is_last);
+	/* The kernel counts misses for the whole window. */
+	window->times.drain_from_ns = recorder->window_start_ns;
+	window->times.drain_until_ns = clock_ns(CLOCK_MONOTONIC);
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
 		window_add_misses(
 			window, misses->event,
@@ -309,5 +325,9 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 	profile->origin.duration_ns = recorder->drained_ns - recorder->window_start_ns;
 	recorder->window_start_ns = recorder->drained_ns;
 	watchers_add_lines(&recorder->watchers, profile);
-	return window_begin(window, err) ? TAKE(profile) : NULL;
+	if (!hit_times_end_window(&window->times, profile)) {
+		error_no_memory(err);
+		return NULL;
+	}
+	return window_begin(window, err) && begin_times(recorder, err) ? TAKE(profile) : NULL;
 }

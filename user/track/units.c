@@ -10,6 +10,12 @@ static uint64_t ns_per_weight(const struct collect_config *config, const struct 
 	return event->traits & EVENT_TIMED ? 1 : 0;
 }
 
+bool units_weigh_spans(const struct collect_config *config, const struct event *event)
+{
+	return event->traits & EVENT_TIMED &&
+	       !(event->traits & EVENT_HAS_FIELDS && config->weight_field);
+}
+
 void units_add_event(const struct collect_config *config, const struct event *event,
 		     struct profile *profile)
 {

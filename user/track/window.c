@@ -35,6 +35,7 @@ void window_clear(struct window *window)
 	profile_free(TAKE(window->profile));
 	cgroup_names_clear(&window->cgroups);
 	span_stacks_clear(&window->span_stacks);
+	cells_clear(&window->times.cells);
 	free(TAKE(window->spare_ns));
 }
 
@@ -46,6 +47,20 @@ static struct sample_values values_of(struct window *window, uint32_t event, str
 		raw.weight = units_convert(config, &config->events.items[event], raw.weight,
 					   &window->spare_ns[event]);
 	return (struct sample_values){.weight = raw.weight, .hits = raw.hits};
+}
+
+/* The result is how many of its hits have only a rough time. */
+static uint64_t add_in_time(struct window *window, const struct profile_sample *sample,
+			    const struct raw_sample *raw, struct sample_values values)
+{
+	const struct collect_config *config = window->config;
+	bool is_time = sample->event < config->events.count &&
+		       units_weigh_spans(config, &config->events.items[sample->event]);
+	uint64_t rough_hits =
+		hit_times_place(&window->times, window->profile, raw, is_time, &values);
+
+	profile_add_sample(window->profile, sample, values);
+	return rough_hits;
 }
 
 static string_id cgroup_label(struct window *window, uint64_t id)
@@ -88,7 +103,7 @@ static void add_lost_sample(struct window *window, struct profile_sample sample,
 	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
 	sample.parts[PART_USER] =
 		profile_add_stack(profile, (location_id[]){profile_add_marker(profile, name)}, 1);
-	profile_add_sample(profile, &sample, values);
+	add_in_time(window, &sample, &(struct raw_sample){.values = loss}, values);
 }
 
 void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
@@ -190,7 +205,7 @@ static void add_values(struct window *window, const struct profile_sample *sampl
 		   events->items[sample->event].traits & EVENT_TIMED) {
 		values.hits = 0;
 	}
-	profile_add_sample(window->profile, sample, values);
+	window->profile->accounts.rough_times += add_in_time(window, sample, raw, values);
 }
 
 static void add_named(struct window *window, struct profile_sample sample,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "collect/cgroups.h"
+#include "track/hit_times.h"
 #include "track/naming.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
@@ -18,6 +19,7 @@ struct window {
 	struct span_stacks span_stacks;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
+	struct hit_times times;
 	uint64_t idle_hits; /* left out since the last counters, which include them */
 	uint64_t *spare_ns; /* by event, for units_convert() */
 };

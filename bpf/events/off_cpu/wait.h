@@ -35,7 +35,7 @@ static __always_inline void become_runnable(struct wait *wait, struct task_struc
 /* The stretch of a wait that is being counted: from `since_ns` to `now_ns`. */
 struct stretch {
 	struct context context;
-	const struct sample *sample;
+	struct sample *sample;
 	struct span_copy *copy;
 	const struct wait *wait;
 	__u64 began_ns; /* of the wait; 0 if that was before the run */
@@ -83,6 +83,8 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 
 	if (since >= until || (min_sleep_ns && !began_early && until - from < min_sleep_ns))
 		return;
+	if (settings.timeline)
+		stretch->sample->part_ended_ns = until;
 	if (settings.copy_chunks)
 		part.flags |= claim_copy(stretch->copy, stretch->sample, until - from,
 					 stretch->is_asleep);

@@ -20,6 +20,7 @@ static bool put_window(struct encoder *encoder, const struct time_window *window
 	message.duration_nanos = window->duration_ns;
 	message.cell_nanos = window->cell_ns;
 	message.lead_nanos = window->lead_ns;
+	message.early_nanos = window->early_ns;
 	message.accounts = is_only ? NULL : &recording;
 	ENCODER_PUT(encoder, window, &message);
 	return true;
@@ -62,10 +63,11 @@ static bool read_window(struct decoder *decoder, const Pprof__Window *stored)
 {
 	struct timeline *timeline = &decoder->profile->timeline;
 	struct time_window window = {stored->time_nanos, stored->duration_nanos, stored->cell_nanos,
-				     stored->lead_nanos};
+				     stored->lead_nanos, stored->early_nanos};
 
 	if (window.start_unix_ns > INT64_MAX || window.duration_ns > INT64_MAX ||
-	    window.cell_ns > LONGEST_NS || window.lead_ns >= MAX(window.cell_ns, 1) ||
+	    window.early_ns > window.duration_ns || window.cell_ns > LONGEST_NS ||
+	    window.lead_ns >= MAX(window.cell_ns, 1) ||
 	    window_cells_needed(&window) > TIMELINE_MOST_CELLS - timeline_cell_count(timeline))
 		return decoder_damaged(decoder, "a window's times are impossible");
 	if (!decoder_spend(decoder, sizeof(window)))
