@@ -62,7 +62,11 @@
 	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
 		.note = "; cannot know if all of the command's threads were followed", \
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
-			"so threads may be missing; --cgroup does not depend on those")
+			"so threads may be missing; --cgroup does not depend on those") \
+	/* The windows that --from or --to cut, and those of them that have counts without a time. */ \
+	USERSPACE(cut_windows, .key = "cut_windows", .is_optional = true) \
+	USERSPACE(timeless_counts, \
+		.note = "; counts that have no time are for the whole of {n} cut window{s}")
 
 /* An ID, the name in --stats and in a [lost: NAME] frame, and what the user can do about it. */
 #define LOSSES(ROW) \

@@ -5,6 +5,7 @@
 #include "shared/duration_buckets.h"
 #include "shared/label_list.h"
 #include "shared/stack_parts.h"
+#include "shared/timeline_cell.h"
 
 #include <linux/types.h>
 
@@ -17,7 +18,6 @@
 #define REGISTER_WORDS 34
 #define COPY_CHUNK 4096
 #define PID_LIMIT (1 << 22)
-#define TIMELINE_CELL_NS 20000000ULL
 #define SYSCALL_NUMBERS 1024
 
 enum syscall_direction {

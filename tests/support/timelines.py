@@ -176,3 +176,25 @@ class Timeline:
             for cell in range(run.first, run.first + run.cells):
                 amounts[cell] += getattr(run, value)
         return +amounts
+
+    def between(self, from_ns: int, until_ns: int, text: str = "", value: str = "weight") -> int:
+        """In the cells of a single window whose middles are within these Unix times."""
+        window, = self.windows
+        middle = window.start_ns - window.lead_ns + window.cell_ns // 2
+        return sum(amount for cell, amount in self.by_cell(text, value).items()
+                   if from_ns <= middle + cell * window.cell_ns < until_ns)
+
+
+class Phase(NamedTuple):
+    """As tests/workloads/phases.c prints it."""
+    name: str
+    start_ns: int
+    end_ns: int
+    rounds: int
+
+    def widened(self, by_ns: int = CELL_NS) -> tuple[int, int]:
+        return self.start_ns - by_ns, self.end_ns + by_ns
+
+
+def parse_phases(text: str) -> list[Phase]:
+    return [Phase(name, *map(int, numbers)) for name, *numbers in map(str.split, text.splitlines())]

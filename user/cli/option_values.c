@@ -1,6 +1,7 @@
 /* The parsers for the kinds of value that many options share. */
 #include "cli/options.h"
 
+#include "profile/time_range.h"
 #include "util/basics.h"
 #include "util/scope.h"
 #include "util/text.h"
@@ -12,6 +13,9 @@ struct unit {
 	const char *suffix;
 	double scale;
 };
+
+static const struct unit time_units[] = {{"", 1e9},   {"us", 1e3},   {"ms", 1e6}, {"s", 1e9},
+					 {"m", 6e10}, {"h", 3.6e12}, {0}};
 
 bool option_flag(void *field, const char *value, struct error *err)
 {
@@ -53,7 +57,8 @@ bool option_repeated(void *field, const char *value, struct error *err)
 }
 
 /* A plain decimal number and one of `units`, which ends with a NULL suffix. */
-static bool parse_quantity(const char *value, const struct unit *units, uint64_t *result)
+static bool parse_at_least(const char *value, const struct unit *units, double least,
+			   uint64_t *result)
 {
 	size_t digits = strspn(value, "0123456789.");
 	char *end;
@@ -64,12 +69,17 @@ static bool parse_quantity(const char *value, const struct unit *units, uint64_t
 	for (; units->suffix; units++) {
 		double scaled = number * units->scale + 0.5;
 
-		if (equals(end, units->suffix) && scaled >= 1 && scaled < LARGEST_QUANTITY) {
+		if (equals(end, units->suffix) && scaled >= least && scaled < LARGEST_QUANTITY) {
 			*result = (uint64_t)scaled;
 			return true;
 		}
 	}
 	return false;
+}
+
+static bool parse_quantity(const char *value, const struct unit *units, uint64_t *result)
+{
+	return parse_at_least(value, units, 1, result);
 }
 
 bool option_positive(void *field, const char *value, struct error *err)
@@ -82,11 +92,23 @@ bool option_positive(void *field, const char *value, struct error *err)
 
 bool option_duration(void *field, const char *value, struct error *err)
 {
-	static const struct unit units[] = {{"", 1e9},	 {"us", 1e3},	{"ms", 1e6}, {"s", 1e9},
-					    {"m", 6e10}, {"h", 3.6e12}, {0}};
-
-	return parse_quantity(value, units, field) ||
+	return parse_quantity(value, time_units, field) ||
 	       error_usage(err, "'%s' is not a duration above 0; write it as 10, 2.5, 500ms or 2m",
+			   value);
+}
+
+bool option_moment(void *field, const char *value, struct error *err)
+{
+	struct moment *moment = field;
+
+	if (moment->kind)
+		return error_usage(err, "given twice; it takes one value");
+	moment->kind = MOMENT_SINCE_START;
+	return parse_at_least(value, time_units, 0, &moment->ns) ||
+	       moment_parse_date(value, moment) ||
+	       error_usage(err,
+			   "'%s' is not a time; write it as 1.5, 90s or 2m after the start, as "
+			   "14:05:30, or as '2026-03-01 14:05:30', which UTC or +02:00 may follow",
 			   value);
 }
 

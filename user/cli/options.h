@@ -50,6 +50,7 @@ option_parser option_text; /* const char *, which starts NULL: a second value is
 option_parser option_repeated; /* string_list: one item each time it is given */
 option_parser option_positive; /* uint64_t, above 0 */
 option_parser option_duration; /* uint64_t nanoseconds, above 0: 10, 2.5, 500ms, 2m */
+option_parser option_moment; /* struct moment: 0, a duration, or a date and time */
 option_parser option_size; /* uint64_t bytes, above 0: 4096, 64k, 2M */
 
 /* The index of `value` in `choices`, which ends with NULL; or -1 and an error that lists them. */

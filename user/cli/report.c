@@ -17,6 +17,7 @@ static const char examples[] =
 	"  kprobe-prof report cpu.pb.gz --focus '^ext4_' --ignore '^kworker' -o ext4.svg\n"
 	"  kprobe-prof report cpu.pb.gz --by thread\n"
 	"  kprobe-prof report cpu.pb.gz --by line --focus '^vfs_read$'\n"
+	"  kprobe-prof report monday/*.pb.gz --from 14:05 --to 14:10 -o stall.html\n"
 	"  perf script | stackcollapse-perf.pl | kprobe-prof report -o perf.html\n";
 
 static bool report(const struct saved_options *inputs, const struct output_options *outputs,

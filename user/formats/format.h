@@ -24,6 +24,7 @@ struct read_options {
 	const struct warnings *warnings;
 	const char *
 		preferred_type; /* taken from another program's pprof file, if it has it; or NULL */
+	bool skips_stacks; /* the caller needs only its times */
 };
 
 /* Fills `profile`, which must be new. */

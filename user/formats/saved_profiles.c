@@ -1,23 +1,14 @@
 #include "formats/saved_profiles.h"
 
-#include "formats/format.h"
+#include "formats/saved_files.h"
 #include "profile/likeness.h"
 #include "profile/merge.h"
-
-#include <fcntl.h>
-
-#define STANDARD_INPUT "-"
 
 /* Of the profiles read so far, the last that says too little about itself; or NULL. */
 struct omissions {
 	const char *without_accounts, *without_origin, *without_hits;
 	bool any_has_durations;
 };
-
-static const char *saved_profile_name(const char *path)
-{
-	return equals(path, STANDARD_INPUT) ? "standard input" : path;
-}
 
 static bool has_threads(const struct profile *profile)
 {
@@ -41,69 +32,56 @@ static bool check_rows(const struct profile *profile, enum row_kind rows, const 
 	return true;
 }
 
-/* `first` is the profile that this one is to go with, or NULL. */
-static struct profile *read_path(const struct saved_options *options, const char *path,
-				 const struct profile *first, struct omissions *omissions,
-				 struct error *err)
+/* Checks it against the options, adds source lines, and notes what it lacks. */
+static bool examine(const struct saved_options *options, const char *path, struct profile *profile,
+		    struct omissions *omissions, struct error *err)
 {
-	struct read_options reading = options->reading;
 	const struct warnings *warnings = options->reading.warnings;
-	AUTO_CLOSE int fd = equals(path, STANDARD_INPUT) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-							 : open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0) {
-		error_errno(err, "cannot open %s", saved_profile_name(path));
-		return NULL;
-	}
-	if (first && first->events.count == 1 && first->events.items->name)
-		reading.preferred_type = profile_string(first, first->events.items->name);
-
-	AUTO(input_close) struct input *input = input_from_fd(fd, saved_profile_name(path), err);
-	AUTO(profile_free)
-	struct profile *profile = input ? profile_read(input, &reading, err) : NULL;
-
-	if (!profile || !check_rows(profile, options->rows, saved_profile_name(path), err) ||
-	    !halves_prepare(profile, options->half, saved_profile_name(path), err) ||
-	    !line_finder_add_to_saved(options->line_finder, profile, saved_profile_name(path), err))
-		return NULL;
+	if (!check_rows(profile, options->rows, saved_file_name(path), err) ||
+	    !halves_prepare(profile, options->half, saved_file_name(path), err) ||
+	    !line_finder_add_to_saved(options->line_finder, profile, saved_file_name(path), err))
+		return false;
 	if (!profile_has_hits(profile))
-		omissions->without_hits = saved_profile_name(path);
-	if (omissions->without_hits && options->needs_hits) {
-		error_set(
+		omissions->without_hits = saved_file_name(path);
+	if (omissions->without_hits && options->needs_hits)
+		return error_set(
 			err,
 			"%s has weights but no hits: folded stacks, other programs' files and "
 			"older profiles store none; record a new .pb.gz, or leave out --value hits",
-			saved_profile_name(path));
-		return NULL;
-	}
+			saved_file_name(path));
 	omissions->any_has_durations |= profile->durations.count > 0;
 	if (profile_lacks_accounts(profile))
-		omissions->without_accounts = saved_profile_name(path);
+		omissions->without_accounts = saved_file_name(path);
 	if (profile_lacks_origin(profile))
-		omissions->without_origin = saved_profile_name(path);
-	if (!profile_sample_count(profile))
-		warnings_add(warnings, "%s has no stacks", saved_profile_name(path));
+		omissions->without_origin = saved_file_name(path);
+	if (!profile_sample_count(profile) && time_range_is_whole(&options->range))
+		warnings_add(warnings, "%s has no stacks", saved_file_name(path));
 	for (size_t i = 0; i < profile_caution_count(profile); i++)
-		warnings_add(warnings, "in %s, %s", saved_profile_name(path),
+		warnings_add(warnings, "in %s, %s", saved_file_name(path),
 			     profile_string(profile, profile->cautions[i]));
-	return TAKE(profile);
+	return true;
+}
+
+static const char *only_event_of(const struct profile *profile)
+{
+	return profile && profile->events.count == 1 && profile->events.items->name
+		       ? profile_string(profile, profile->events.items->name)
+		       : NULL;
 }
 
 static bool merge_path(const struct saved_options *options, struct profile *merged,
-		       const char *path, const char *first_path, struct omissions *omissions,
+		       const char *first_path, struct profile *profile, const char *path,
 		       struct error *err)
 {
-	AUTO(profile_free)
-	struct profile *profile = read_path(options, path, merged, omissions, err);
 	struct profile_pair pair = {merged,
 				    profile,
-				    saved_profile_name(first_path),
-				    saved_profile_name(path),
+				    saved_file_name(first_path),
+				    saved_file_name(path),
 				    .warnings = options->reading.warnings,
 				    .is_shown_by_hits = options->needs_hits};
 
-	return profile && profile_pair_reconcile(&pair, err) &&
-	       profile_merge(merged, profile, NULL, err);
+	return profile_pair_reconcile(&pair, err) && profile_merge(merged, profile, NULL, err);
 }
 
 static void forget_what_covers_a_part(struct profile *merged, const struct omissions *omissions,
@@ -165,36 +143,59 @@ static bool apply_filter(const struct saved_options *options, struct profile **p
 	return *profile;
 }
 
+/* `peer` is the profile that this one is to be compared with, or NULL. */
+static struct profile *read_merged(const struct saved_options *options, char *const *paths,
+				   size_t count, const struct profile *peer, struct error *err)
+{
+	AUTO_CLEAR(saved_files_clear)
+	struct saved_files files = {paths, count, &options->reading, &options->range};
+	AUTO(profile_free) struct profile *merged = NULL;
+	struct omissions omissions = {0};
+	const char *first_path = NULL;
+
+	if (!saved_files_survey(&files, err))
+		return NULL;
+	for (size_t i = 0; i < count; i++) {
+		AUTO(profile_free) struct profile *profile = NULL;
+
+		if (!saved_files_take(&files, i, only_event_of(merged ?: peer), &profile, err) ||
+		    (profile && !examine(options, paths[i], profile, &omissions, err)))
+			return NULL;
+		if (!merged) {
+			merged = TAKE(profile);
+			first_path = paths[i];
+		} else if (profile &&
+			   !merge_path(options, merged, first_path, profile, paths[i], err)) {
+			return NULL;
+		}
+	}
+	if (!saved_files_review(&files, err) || !merged)
+		return NULL;
+	if (count > 1)
+		forget_what_covers_a_part(merged, &omissions, options->reading.warnings);
+	if (!profile_sample_count(merged) && !time_range_is_whole(&options->range))
+		warnings_add(options->reading.warnings, "no stack occurred in the range");
+	return profile_check(merged, err) ? TAKE(merged) : NULL;
+}
+
 struct profile *saved_profiles_read(const struct saved_options *options, char *const *paths,
 				    size_t count, struct error *err)
 {
-	struct omissions omissions = {0};
-	AUTO(profile_free)
-	struct profile *merged = read_path(options, paths[0], NULL, &omissions, err);
+	AUTO(profile_free) struct profile *merged = read_merged(options, paths, count, NULL, err);
 
-	if (!merged)
-		return NULL;
-	for (size_t i = 1; i < count; i++)
-		if (!merge_path(options, merged, paths[i], paths[0], &omissions, err))
-			return NULL;
-	if (count > 1)
-		forget_what_covers_a_part(merged, &omissions, options->reading.warnings);
-	return profile_check(merged, err) && apply_filter(options, &merged, err) ? TAKE(merged)
-										 : NULL;
+	return merged && apply_filter(options, &merged, err) ? TAKE(merged) : NULL;
 }
 
 bool saved_profiles_read_pair(const struct saved_options *options, char *const paths[2],
 			      struct profile **before, struct profile **after, struct error *err)
 {
-	struct omissions omissions = {0};
-
-	*before = read_path(options, paths[0], NULL, &omissions, err);
-	*after = *before ? read_path(options, paths[1], *before, &omissions, err) : NULL;
+	*before = read_merged(options, &paths[0], 1, NULL, err);
+	*after = *before ? read_merged(options, &paths[1], 1, *before, err) : NULL;
 
 	struct profile_pair pair = {*before,
 				    *after,
-				    saved_profile_name(paths[0]),
-				    saved_profile_name(paths[1]),
+				    saved_file_name(paths[0]),
+				    saved_file_name(paths[1]),
 				    .is_comparison = true,
 				    options->reading.warnings};
 

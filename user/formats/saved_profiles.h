@@ -5,6 +5,7 @@
 #include "profile/filter.h"
 #include "profile/halves.h"
 #include "profile/source_lines.h"
+#include "profile/time_range.h"
 
 struct saved_options {
 	struct read_options reading;
@@ -12,6 +13,7 @@ struct saved_options {
 	enum row_kind rows;
 	enum stack_half half;
 	struct filter filter;
+	struct time_range range;
 	struct line_options lines;
 	struct line_finder *line_finder; /* opened from `lines` */
 };

@@ -164,6 +164,22 @@ static void describe_filtering(const struct profile *profile, char *line)
 		       amount_short(whole, unit).text);
 }
 
+static void describe_times(const struct profile *profile, char *line)
+{
+	uint64_t longest_cell_ns = 0;
+	bool lacks_durations = false;
+
+	VEC_FOR_EACH(window, &profile->timeline.windows)
+		longest_cell_ns = MAX(longest_cell_ns, window->cell_ns);
+	VEC_FOR_EACH(event, &profile->events)
+		lacks_durations |= event->lacks_durations;
+	if (longest_cell_ns > TIMELINE_CELL_NS)
+		APPEND(line, "; ", "the timeline's cells grew to %s, to save memory",
+		       duration_scaled(longest_cell_ns).text);
+	if (lacks_durations)
+		APPEND(line, "; ", "no durations, which are not kept by time");
+}
+
 struct description profile_describe(const struct profile *profile)
 {
 	struct description description = {.has_gaps = profile_lost_events(profile)};
@@ -174,6 +190,7 @@ struct description profile_describe(const struct profile *profile)
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
 	describe_filtering(profile, description.accounts);
+	describe_times(profile, description.accounts);
 	for (size_t i = 0; i < profile_caution_count(profile); i++) {
 		APPEND(description.accounts, "; ", "warning: %s",
 		       profile_string(profile, profile->cautions[i]));

@@ -133,6 +133,7 @@ uint32_t profile_add_event(struct profile *profile, const struct profile_event *
 	VEC_FOR_EACH(known, &profile->events) {
 		if (known->name == event->name && known->unit == event->unit) {
 			known->has_hits &= event->has_hits;
+			known->lacks_durations |= event->lacks_durations;
 			return (uint32_t)(known - profile->events.items);
 		}
 	}
@@ -270,6 +271,8 @@ struct sample_values profile_values(const struct profile *profile, uint32_t inde
 	/* After a merge with a profile that has none, the hits would be those of a part. */
 	if (event < profile->events.count && !profile->events.items[event].has_hits)
 		return (struct sample_values){counts.weight, .cells = cells};
+	is_timed = is_timed &&
+		   !(event < profile->events.count && profile->events.items[event].lacks_durations);
 	return (struct sample_values){counts.weight, counts.hits,
 				      is_timed ? &profile->durations.items[index] : NULL, cells};
 }

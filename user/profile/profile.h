@@ -89,6 +89,7 @@ struct profile_event {
 	uint64_t period;
 	string_id options; /* those that choose what is counted: "--state D --min-block 1ms" */
 	bool has_hits; /* all its samples have their hits, and their durations if it is timed */
+	bool lacks_durations; /* after all, since --from or --to cut through its samples */
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */

@@ -8,6 +8,7 @@
 
 #include "profile/accounts.h"
 #include "profile/cells.h"
+#include "shared/timeline_cell.h"
 
 /* Past this, neighbouring cells are joined. It holds two hours of 64 busy CPUs at 99 Hz. */
 #define TIMELINE_MOST_BYTES ((size_t)128 << 20)

@@ -5,12 +5,28 @@
 #include "profile/merge.h"
 #include "util/basics.h"
 
+#define MOST_TIMED_WINDOWS 100000
+
 void history_clear(struct history *history)
 {
 	for (size_t i = 0; i < HISTORY_WINDOWS; i++)
 		profile_free(history->windows[i]);
 	profile_free(history->whole);
 	*history = (struct history){0};
+}
+
+/* Each refresh is a window, and its cells cannot grow past it. So they fit only for so long. */
+static void limit_times(struct timeline *timeline, const struct profile *window,
+			const struct warnings *warnings)
+{
+	bool is_full = timeline->windows.count >= MOST_TIMED_WINDOWS ||
+		       timeline->bytes > TIMELINE_MOST_BYTES / 2;
+
+	if (is_full)
+		warnings_add(warnings, "the timeline grew too large for top, and was dropped; for "
+				       "long runs, record without top");
+	if (is_full || !timeline_has_cells(&window->timeline))
+		timeline_forget(timeline);
 }
 
 bool history_add(struct history *history, struct profile *window, const struct warnings *warnings,
@@ -31,7 +47,7 @@ bool history_add(struct history *history, struct profile *window, const struct w
 	if (!history->whole)
 		history->whole = profile_new(err);
 	if (history->whole)
-		timeline_forget(&history->whole->timeline);
+		limit_times(&history->whole->timeline, window, warnings);
 	return history->whole && profile_merge(history->whole, window, NULL, err);
 }
 

@@ -68,7 +68,8 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 					      decoder_string(decoder, stored->period_unit),
 					      stored->period,
 					      decoder_string(decoder, stored->options),
-					      stored->has_hits};
+					      stored->has_hits,
+					      .lacks_durations = stored->lacks_durations};
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 

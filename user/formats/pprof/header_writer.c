@@ -104,6 +104,7 @@ static void list_events(const struct profile *profile, Pprof__Event *messages, P
 		messages->period = event->period;
 		messages->options = event->options;
 		messages->has_hits = event->has_hits;
+		messages->lacks_durations = event->lacks_durations;
 		*list++ = messages++;
 	}
 }

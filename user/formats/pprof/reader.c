@@ -121,10 +121,12 @@ bool pprof_read(struct input *input, const struct read_options *options, struct 
 		struct error *err)
 {
 	struct reader reader = {.decoder = {.profile = profile, .err = err}};
-	bool read = decoder_start(&reader.decoder, input) &&
-		    pprof_read_header(&reader.decoder, options, &reader.choice) &&
-		    pprof_read_windows(&reader.decoder) && profile_check(profile, err) &&
-		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
+	bool read =
+		decoder_start(&reader.decoder, input) &&
+		pprof_read_header(&reader.decoder, options, &reader.choice) &&
+		pprof_read_windows(&reader.decoder) && profile_check(profile, err) &&
+		(options->skips_stacks ||
+		 (location_table_read(&reader.decoder, &reader.table) && read_samples(&reader)));
 
 	decoder_clear(&reader.decoder);
 	location_table_clear(&reader.table);
