@@ -93,6 +93,7 @@ class Writer:
         self.locations: dict[str, int] = {}
         self.pieces: list[bytes] = []
         self.hits = 0
+        self.losses: dict[str, int] = {}
 
     def text(self, text: str) -> int:
         return self.strings.setdefault(text, len(self.strings))
@@ -134,7 +135,9 @@ class Writer:
             (9, min(window.start_ns for window in self.windows)),
             (10, sum(window.duration_ns for window in self.windows)), (100, 1),
             (101, message(*((1, event) for event in events), (2, self.text("example")),
-                          (7, self.hits), (8, self.hits))),
+                          (7, self.hits + sum(self.losses.values())), (8, self.hits),
+                          *((9, message((1, self.text(reason)), (2, events)))
+                            for reason, events in self.losses.items()))),
             *((150, message((1, window.start_ns), (2, window.duration_ns), (3, window.cell_ns),
                             (4, window.lead_ns))) for window in self.windows))
 
