@@ -81,10 +81,10 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 	/* Its length is not known, so no minimum leaves it out. */
 	bool began_early = !stretch->began_ns && from == run_start_ns;
 
-	if (since >= until || (min_sleep_ns && !began_early && until - from < min_sleep_ns))
-		return;
 	if (settings.timeline)
 		stretch->sample->part_ended_ns = until;
+	if (since >= until || (min_sleep_ns && !began_early && until - from < min_sleep_ns))
+		return;
 	if (settings.copy_chunks)
 		part.flags |= claim_copy(stretch->copy, stretch->sample, until - from,
 					 stretch->is_asleep);
