@@ -18,6 +18,7 @@ UNCACHED = f"{OURS} --kernel-unwinder kernel"
 NO_DIRECT_LOADS = f"{OURS} without direct loads"
 USER_STACKS = f"{OURS}, with user stacks"
 WAKERS = f"{OURS} --wakers"
+TIMELINE = f"{OURS} --timeline"
 # These only give the others a scale, so they get a third of the readings.
 FOR_SCALE = {UNCACHED, "perf"}
 DEFAULT_ROUNDS = 3
@@ -66,6 +67,10 @@ def counting_every_way(event: str, perf_data: str) -> Contenders:
     }
 
 
+def with_and_without_times(event: str, _perf_data: str) -> Contenders:
+    return {OURS: ours("-e", event), TIMELINE: ours("-e", event, "--timeline")}
+
+
 def rejecting(event: str, perf_data: str) -> Contenders:
     other = os.getpid()
     return {
@@ -104,6 +109,7 @@ ROWS = {
     "interrupt": Row(Load("timer", "timer:hrtimer_expire_entry",
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
+    "timeline": Row(ALLOCATIONS, with_and_without_times, {TIMELINE: 1.25}, peer=OURS),
     "rejected": Row(ALLOCATIONS, rejecting),
     "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
                    peer="offcputime"),

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 from selenium.webdriver.support.wait import WebDriverWait
 
+from support import timelines
 from support.browser import browser
 from support.profiles import (VERSION_1, field, flamegraph_pl_total, function_totals,
                               pprof_location, pprof_sample, pprof_tables, pprof_top, tool)
@@ -93,6 +94,23 @@ def test_speedscope_opens_folded_and_pprof(written):
     # Of a pprof location's lines, speedscope draws only the outermost.
     assert pprof.keys() == folded.keys() - {"new_sync_write"}
     assert pprof["vfs_write"] == ("900.00ms (95%)", "930.30ms (98%)")
+
+
+def test_other_tools_see_the_totals_of_a_timeline(tmp_path):
+    runs = [timelines.Run(3, 1500, 1), timelines.Run(4, 20000, 0, 10)]
+    windows = [timelines.write(
+        tmp_path / f"{number}.pb.gz",
+        [timelines.Stack("app;main;wait", runs), timelines.Stack("app;main", runs[:1])],
+        timelines.Window(10**9, timelines.START_NS + number * 10**9), [timelines.OFF_CPU])
+        for number in range(2)]
+    merged = tmp_path / "merged.pb.gz"
+    run("report", *windows, "-o", merged)
+    assert timelines.Timeline(merged).by_cell().total() == 406_000
+    assert pprof_top(merged, "-unit=us") == \
+        (406_000, function_totals({("app", "main", "wait"): 403_000, ("app", "main"): 3000}))
+    with browser() as window:
+        totals = speedscope_totals(window, merged)
+    assert totals["wait"][0].startswith("403.00ms") and totals["main"][1].startswith("406.00ms")
 
 
 def test_uncompressed_with_sparse_ids_and_inlined_frames():

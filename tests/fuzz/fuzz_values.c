@@ -1,10 +1,26 @@
-/* The value of an option: a quantity, a list of CPUs, a label or a server's credentials. */
+/* The value of an option: a quantity, a time, a list of CPUs, a label or a server's credentials. */
 #include "fuzz.h"
 
 #include "cli/options.h"
 #include "collect/cpus.h"
 #include "deliver/push/credentials.h"
 #include "deliver/push/labels.h"
+#include "profile/time_range.h"
+
+static void check_time(const char *value)
+{
+	const struct unix_span recorded = {1767225600 * NS_PER_SECOND, 1767229200 * NS_PER_SECOND};
+	struct time_range ranges[2] = {0};
+	struct unix_span span;
+	struct error err;
+
+	if (!option_moment(&ranges[0].from, value, &err))
+		return;
+	ranges[1].to = ranges[0].from;
+	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
+		REQUIRE(!time_range_resolve(&ranges[i], recorded, &span, &err) ||
+			span.from_ns < span.until_ns);
+}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -19,6 +35,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	for (size_t i = 0; i < ARRAY_SIZE(quantities); i++)
 		REQUIRE(!quantities[i](&number, value, &err) || (number && number <= INT64_MAX));
+	check_time(value);
 	cpus_parse(value, &cpus, &err);
 	VEC_FOR_EACH(cpu, &cpus)
 		REQUIRE(*cpu >= 0);

@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "formats/format.h"
+#include "profile/cut.h"
 #include "profile/merge.h"
 
 static struct profile *read_profile(const void *data, size_t size, struct error *err)
@@ -52,6 +53,32 @@ static bool fits_pprof(const struct profile *profile)
 	return true;
 }
 
+/* Of a merge of the profile with itself, which spells out its windows. */
+static uint64_t weight_in(const struct profile *profile, struct unix_span range)
+{
+	struct error err;
+	AUTO(profile_free) struct profile *part = profile_new(&err);
+
+	REQUIRE(part && profile_merge(part, profile, NULL, &err) &&
+		profile_merge(part, profile, NULL, &err));
+	if (!profile_can_be_cut(part))
+		return range.from_ns ? 0 : profile_weight(part);
+	REQUIRE(timeline_limit(&part->timeline, part->timeline.bytes / 2) &&
+		profile_cut(&part, range, &(struct cut_outcome){0}, &err));
+	return part ? profile_weight(part) : 0;
+}
+
+static void check_halves(const struct profile *profile)
+{
+	struct unix_span extent = timeline_extent(profile);
+	uint64_t middle = extent.from_ns / 2 + extent.until_ns / 2 + 1;
+	uint64_t before = weight_in(profile, (struct unix_span){0, middle});
+	uint64_t after = weight_in(profile, (struct unix_span){middle, UINT64_MAX});
+
+	REQUIRE(profile_weight(profile) >= INT64_MAX ||
+		before + after == 2 * profile_weight(profile));
+}
+
 void fuzz_profile(const uint8_t *data, size_t size)
 {
 	struct error err = {0};
@@ -66,6 +93,7 @@ void fuzz_profile(const uint8_t *data, size_t size)
 
 	REQUIRE(merged && profile_merge(merged, profile, NULL, &err));
 	check_same_stacks(merged, folded);
+	check_halves(profile);
 	if (!fits_pprof(profile))
 		return;
 

@@ -8,6 +8,7 @@ from typing import Sequence
 
 from support.kernel_files import CONSTANT, DATA, FUNCTION, LABEL, LAYOUTS
 from support.profiles import VERSION_1, pprof_location, pprof_of_waits, pprof_sample, pprof_tables
+from support.timelines import SECOND, START_NS, Run, Stack, Window, Writer
 from support.user_programs import call
 
 KALLSYMS = """\
@@ -69,6 +70,15 @@ def kernels() -> list[bytes]:
             for seed in (layout.vmlinux(symbols), layout.notes("ab" * 20))]
 
 
+def with_timeline() -> bytes:
+    writer = Writer([Window(SECOND, lead_ns=5), Window(SECOND, START_NS + SECOND, 0)])
+    writer.add(Stack("app;main;vfs_read_[k]", [Run(3), Run(40, 20000, 0, 12), Run(7, 5, 5)]))
+    writer.add(Stack("app;[lost: maps full]", [Run(9, 300, 2)]))
+    writer.losses = {"maps full": 3}
+    with tempfile.TemporaryDirectory() as folder:
+        return gzip.decompress(writer.save(Path(folder) / "seed").read_bytes())
+
+
 def seeds() -> dict[str, Sequence[str | bytes]]:
     ours = VERSION_1.read_bytes()
     foreign = (pprof_tables("main", "work") + pprof_location(1, [1]) + pprof_location(2, [2, 1])
@@ -92,12 +102,13 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "names": ["_ZN5space3BoxIiE4workERKNS_4PairIcEE.cold", "_RNvCs1234_5crate4work",
                   "_ZN5crate4work17h0123456789abcdefE", "caf\u00e9\u202e\x1b[0m"],
         "perf_map": as_saved("1000 40 JS:*work a.js:1\n0x1020 0x80 newer\n2000 0 empty\n"),
-        "pprof": [ours, gzip.decompress(ours), foreign,
+        "pprof": [ours, gzip.decompress(ours), foreign, with_timeline(),
                   pprof_of_waits({"read": [300, 5000, 10**9], "[run queue]": [70]})],
         "proc_maps": ["55d0c0a00000-55d0c0a21000 r-xp 00002000 fe:01 1234   /bin/a b (deleted)",
                       "7ffd0000-7ffd2000 r-xp 00000000 00:00 0    [vdso]", "1-2 rwxp 0 0:0 0"],
         "user_elf": libraries[-2:],
-        "values": ["2.5", "500ms", "64k", "0-3,8", "region=west", "user:secret", "Bearer token"],
+        "values": ["2.5", "500ms", "64k", "0-3,8", "region=west", "user:secret", "Bearer token",
+                   "2026-01-01 00:05:30.5 UTC", "01:30+01:00", "@1767225601.25"],
         "vmlinux": kernels(),
         "where": ["fd == 9\ncount", "!(small < -3 || count >= 0x10) && flags & SYNC",
                   'comm == "a\\"b" || path ~ "/usr/*" && name != x', "common_pid > 1"],

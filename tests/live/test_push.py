@@ -67,6 +67,12 @@ def stop(process, status):
     return said
 
 
+def test_a_timeline_changes_nothing_that_is_pushed():
+    with serving(accept) as server:
+        push(server.url, "--timeline")
+    assert total(server.requests) == CALLS
+
+
 def test_the_server_gets_the_folded_stacks_with_labels_and_a_tenant(tmp_path):
     before = time.time_ns()
     with serving(accept) as server:

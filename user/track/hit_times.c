@@ -159,13 +159,14 @@ static void set_length(struct time_window *window, uint64_t duration_ns)
 	window->cell_count = (uint32_t)window_cells_needed(window);
 }
 
-bool hit_times_limit(const struct hit_times *times, struct profile *profile, size_t most_bytes)
+bool hit_times_limit(const struct hit_times *times, struct profile *profile, uint64_t now_ns,
+		     size_t most_bytes)
 {
 	struct timeline *timeline = &profile->timeline;
 
 	if (timeline->bytes <= most_bytes)
 		return true;
-	set_length(timeline->windows.items, clock_ns(CLOCK_MONOTONIC) + 1 - times->zero_ns);
+	set_length(timeline->windows.items, now_ns + 1 - times->zero_ns);
 	return timeline_limit(timeline, most_bytes);
 }
 

@@ -18,7 +18,8 @@ struct hit_times {
 /* False means out of memory. */
 bool hit_times_begin_window(struct hit_times *times, struct profile *profile, uint64_t start_ns);
 /* After each drain, to keep within the limit on memory. */
-bool hit_times_limit(const struct hit_times *times, struct profile *profile, size_t most_bytes);
+bool hit_times_limit(const struct hit_times *times, struct profile *profile, uint64_t now_ns,
+		     size_t most_bytes);
 /* Once the profile has its origin. */
 bool hit_times_end_window(const struct hit_times *times, struct profile *profile);
 

@@ -261,8 +261,8 @@ static void drain(struct recorder *recorder)
 	window_add_counters(window, &counters);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
-	window->profile->out_of_memory |=
-		!hit_times_limit(&window->times, window->profile, TIMELINE_MOST_BYTES);
+	window->profile->out_of_memory |= !hit_times_limit(
+		&window->times, window->profile, clock_ns(CLOCK_MONOTONIC), TIMELINE_MOST_BYTES);
 	if (may_forget && !recorder->has_failed)
 		watchers_forget_before(&recorder->watchers, previous_ns, &held);
 	VEC_FREE(&held);
