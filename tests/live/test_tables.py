@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from support.program import PROGRAM, background, profile, run, workload
+from support.program import PROGRAM, background, parse_folded, profile, run, workload
 from support.source_lines import functions
 from support.tables import rows, table
 from support.terminal import terminal
@@ -52,6 +52,16 @@ def test_halves_are_what_a_recording_of_that_half_has(tmp_path):
     record("-o", tmp_path / "whole.pb.gz")
     for option in ("-K", "-U"):
         assert run("report", tmp_path / "whole.pb.gz", option).stdout == record(option) != ""
+
+
+def test_a_saved_half_keeps_its_times(tmp_path):
+    whole, half = tmp_path / "whole.pb.gz", tmp_path / "half.pb.gz"
+    result = profile("--timeline", "-F", 999, "-o", whole, "--",
+                     workload("call_chain"), "read", 200)
+    run("report", whole, "-K", "-o", half)
+    later = run("report", half, "--from", 0.1).stdout
+    assert later == run("report", whole, "-K", "--from", 0.1).stdout
+    assert 0 < sum(parse_folded(later).values()) <= result.total
 
 
 def test_top_shows_threads_and_one_event_at_a_time(tmp_path):
