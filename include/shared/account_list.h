@@ -38,7 +38,7 @@
 			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
 			"--where, --frequency, a target), or lower --user-stack-size", \
 		.warn_from = 1, .warn_above_percent = 1) \
-	USERSPACE(rough_times, .key = "rough_times", .is_optional = true, \
+	USERSPACE(rough_times, .key = "rough_times", .is_rare = true, \
 		.note = "; {n} event{s} placed in time only roughly", \
 		.warning = "the timeline found no room for the times of {n} events, which are " \
 			"counted but may be up to a second out; raise --map-size", \
@@ -64,7 +64,7 @@
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
 			"so threads may be missing; --cgroup does not depend on those") \
 	/* The windows that --from or --to cut, and those of them that have counts without a time. */ \
-	USERSPACE(cut_windows, .key = "cut_windows", .is_optional = true) \
+	USERSPACE(cut_windows, .key = "cut_windows", .is_rare = true) \
 	USERSPACE(timeless_counts, \
 		.note = "; counts that have no time are for the whole of {n} cut window{s}")
 

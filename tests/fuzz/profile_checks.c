@@ -4,12 +4,15 @@
 #include "profile/cut.h"
 #include "profile/merge.h"
 
-static struct profile *read_profile(const void *data, size_t size, struct error *err)
+static struct profile *read_profile(const void *data, size_t size, bool skips_stacks,
+				    struct error *err)
 {
 	FUZZ_FILE file = fuzz_file_new(data, size);
 	AUTO(input_close) struct input *input = input_from_fd(file.fd, "input", err);
 
-	return input ? profile_read(input, &(struct read_options){0}, err) : NULL;
+	return input ? profile_read(input, &(struct read_options){.skips_stacks = skips_stacks},
+				    err)
+		     : NULL;
 }
 
 /* Gives the folded stacks. With `everything`, the other formats are drawn after them. */
@@ -82,9 +85,10 @@ static void check_halves(const struct profile *profile)
 void fuzz_profile(const uint8_t *data, size_t size)
 {
 	struct error err = {0};
-	AUTO(profile_free) struct profile *profile = read_profile(data, size, &err);
+	AUTO(profile_free) struct profile *profile = read_profile(data, size, false, &err);
 
 	REQUIRE(profile || *err.message);
+	profile_free(read_profile(data, size, true, &err));
 	if (!profile)
 		return;
 
@@ -99,7 +103,7 @@ void fuzz_profile(const uint8_t *data, size_t size)
 
 	AUTO_FREE void *stored = pprof_encode(profile, &size, &err);
 	AUTO(profile_free)
-	struct profile *restored = stored ? read_profile(stored, size, &err) : NULL;
+	struct profile *restored = stored ? read_profile(stored, size, false, &err) : NULL;
 
 	REQUIRE(restored);
 	check_same_stacks(restored, folded);

@@ -10,6 +10,7 @@ import pytest
 
 from support.program import PROGRAM, TIMEOUT, background, parse_folded, run, workload
 from support.terminal import PROMPT, terminal
+from support.timelines import Timeline
 
 HOSTILE = '</script><b>&"'
 EVENT = "-e syscalls:sys_enter_getppid"
@@ -217,3 +218,11 @@ def test_lock_waits_have_their_hits_and_durations(shell):
     shell.wait_for("Hits +Mean +p50 +p99 +Max +Function")
     shell.wait_for(r"% +[1-9][\d,]*( +[\d.]+ [num]?s){4} +\[rwsem write mmap_lock\]")
     shell.press("q")
+
+
+def test_the_whole_run_is_written_with_its_timeline(shell, tmp_path):
+    shell.enter(f"{PROGRAM} top {EVENT} -K --timeline -o top.pb.gz -- "
+                f"sh -c '$0 300; sleep 1.2; $0 500' {workload('getppid')}")
+    shell.wait_for("wrote top.pb.gz")
+    assert Timeline(tmp_path / "top.pb.gz").by_cell("getppid").total() == 800
+    assert sum(parse_folded(run("report", tmp_path / "top.pb.gz", "--from", 1.1).stdout).values()) == 500

@@ -119,11 +119,15 @@ static struct profile *filtered(const struct profile *whole, const struct filter
 
 	if (!part || !profile_merge(part, whole, chosen, err))
 		return NULL;
+	for (uint32_t i = 0; i < profile_sample_count(whole); i++)
+		part->out_of_memory |=
+			!chosen[i] &&
+			!timeline_leave_out(&part->timeline, profile_values(whole, i).cells);
 	part->accounts.filtered_weight = add_saturating(
 		part->accounts.filtered_weight, profile_weight(whole) - profile_weight(part));
 	if (profile_sample_count(whole) && !profile_sample_count(part))
 		warnings_add(warnings, "no stack is left after --focus and --ignore");
-	return TAKE(part);
+	return profile_check(part, err) ? TAKE(part) : NULL;
 }
 
 static bool apply_filter(const struct saved_options *options, struct profile **profile,

@@ -33,7 +33,7 @@ bool stats_write(FILE *out, const struct rendering *rendering, struct error *err
 		const struct account_kind *kind = &account_kinds[account];
 
 		if (!kind->key ||
-		    ((kind->is_doubt || kind->is_optional) && !profile->accounts.counts[account]))
+		    ((kind->is_doubt || kind->is_rare) && !profile->accounts.counts[account]))
 			continue;
 		if (group && kind->group && equals(group, kind->group)) {
 			fputs(", ", out);

@@ -32,7 +32,7 @@ struct account_kind {
 	const char *warning; /* once there are `warn_from`, and more than this share of `seen` */
 	unsigned warn_from, warn_above_percent;
 	enum account whole;
-	bool is_optional; /* --stats has it only if it is not 0 */
+	bool is_rare; /* --stats has it only if it is not 0 */
 	bool is_doubt; /* more may be lost than is counted; --stats has it only if it is not 0 */
 };
 

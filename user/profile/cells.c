@@ -2,6 +2,7 @@
 
 #include "util/basics.h"
 #include "util/scope.h"
+#include "util/varint.h"
 #include "util/vec.h"
 
 /* Which numbers follow a run's first. */
@@ -20,19 +21,6 @@ struct cell_reader cells_read(const struct cells *cells)
 	if (!cells || !cells->size)
 		return (struct cell_reader){0};
 	return (struct cell_reader){cells->bytes, cells->bytes + cells->size, {cells->shift}};
-}
-
-static bool read_varint(const uint8_t **at, const uint8_t *end, uint64_t *number)
-{
-	*number = 0;
-	for (unsigned shift = 0; *at != end && shift < 64; shift += 7) {
-		uint8_t byte = *(*at)++;
-
-		*number |= (uint64_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return true;
-	}
-	return false;
 }
 
 bool cells_next(struct cell_reader *reader)
@@ -102,14 +90,6 @@ void cells_clear(struct cells *cells)
 void cells_empty(struct cells *cells)
 {
 	*cells = (struct cells){cells->bytes, 0, cells->capacity};
-}
-
-static uint8_t *write_varint(uint8_t *at, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		*at++ = (uint8_t)number | 0x80;
-	*at++ = (uint8_t)number;
-	return at;
 }
 
 static size_t pack(struct cell_run run, uint32_t after, uint8_t *bytes)

@@ -38,7 +38,8 @@ static struct frame_counts count_frames(const struct profile *profile,
 		const location_id *frames = profile_stack(profile, sample->parts[part], &depth);
 
 		for (size_t i = 0; part != PART_CAUSE && i < depth; i++) {
-			const struct profile_location *location = profile_location(profile, frames[i]);
+			const struct profile_location *location =
+				profile_location(profile, frames[i]);
 			const char *marker = location->kind == CODE_NONE
 						     ? profile_string(profile, location->function)
 						     : "";
@@ -95,7 +96,8 @@ static void take_from_loss(const struct profile *profile, struct cut_window *win
 
 		if (starts_with(reason, name) && equals(reason + strlen(name), "]")) {
 			loss->events -= MIN(loss->events, window->hits - window->hits_kept);
-			/* Until the end, `seen` has the losses that are known to be in the range. */
+			/* Until the end, `seen` has the losses that are known to be in the range.
+			 */
 			window->accounts->seen += window->hits_kept;
 		}
 	}
@@ -161,7 +163,8 @@ static void recount_windows(struct recount *recount)
 			if (has_time(account))
 				window->accounts->counts[account] = 0;
 	for (uint32_t i = 0; i < profile_sample_count(profile); i++)
-		recount_sample(recount, profile_sample(profile, i), profile_values(profile, i).cells);
+		recount_sample(recount, profile_sample(profile, i),
+			       profile_values(profile, i).cells);
 	recount_sample(recount, &(struct profile_sample){0}, &profile->timeline.left_out);
 	VEC_FOR_EACH(window, &recount->windows)
 		finish_window(window->accounts);
@@ -172,7 +175,7 @@ static void add_up(struct profile *profile, const struct cell_move *move)
 	struct profile_accounts *sum = &profile->accounts;
 
 	VEC_FREE(&sum->losses);
-	*sum = (struct profile_accounts){0};
+	*sum = (struct profile_accounts){.filtered_unlike = sum->filtered_unlike};
 	for (size_t i = 0; i < profile->timeline.windows.count; i++) {
 		const struct profile_accounts *own = &profile->timeline.windows.items[i].accounts;
 

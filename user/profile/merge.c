@@ -96,20 +96,23 @@ static bool copy_stack(struct merger *merger, uint32_t id)
 	return true;
 }
 
+static void copy_values(struct merger *merger, uint32_t index, const struct profile_sample *sample)
+{
+	struct sample_values values = profile_values(merger->from, index);
+	struct merged_cells cells;
+
+	values.cells = timeline_merged_cells(merger->from, index, merger->cell_shift, &cells);
+	profile_add_sample(merger->into, sample, values);
+}
+
 static bool copy_samples(struct merger *merger, const bool *wanted)
 {
 	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
 		struct profile_sample sample =
 			merger->cuts ? merger->cuts[i] : *profile_sample(merger->from, i);
-		struct sample_values values = profile_values(merger->from, i);
-		struct merged_cells cells;
 
-		values.cells = timeline_merged_cells(merger->from, i, merger->cell_shift, &cells);
-		if (wanted && !wanted[i]) {
-			if (!timeline_leave_out(&merger->into->timeline, values.cells))
-				return false;
+		if (wanted && !wanted[i])
 			continue;
-		}
 		for (stack_id *part = sample.parts; part < sample.parts + STACK_PARTS; part++) {
 			if (*part && !merger->stacks[*part] && !copy_stack(merger, *part))
 				return false;
@@ -119,7 +122,7 @@ static bool copy_samples(struct merger *merger, const bool *wanted)
 			if (label_kinds[label].is_text)
 				sample.labels[label] = copy_string(merger, sample.labels[label]);
 		sample.event = merger->events[sample.event];
-		profile_add_sample(merger->into, &sample, values);
+		copy_values(merger, i, &sample);
 	}
 	return true;
 }

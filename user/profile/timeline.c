@@ -110,7 +110,7 @@ bool timeline_add_cells(struct timeline *timeline, uint32_t sample, const struct
 
 bool timeline_leave_out(struct timeline *timeline, const struct cells *cells)
 {
-	return !timeline->windows.count || cells_append(&timeline->left_out, cells);
+	return !timeline->windows.count || !cells || cells_append(&timeline->left_out, cells);
 }
 
 bool timeline_scale(struct timeline *timeline, uint32_t sample, uint64_t weight)

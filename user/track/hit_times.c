@@ -170,6 +170,29 @@ bool hit_times_limit(const struct hit_times *times, struct profile *profile, uin
 	return timeline_limit(timeline, most_bytes);
 }
 
+/* What was added to a sample without a time is spread over the window, so that no cut loses it. */
+static bool place_the_rest(const struct hit_times *times, struct profile *profile)
+{
+	struct timeline *timeline = &profile->timeline;
+	uint64_t cell_ns = timeline->windows.items->cell_ns;
+	uint64_t start_ns = times->window_start_ns - times->zero_ns;
+	AUTO_CLEAR(cells_clear) struct cells cells = {0};
+
+	for (uint32_t i = 0; i < profile_sample_count(profile); i++) {
+		struct sample_values values = profile_values(profile, i);
+		struct cell_totals placed = cells_total(values.cells);
+		struct cell_run rest = {(uint32_t)(start_ns / cell_ns),
+					(uint32_t)(profile->origin.duration_ns / cell_ns) + 1,
+					values.weight - placed.weight, values.hits - placed.hits};
+
+		cells_empty(&cells);
+		if (!cells_add_spread(&cells, rest) || !timeline_add_cells(timeline, i, &cells))
+			return false;
+		profile->accounts.rough_times += rest.hits;
+	}
+	return true;
+}
+
 static uint32_t first_cell_used(const struct timeline *timeline, uint32_t at_most)
 {
 	VEC_FOR_EACH(cells, &timeline->of_sample)
@@ -189,6 +212,8 @@ bool hit_times_end_window(const struct hit_times *times, struct profile *profile
 
 	if (!window)
 		return true;
+	if (!place_the_rest(times, profile))
+		return false;
 
 	uint64_t start_ns = times->window_start_ns - times->zero_ns;
 	uint32_t own_first = (uint32_t)(start_ns / window->cell_ns);

@@ -1,7 +1,13 @@
 #include "formats/pprof/decoder.h"
 
+#include "util/varint.h"
+
 #define READ_SIZE (256 * KIB)
+#define HEADER_READ_SIZE (16 * KIB)
 #define MALLOC_OVERHEAD 24
+
+#define SAMPLE_FIELD 2
+#define VERSION_FIELD 100
 
 typedef VEC(char) byte_list;
 
@@ -52,12 +58,33 @@ static void release(void *context, void *memory)
 	free(memory);
 }
 
-static bool read_all(struct input *input, byte_list *bytes, struct error *err)
+/* In our own files, all the times precede the first sample. 0 if that is not in these bytes. */
+static size_t size_of_header(const byte_list *bytes)
 {
-	for (ssize_t got = 1; got;) {
+	const uint8_t *start = (const uint8_t *)bytes->items, *end = start + bytes->count;
+	bool is_ours = false;
+	uint64_t key, value;
+
+	for (const uint8_t *field = start, *at = start;
+	     read_varint(&at, end, &key) && read_varint(&at, end, &value); field = at) {
+		if (key / 8 == SAMPLE_FIELD)
+			return is_ours ? (size_t)(field - start) : 0;
+		is_ours |= key / 8 == VERSION_FIELD && value == PPROF_FORMAT_VERSION;
+		if (key % 8 == PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED && value <= (size_t)(end - at))
+			at += value;
+		else if (key % 8 != PROTOBUF_C_WIRE_TYPE_VARINT)
+			break;
+	}
+	return 0;
+}
+
+/* Stops at the end, or once it has `enough`. */
+static bool read_more(struct input *input, byte_list *bytes, size_t enough, struct error *err)
+{
+	for (ssize_t got = 1; got && bytes->count < enough;) {
 		if (!VEC_RESERVE(bytes, bytes->count + READ_SIZE))
 			return error_no_memory(err);
-		got = input_read(input, bytes->items + bytes->count, READ_SIZE, err);
+		got = input_read(input, bytes->items + bytes->count, MIN(READ_SIZE, enough), err);
 		if (got < 0)
 			return false;
 		bytes->count += (size_t)got;
@@ -68,11 +95,23 @@ static bool read_all(struct input *input, byte_list *bytes, struct error *err)
 	return true;
 }
 
+static bool read_bytes(struct decoder *decoder, struct input *input, byte_list *bytes)
+{
+	if (decoder->is_only_header && !read_more(input, bytes, HEADER_READ_SIZE, decoder->err))
+		return false;
+
+	size_t size = bytes->count ? size_of_header(bytes) : 0;
+
+	decoder->is_only_header = size;
+	bytes->count = size ?: bytes->count;
+	return size || read_more(input, bytes, SIZE_MAX, decoder->err);
+}
+
 static bool unpack(struct decoder *decoder, struct input *input)
 {
 	AUTO_VEC byte_list bytes = {0};
 
-	decoder->failed = !read_all(input, &bytes, decoder->err);
+	decoder->failed = !read_bytes(decoder, input, &bytes);
 	decoder->budget = input_allowance(input);
 	if (!decoder->failed)
 		decoder->file = pprof__profile__unpack(&decoder->allocator, bytes.count,
@@ -109,6 +148,9 @@ bool decoder_start(struct decoder *decoder, struct input *input)
 
 	const Pprof__Profile *file = decoder->file;
 
+	decoder->is_ours = file->format_version != 0;
+	if (decoder->is_only_header)
+		return true;
 	if (file->format_version > PPROF_FORMAT_VERSION)
 		return decoder_refuse(decoder,
 				      "has format version %u, and this kprobe-prof reads up to %d; "
@@ -116,7 +158,6 @@ bool decoder_start(struct decoder *decoder, struct input *input)
 				      file->format_version, PPROF_FORMAT_VERSION);
 	if (!file->n_sample_type || !file->n_string_table || file->string_table[0].len)
 		return decoder_refuse(decoder, "is damaged, or is neither pprof nor folded stacks");
-	decoder->is_ours = file->format_version != 0;
 	if (decoder->is_ours && !file->recording)
 		return decoder_damaged(decoder, "its list of events is missing");
 	decoder->strings = calloc(file->n_string_table, sizeof(*decoder->strings));

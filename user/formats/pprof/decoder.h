@@ -14,6 +14,9 @@ struct decoder {
 	struct profile *profile;
 	Pprof__Profile *file;
 	bool is_ours, failed;
+	/* Set it if the times will do. It stays set if `file` has only what precedes the samples.
+	 */
+	bool is_only_header;
 	struct error *err;
 
 	ProtobufCAllocator allocator;

@@ -193,8 +193,6 @@ bool pprof_read_header(struct decoder *decoder, const struct read_options *optio
 	if (recording && recording->n_loss > READER_LOSS_REASONS)
 		return decoder_refuse(decoder, "has more reasons for losses than the limit of %d",
 				      READER_LOSS_REASONS);
-	decoder->profile->origin.start_unix_ns = (uint64_t)MAX(file->time_nanos, 0);
-	decoder->profile->origin.duration_ns = (uint64_t)MAX(file->duration_nanos, 0);
 	if (recording)
 		read_recording(decoder, recording);
 	return (recording ? read_our_events(decoder, &options->events, choice)

@@ -120,13 +120,15 @@ static bool read_samples(struct reader *reader)
 bool pprof_read(struct input *input, const struct read_options *options, struct profile *profile,
 		struct error *err)
 {
-	struct reader reader = {.decoder = {.profile = profile, .err = err}};
+	struct reader reader = {.decoder = {.profile = profile,
+					    .is_only_header = options->skips_stacks,
+					    .err = err}};
 	bool read =
-		decoder_start(&reader.decoder, input) &&
-		pprof_read_header(&reader.decoder, options, &reader.choice) &&
-		pprof_read_windows(&reader.decoder) && profile_check(profile, err) &&
+		decoder_start(&reader.decoder, input) && pprof_read_times(&reader.decoder) &&
 		(options->skips_stacks ||
-		 (location_table_read(&reader.decoder, &reader.table) && read_samples(&reader)));
+		 (pprof_read_header(&reader.decoder, options, &reader.choice) &&
+		  profile_check(profile, err) &&
+		  location_table_read(&reader.decoder, &reader.table) && read_samples(&reader)));
 
 	decoder_clear(&reader.decoder);
 	location_table_clear(&reader.table);

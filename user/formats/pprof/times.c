@@ -74,7 +74,7 @@ static bool read_window(struct decoder *decoder, const Pprof__Window *stored)
 		return false;
 	if (!timeline_add_window(timeline, window))
 		return decoder_no_memory(decoder);
-	return !stored->accounts || decoder->file->n_window == 1 ||
+	return !stored->accounts || decoder->is_only_header || decoder->file->n_window == 1 ||
 	       read_accounts(decoder, stored->accounts,
 			     &timeline->windows.items[timeline->windows.count - 1].accounts);
 }
@@ -86,12 +86,14 @@ static bool borrow_cells(struct decoder *decoder, ProtobufCBinaryData stored, st
 	       decoder_damaged(decoder, "a sample's cells are not in its windows");
 }
 
-bool pprof_read_windows(struct decoder *decoder)
+bool pprof_read_times(struct decoder *decoder)
 {
 	const Pprof__Profile *file = decoder->file;
 	struct timeline *timeline = &decoder->profile->timeline;
 	struct cells left_out;
 
+	decoder->profile->origin.start_unix_ns = (uint64_t)MAX(file->time_nanos, 0);
+	decoder->profile->origin.duration_ns = (uint64_t)MAX(file->duration_nanos, 0);
 	timeline->is_forgotten = decoder->is_ours && file->lacks_times;
 	if (!decoder->is_ours || file->lacks_times)
 		return true;
