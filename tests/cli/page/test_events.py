@@ -18,7 +18,8 @@ def events_opener(draw, tmp_path):
 def test_every_view_follows_the_chosen_event(show_events):
     page = show_events([Event("kmem:kmalloc", "count", 0), Event("sched:sched_switch", "count", 0)],
                        (0, "ls;getdents64", 98), (0, "sh;fork", 2), (1, "sh;schedule", 6560))
-    assert page.texts("#event") == ["kmem:kmalloc · 100 events sched:sched_switch · 6,560 events"]
+    assert page.evaluate("[...document.getElementById('event')].map((o) => o.text)") == [
+        "kmem:kmalloc · 100 events", "sched:sched_switch · 6,560 events"]
     page.point_at(2, 0.5)
     assert page.text("#status").startswith("getdents64 Total 98 events (98.00%)")
     page.press("3")
