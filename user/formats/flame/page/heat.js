@@ -8,7 +8,15 @@ import { sumOver } from "./timeline.js";
 /** This share of the squares lies beyond each end of the scale, so that a spike dims no others. */
 const OUTLIERS = 0.002;
 const COOLEST = 0.12;
-const EVEN_HEAT = 0.55;
+/**
+ * A short square with so few samples is mostly chance. Such squares are judged with their
+ * neighbours, which makes a lone sample pale and a burst dark.
+ */
+const FEW_SAMPLES = 4;
+const SHORT_SQUARE_MS = 20;
+const NEIGHBOURS = 2;
+/** The least that the scale spans, as a share of its top. */
+const NARROWEST_SCALE = 0.01;
 
 export class Heat {
   /**
@@ -17,18 +25,20 @@ export class Heat {
    * @param {Float64Array} byCell
    */
   constructor(timeline, grid, byCell) {
-    const bySquare = (/** @type {Float64Array} */ cells) =>
-      new Float64Array(grid.squares).map((_, square) => sumOver(cells, grid.cellsOf(square)));
+    const bySquare = (/** @type {Float64Array} */ cells, reach = 0) =>
+      new Float64Array(grid.squares).map((_, square) =>
+        sumOver(cells, grid.cellsOf(Math.max(0, square - reach), square + reach)));
+    const squareMs = grid.squareCells * timeline.about.cellMs;
     this.byCell = byCell;
     this.values = bySquare(byCell);
     this.recordedNs = bySquare(timeline.recordedNs);
 
-    // A square that was only partly recorded says nothing of how quiet a whole one can be.
-    const longest = this.recordedNs.reduce((a, b) => Math.max(a, b));
-    const whole = this.values.filter((_, square) => this.recordedNs[square] > 0.9 * longest).sort();
-    const busy = this.values.filter((value) => value > 0).sort();
-    this.low = whole[Math.floor(OUTLIERS * whole.length)] ?? 0;
-    this.high = busy[Math.ceil((1 - OUTLIERS) * (busy.length - 1))] ?? 0;
+    const isSparse = squareMs <= SHORT_SQUARE_MS && highOf(this.values) <= FEW_SAMPLES;
+    /** What each square's colour stands for: the amount in `spanMs` around it. */
+    this.amounts = isSparse ? bySquare(byCell, NEIGHBOURS) : this.values;
+    this.spanMs = isSparse ? (2 * NEIGHBOURS + 1) * squareMs : squareMs;
+    [this.low, this.high] = scaleOf(this.amounts,
+      isSparse ? bySquare(timeline.recordedNs, NEIGHBOURS) : this.recordedNs);
   }
 
   /**
@@ -36,10 +46,30 @@ export class Heat {
    * @param {number} square
    */
   levelOf(square) {
-    const { low, high } = this;
-    const value = this.values[square];
-    if (!value) return 0;
-    if (high <= low) return EVEN_HEAT;
-    return COOLEST + (1 - COOLEST) * Math.max(0, Math.min((value - low) / (high - low), 1));
+    if (!this.values[square]) return 0;
+    const level = (this.amounts[square] - this.low) / (this.high - this.low);
+    return COOLEST + (1 - COOLEST) * Math.max(0, Math.min(level, 1));
   }
+}
+
+/** @param {Float64Array} amounts */
+function highOf(amounts) {
+  const busy = amounts.filter((amount) => amount > 0).sort();
+  return busy[Math.ceil((1 - OUTLIERS) * (busy.length - 1))] ?? 0;
+}
+
+/**
+ * From the quietest to the busiest, but wide enough that an even load looks even.
+ * @param {Float64Array} amounts
+ * @param {Float64Array} recordedNs
+ */
+function scaleOf(amounts, recordedNs) {
+  // A time that was only partly recorded says nothing of how quiet a whole one can be.
+  const longest = recordedNs.reduce((a, b) => Math.max(a, b));
+  const whole = amounts.filter((_, square) => recordedNs[square] >= 0.9 * longest).sort();
+  const high = highOf(amounts);
+  const low = Math.min(whole[Math.floor(OUTLIERS * whole.length)], high);
+  const byChance = 2 * Math.sqrt(high);
+  const lacking = Math.max(0, Math.max(byChance, NARROWEST_SCALE * high) - (high - low));
+  return low ? [Math.max(0, low - lacking / 2), high + lacking / 2] : [0, high];
 }

@@ -153,11 +153,11 @@ export class HeatMap {
     if (this.showsCursor) painter.outline(this.marked(), "faint-ink");
     painter.axes(timeline);
 
-    const { low, high } = this.heatOf(search);
+    const { low, high, spanMs } = this.heatOf(search);
     byId("heat-scale").classList.toggle("matched", Boolean(search));
-    byId("heat-low").textContent = amount(Math.min(low, high), measure.unit);
-    byId("heat-high").textContent = `${amount(high, measure.unit)}${search ? " matched" : ""} in `
-      + roundTime(grid.squareCells * timeline.about.cellMs);
+    byId("heat-low").textContent = amount(low, measure.unit);
+    byId("heat-high").textContent =
+      `${amount(high, measure.unit)}${search ? " matched" : ""} in ${roundTime(spanMs)}`;
     byId("heat-closer").hidden = grid.squareCells === 1;
     byId("heat-further").hidden = !this.zoom;
   }
