@@ -22,7 +22,7 @@ SEARCH = ("const box = document.getElementById('search'); box.value = '{}';"
 def used(window: Browser, page: Path) -> Sample:
     def timed(step: str) -> float:
         window.settle()
-        return window.driver.execute_async_script(TIMED.format(step=step))
+        return float(window.driver.execute_async_script(TIMED.format(step=step)))
 
     window.open(page)
     sample = {OPEN: window.evaluate("performance.now()")}

@@ -1,8 +1,12 @@
 """Flame graphs of real recordings, which have what folded files lack: owners and accounts."""
 from xml.etree import ElementTree
 
+import pytest
+
 from support.browser import browser
-from support.program import profile, workload
+from support.pages import HeatMap
+from support.program import profile, run, workload
+from support.timelines import CELL_NS, Timeline, parse_phases
 
 HOSTILE = '</script><b>&"'
 
@@ -44,3 +48,23 @@ def test_the_header_says_what_was_lost(tmp_path):
     assert result.lost > 0
     assert texts[2].startswith(f"{result.stats['seen']:,} events, {result.lost:,} lost (")
     assert "Lost" in texts
+
+
+@pytest.mark.timed
+def test_a_stall_shows_in_the_heat_map_and_gives_its_stack(tmp_path):
+    html, saved = tmp_path / "page.html", tmp_path / "run.pb.gz"
+    phases = parse_phases(run("--timeline", "-o", html, "-o", saved, "--", workload("phases"),
+                              "first:200", "sleeping:2800", "second:200", "sleeping:200").stdout)
+    window, = Timeline(saved).windows
+    _, quiet, stall, _ = (range((phase.start_ns - window.start_ns) // CELL_NS,
+                                (phase.end_ns - window.start_ns) // CELL_NS) for phase in phases)
+    with browser() as page:
+        page.open(html)
+        cells = page.evaluate("JSON.parse(description.textContent).timeline.cellCount")
+        heat = HeatMap(page, -(-cells // 5), 5)
+        blank, = {heat.colour_of(cell) for cell in quiet[5:-5:20]}
+        assert min(sum(heat.colour_of(cell)) for cell in stall) < sum(blank) - 250
+        heat.drag(stall[0], stall[-1])
+        page.press("3", "/", "_phase")
+        assert page.texts("td.name")[0] == "second_phase" and "first" not in page.text("#rows")
+        assert page.complaints() == []

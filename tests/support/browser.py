@@ -42,7 +42,7 @@ class Browser:
         self.settle()
 
     def state(self) -> str:
-        return self.evaluate("location.hash.slice(1)")
+        return str(self.evaluate("location.hash.slice(1)"))
 
     def go(self, state: str) -> None:
         """As if the reader had edited the address."""
@@ -86,8 +86,8 @@ class Browser:
         actions.send_keys(*keys).key_up(Keys.SHIFT).perform()
 
     def box_of(self, selector: str) -> dict[str, float]:
-        return self.evaluate("document.querySelector(arguments[0]).getBoundingClientRect()",
-                             selector)
+        return dict(self.evaluate("document.querySelector(arguments[0]).getBoundingClientRect()",
+                                  selector))
 
     def place_of(self, depth: int, across: float) -> tuple[int, int]:
         """A point in the window: in that row of the graph, and that share of the way across."""

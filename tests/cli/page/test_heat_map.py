@@ -171,6 +171,6 @@ def test_past_the_size_limit_only_the_rarer_stacks_get_longer_cells(draw, tmp_pa
     assert set(selves(page).values()) == {8 * weight, 10 * weight}
 
     page.go("view=table&range=2.02-2.26")
-    cut = selves(page)
-    assert cut["stall"] == 10 * weight and "[rarer stacks, timed to 100 ms]" in page.texts("td.name")
+    assert selves(page)["stall"] == 10 * weight
+    assert "[rarer stacks, timed to 100 ms]" in page.texts("td.name")
     assert page.text("#facts").startswith(f"{(6 * stacks + 10) * weight:,} samples")

@@ -70,7 +70,8 @@ def test_rows_by_thread_lead_to_its_stacks(show):
     page = show(STACKS)
     page.press("4")
     assert page.texts("#rows tr") == ["60.00% 120 db", "40.00% 80 web"]
-    page.click("#rows tr:last-child")
+    page.press("/", "serve")
+    page.click("#rows tr")
     assert page.text("#unfocus") == "Callees of web"
 
 

@@ -207,8 +207,7 @@ export class CallTree {
       const child = children.find(({ frame }) => this.recording.frames[frame].key === key);
       if (!child) {
         const leftOut = key.startsWith(BUNDLE_MARK) ? Number(key.slice(1)) : NaN;
-        return leftOut < children.length ? new Bundle(node, this.ranked(children).slice(leftOut))
-          : node;
+        return children[leftOut] ? new Bundle(node, this.ranked(children).slice(leftOut)) : node;
       }
       node = child;
     }

@@ -37,7 +37,7 @@ export class Heat {
     /** What each square's colour stands for: the amount in `spanMs` around it. */
     this.amounts = isSparse ? bySquare(byCell, NEIGHBOURS) : this.values;
     this.spanMs = isSparse ? (2 * NEIGHBOURS + 1) * squareMs : squareMs;
-    [this.low, this.high] = scaleOf(this.amounts,
+    this.scale = scaleOf(this.amounts,
       isSparse ? bySquare(timeline.recordedNs, NEIGHBOURS) : this.recordedNs);
   }
 
@@ -47,7 +47,8 @@ export class Heat {
    */
   levelOf(square) {
     if (!this.values[square]) return 0;
-    const level = (this.amounts[square] - this.low) / (this.high - this.low);
+    const [low, high] = this.scale;
+    const level = (this.amounts[square] - low) / (high - low);
     return COOLEST + (1 - COOLEST) * Math.max(0, Math.min(level, 1));
   }
 }

@@ -153,7 +153,7 @@ export class HeatMap {
     if (this.showsCursor) painter.outline(this.marked(), "faint-ink");
     painter.axes(timeline);
 
-    const { low, high, spanMs } = this.heatOf(search);
+    const { scale: [low, high], spanMs } = this.heatOf(search);
     byId("heat-scale").classList.toggle("matched", Boolean(search));
     byId("heat-low").textContent = amount(low, measure.unit);
     byId("heat-high").textContent =

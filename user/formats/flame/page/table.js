@@ -49,7 +49,7 @@ export class Table {
    */
   show(tree, isByThread, search) {
     if (tree !== this.tree || isByThread !== this.isByThread) this.fill(tree, isByThread);
-    this.listed = this.rows.filter(({ index }) => !search || search.frameMatches[index]);
+    this.listed = search ? this.matching(tree, search) : [...this.rows];
     this.sort();
     const count = counted(this.listed.length, isByThread ? "thread name" : "function");
     const scope = tree.focus === NO_FRAME ? ""
@@ -70,6 +70,18 @@ export class Table {
     this.columns = isByThread ? threadColumns(profile, root)
       : functionColumns(profile, root, this.rows);
     byId("columns").replaceChildren(...this.columns.map((column) => this.headingOf(column)));
+  }
+
+  /**
+   * The functions that match, or the threads that have a match in some stack.
+   * @param {CallTree} tree
+   * @param {Search} search
+   */
+  matching(tree, search) {
+    if (!this.isByThread) return this.rows.filter(({ index }) => search.frameMatches[index]);
+    const stacks = tree.stacksOf(tree.root).filter((stack) => search.matches(stack));
+    const threads = new Set(threadRows(tree.profile, stacks).map(({ index }) => index));
+    return this.rows.filter(({ index }) => threads.has(index));
   }
 
   /** @param {Column} column */

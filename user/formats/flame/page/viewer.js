@@ -172,7 +172,7 @@ export class Viewer {
   stepToMatch(direction) {
     const { graph } = this;
     const [tree, search] = [this.tree(), this.search()];
-    if (!search) return;
+    if (!search || !tree.root.count) return;
     const isFirst = !this.tour;
     const match = (this.tour ??= new MatchTour(tree, search)).step(direction);
     if (match && (boxOf(graph.rows, match)?.width ?? 0) < READABLE_SHARE * graph.width) {
