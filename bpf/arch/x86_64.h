@@ -11,6 +11,10 @@ enum {
 	FRAME_RETURN_OFFSET = 8,
 };
 
+#define CALL_PUSHES_BYTES 8
+#define ARCH_FUNCTION_ARGUMENTS 14, 13, 12, 11, 9, 8 /* di, si, dx, cx, r8, r9 */
+#define ARCH_FUNCTION_RESULT 10
+#define ARCH_SYSCALL_ARGUMENTS 14, 13, 12, 7, 9, 8 /* di, si, dx, r10, r8, r9 */
 #define ARCH_SYSCALL_FIELD orig_ax
 #define ARCH_MREMAP 25
 #define ARCH_MREMAP_32_BIT 163
@@ -33,6 +37,14 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 	__u64 address = 0;
 
 	bpf_probe_read_kernel(&address, sizeof(address), (void *)registers[REG_SP]);
+	return address;
+}
+
+static __always_inline __u64 user_return_address_at_entry(const __u64 *registers)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_user(&address, sizeof(address), (void *)registers[REG_SP]);
 	return address;
 }
 

@@ -33,6 +33,7 @@ struct raw_sample {
 	const struct raw_durations *durations;
 	const struct raw_sample *other; /* see SAMPLE_HAS_OTHER; or NULL */
 	struct raw_marks marks;
+	uint64_t record_id; /* 0 for a copy */
 };
 
 typedef VEC(struct held_stack) held_stacks;

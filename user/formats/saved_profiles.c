@@ -1,6 +1,7 @@
 #include "formats/saved_profiles.h"
 
 #include "formats/saved_files.h"
+#include "profile/levels.h"
 #include "profile/likeness.h"
 #include "profile/merge.h"
 
@@ -70,9 +71,9 @@ static const char *only_event_of(const struct profile *profile)
 		       : NULL;
 }
 
-static bool merge_path(const struct saved_options *options, struct profile *merged,
-		       const char *first_path, struct profile *profile, const char *path,
-		       struct error *err)
+static bool reconcile(const struct saved_options *options, struct profile *merged,
+		      const char *first_path, struct profile *profile, const char *path,
+		      struct error *err)
 {
 	struct profile_pair pair = {merged,
 				    profile,
@@ -81,7 +82,7 @@ static bool merge_path(const struct saved_options *options, struct profile *merg
 				    .warnings = options->reading.warnings,
 				    .is_shown_by_hits = options->needs_hits};
 
-	return profile_pair_reconcile(&pair, err) && profile_merge(merged, profile, NULL, err);
+	return profile_pair_reconcile(&pair, err);
 }
 
 static void forget_what_covers_a_part(struct profile *merged, const struct omissions *omissions,
@@ -155,6 +156,7 @@ static struct profile *read_merged(const struct saved_options *options, char *co
 	struct saved_files files = {paths, count, &options->reading, &options->range};
 	AUTO(profile_free) struct profile *merged = NULL;
 	struct omissions omissions = {0};
+	AUTO_CLEAR(latest_levels_clear) struct latest_levels levels = {0};
 	const char *first_path = NULL;
 
 	if (!saved_files_survey(&files, err))
@@ -168,12 +170,17 @@ static struct profile *read_merged(const struct saved_options *options, char *co
 		if (!merged) {
 			merged = TAKE(profile);
 			first_path = paths[i];
+			if (merged && count > 1 && !latest_levels_take(&levels, &merged, err))
+				return NULL;
 		} else if (profile &&
-			   !merge_path(options, merged, first_path, profile, paths[i], err)) {
+			   !(reconcile(options, merged, first_path, profile, paths[i], err) &&
+			     latest_levels_take(&levels, &profile, err) &&
+			     profile_merge(merged, profile, NULL, err))) {
 			return NULL;
 		}
 	}
-	if (!saved_files_review(&files, err) || !merged)
+	if (!saved_files_review(&files, err) || !merged ||
+	    !latest_levels_add_to(&levels, merged, options->reading.warnings, err))
 		return NULL;
 	if (count > 1)
 		forget_what_covers_a_part(merged, &omissions, options->reading.warnings);

@@ -32,12 +32,28 @@ static void add_options(char *options, const char *more)
 		       "%s", more);
 }
 
+/* Every event's options end in those of --during, which are to be shown once. */
+static const char *during_in(const struct profile *profile, const struct profile_event *event)
+{
+	const char *options = profile_string(profile, event->options);
+
+	return strstr(options, "--during ") ?: options + strlen(options);
+}
+
 static void describe_options(const struct profile *profile, char *line)
 {
 	char options[DESCRIPTION_SIZE] = "";
 
+	VEC_FOR_EACH(event, &profile->events) {
+		const char *all = profile_string(profile, event->options);
+		const char *during = during_in(profile, event);
+		char own[DESCRIPTION_SIZE] = "";
+
+		APPEND(own, "", "%.*s", (int)(during - all) - (*during && during > all), all);
+		add_options(options, own);
+	}
 	VEC_FOR_EACH(event, &profile->events)
-		add_options(options, profile_string(profile, event->options));
+		add_options(options, during_in(profile, event));
 	add_options(options, profile_string(profile, profile->origin.stack_options));
 	if (*options)
 		APPEND(line, ", ", "with %s", options);
@@ -143,6 +159,24 @@ static void describe_accounts(const struct profile *profile, char *line)
 			fill_in(accounts, account, account_kinds[account].note, line);
 }
 
+static void describe_calls(const struct profile_accounts *accounts, char *line)
+{
+	if (!accounts->during_windows)
+		return;
+	if (!*line)
+		APPEND(line, "", "no events");
+	APPEND(line, "; ", "kept %s of %s call%s", grouped(accounts->during_kept).text,
+	       grouped(accounts->during_calls).text, accounts->during_calls == 1 ? "" : "s");
+	if (accounts->during_ns)
+		APPEND(line, ", ", "%s of %s",
+		       accounts->during_kept_ns ? duration_scaled(accounts->during_kept_ns).text
+						: "0 s",
+		       duration_scaled(accounts->during_ns).text);
+	if (accounts->during_open)
+		APPEND(line, " ", "(%s still open at the end)",
+		       grouped(accounts->during_open).text);
+}
+
 static void describe_filtering(const struct profile *profile, char *line)
 {
 	if (!profile->accounts.filtered_weight)
@@ -189,6 +223,7 @@ struct description profile_describe(const struct profile *profile)
 	describe_subject(profile, description.subject);
 	describe_origin(profile, description.origin);
 	describe_accounts(profile, description.accounts);
+	describe_calls(&profile->accounts, description.accounts);
 	describe_filtering(profile, description.accounts);
 	describe_times(profile, description.accounts);
 	for (size_t i = 0; i < profile_caution_count(profile); i++) {
