@@ -12,6 +12,10 @@ enum {
 	FRAME_RETURN_OFFSET = 112,
 };
 
+#define CALL_PUSHES_BYTES 0
+#define ARCH_FUNCTION_ARGUMENTS 5, 6, 7, 8, 9, 10 /* r2 to r6; the last is none */
+#define ARCH_FUNCTION_RESULT 5
+#define ARCH_SYSCALL_ARGUMENTS 5, 6, 7, 8, 9, 10 /* r2 to r7 */
 #define ARCH_SYSCALL_FIELD int_code
 #define ARCH_MREMAP 163
 #define ARCH_MREMAP_32_BIT 163
@@ -27,6 +31,8 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 {
 	return registers[REG_LINK];
 }
+
+#define user_return_address_at_entry return_address_at_entry
 
 #define ARCH_HAS_BACK_CHAIN
 #define ARCH_SAVED_FRAME_RECORD(task) ((task)->thread.ksp)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arch/registers.h"
+#include "core/during/insiders.h"
 #include "core/generations.h"
 #include "core/identity.h"
 #include "stacks/kernel_stack.h"
@@ -41,6 +42,8 @@ static __always_inline void start_sample(struct task_struct *task, __u32 event,
 	read_comm(task, key->comm);
 	if (settings.timeline)
 		sample->part_ended_ns = 0;
+	if (calls_are_chosen())
+		sample->thread = unique_thread_id(task);
 	if (settings.user_stacks || settings.split & SPLIT_PID) {
 		__u64 ids = local_ids(task);
 

@@ -10,7 +10,7 @@ volatile __u64 run_start_ns = 0;
 
 /* Set by userspace. Hits count only while `running`, in the count tables of one half. */
 volatile __u32 running = 0;
-volatile __u32 active_half = 0;
+volatile __u32 active_half = 0; /* rises at each switch; its lowest bit is the half */
 
 MAPPED_ARRAY(cpu_states, struct cpu_state, SIZED_BY_USERSPACE);
 
@@ -36,6 +36,9 @@ enum trigger {
 	TRIGGER_TRACEPOINT,
 	TRIGGER_KPROBE,
 	TRIGGER_SWITCH,
+	/* These two fire in user code: anywhere in a function, and at its first instruction. */
+	TRIGGER_USDT,
+	TRIGGER_UPROBE,
 };
 
 /* The sole use of one scratch sample and one set of counters, until it is released. */
@@ -53,6 +56,28 @@ volatile __u32 always_zero = 0;
 static __always_inline __u32 unknown_to_verifier(__u32 value)
 {
 	return value ^ always_zero;
+}
+
+const volatile bool never = false;
+
+/*
+ * For each entry point of a uprobe. From Linux 6.13 its variables would be on a stack that is per
+ * CPU, although it can be preempted and entered again. The kernel gives no such stack to a program
+ * that has a tail call, even a dead one.
+ */
+static __always_inline void stay_off_private_stack(void *ctx)
+{
+	if (never)
+		bpf_tail_call(ctx, NULL, 0);
+}
+
+/* The verifier lets no pointer be hashed, or be passed to a global function as a number. */
+static __always_inline __u64 address_as_number(const void *pointer)
+{
+	__u64 number;
+
+	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+	return number;
 }
 
 #define FOR_EACH_PART(part) _Pragma("unroll") for (__u32(part) = 0; (part) < THREAD_PARTS; (part)++)
@@ -74,8 +99,8 @@ static __always_inline void wake_userspace(void)
 	bpf_ringbuf_output(&wakeups, &nothing, sizeof(nothing), 0);
 }
 
-static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
-				    __u64 weight)
+static __always_inline void add_loss(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
+				     __u64 weight)
 {
 	struct event_losses *of_event = bpf_map_lookup_elem(&losses, &event);
 
@@ -86,6 +111,12 @@ static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason re
 
 	__sync_fetch_and_add(&loss->hits, hits);
 	__sync_fetch_and_add(&loss->weight, weight);
+}
+
+static __noinline void lose_in_half(__u32 half, __u32 event, enum loss_reason reason, __u64 hits,
+				    __u64 weight)
+{
+	add_loss(half, event, reason, hits, weight);
 }
 
 static __always_inline void lose(__u32 event, enum loss_reason reason, __u64 hits, __u64 weight)

@@ -24,7 +24,8 @@
 	PER_CPU(unowned_drops, .key = "unowned_drops", \
 		.note = "; {n} sample{s} of unknown threads dropped", \
 		.warning = "the kernel dropped {n} samples that may have been the target's; stop " \
-			"other tracers, or profile the whole machine to count them as lost", \
+			"other tracers, or profile the whole machine without --during to count " \
+			"them as lost", \
 		.warn_from = 10, .warn_above_percent = 1) \
 	USERSPACE(frames, .group = "frames", .key = "total") \
 	USERSPACE(unknown_frames, .group = "frames", .key = "unknown", \
@@ -38,6 +39,14 @@
 			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
 			"--where, --frequency, a target), or lower --user-stack-size", \
 		.warn_from = 1, .warn_above_percent = 1) \
+	/* Both are recorded, under a last frame that says so. */ \
+	PER_HIT(calls_still_open, .group = "calls", .key = "still_running", .is_rare = true, \
+		.note = "; {n} call{s} still running") \
+	PER_HIT(calls_cut_off, .group = "calls", .key = "never_returned", .is_rare = true, \
+		.note = "; {n} call{s} never returned") \
+	/* Of kmem-live: those that a reused address proved. */ \
+	USERSPACE(missed_frees, .key = "missed_frees", .is_rare = true, \
+		.note = "; {n} missed free{s} found by reuse of the address") \
 	USERSPACE(rough_times, .key = "rough_times", .is_rare = true, \
 		.note = "; {n} event{s} placed in time only roughly", \
 		.warning = "the timeline found no room for the times of {n} events, which are " \
@@ -59,10 +68,25 @@
 		.note = "; cannot know of events on a CPU that was not yet sampled") \
 	USERSPACE(hidden_probes, .group = "cannot_know", .key = "probes", .is_doubt = true, \
 		.note = "; cannot know of hits while a kprobe was dead") \
+	USERSPACE(hidden_frees, .group = "cannot_know", .key = "frees", .is_doubt = true, \
+		.note = "; cannot know of bulk frees, so some of this may have been freed") \
 	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
 		.note = "; cannot know if all of the command's threads were followed", \
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
 			"so threads may be missing; --cgroup does not depend on those") \
+	/* The windows that were recorded with --during, and its calls. */ \
+	USERSPACE(during_windows) \
+	PER_CPU(during_calls, .group = "during", .key = "calls", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_ns, .group = "during", .key = "ns", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_kept, .group = "during", .key = "kept", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_kept_ns, .group = "during", .key = "kept_ns", \
+		.needs = ACCOUNT_during_windows) \
+	PER_CPU(during_open, .group = "during", .key = "open", .needs = ACCOUNT_during_windows) \
+	PER_CPU(during_unfollowed, .group = "during", .key = "missed", .is_doubt = true, \
+		.note = "; cannot know of the events in {n} call{s} that --during missed", \
+		.warning = "--during missed the entry or return of {n} calls: they never " \
+			"returned, or the kernel skipped our program, or too many were open at " \
+			"once; name a target, or fewer calls", .warn_from = 1) \
 	/* The windows that --from or --to cut, and those of them that have counts without a time. */ \
 	USERSPACE(cut_windows, .key = "cut_windows", .is_rare = true) \
 	USERSPACE(timeless_counts, \
@@ -81,6 +105,17 @@
 		"the kernel had no memory for a sleeping thread's stack; name a target") \
 	ROW(TOO_MANY_WAITS, "too many waits", "more threads waited for locks at once than " \
 		"there was room for; name a target, or start once its threads exist") \
+	ROW(HOLD_FULL, "call too large", "there was no room to hold more stacks until their call " \
+		"returned; choose calls by a shorter --slower alone, lower --frequency, or raise " \
+		"--map-size if many threads are in such calls at once") \
+	ROW(TOO_MANY_CALLS, "too many calls", "more calls were open at once than there was " \
+		"room for; name a target or fewer calls, or start once its threads exist") \
+	ROW(TOO_DEEP, "too deep", "a thread had 64 calls of one event open already; those " \
+		"64 have their full times") \
+	ROW(MISSED_RETURN, "missed return", "a longjmp, an exception, an exit or an exec left " \
+		"these calls, or the kernel ran out of return probes, so their times are not known") \
+	ROW(TOO_MANY_ALLOCATIONS, "too many allocations", "more were outstanding than there " \
+		"was room to follow; name a target, or raise --map-size") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

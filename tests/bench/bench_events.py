@@ -17,6 +17,8 @@ BASELINE = "baseline"
 UNCACHED = f"{OURS} --kernel-unwinder kernel"
 NO_DIRECT_LOADS = f"{OURS} without direct loads"
 USER_STACKS = f"{OURS}, with user stacks"
+OUTSIDE_CALLS = f"{OURS}, outside the calls"
+WITHOUT_DURING = f"{OURS} without --during"
 WAKERS = f"{OURS} --wakers"
 TIMELINE = f"{OURS} --timeline"
 # These only give the others a scale, so they get a third of the readings.
@@ -90,6 +92,38 @@ def timing_sleeps(_event: str, _perf_data: str) -> Contenders:
     }
 
 
+def pairing_allocations(_event: str, _perf_data: str) -> Contenders:
+    return {
+        OURS: ours("-e", "kmem-live"),
+        "bpftrace": bpftrace("""
+            tracepoint:kmem:kmalloc, tracepoint:kmem:kmem_cache_alloc {
+                @stack[args->ptr] = kstack; @bytes[args->ptr] = args->bytes_alloc;
+            }
+            tracepoint:kmem:kfree, tracepoint:kmem:kmem_cache_free /@bytes[args->ptr]/ {
+                delete(@stack[args->ptr]); delete(@bytes[args->ptr]);
+            }"""),
+    }
+
+
+def choosing_calls(event: str, _perf_data: str) -> Contenders:
+    """No call is slow enough, so every stack is held and then dropped."""
+    return {
+        OURS: ours("-e", event, "--during", "syscall:openat,syscall:close", "--slower", "10s"),
+        OUTSIDE_CALLS: ours("-e", event, "--during", "syscall:fsync"),
+        WITHOUT_DURING: ours("-e", event),
+    }
+
+
+def timing_calls(_event: str, _perf_data: str) -> Contenders:
+    return {
+        OURS: ours("-e", "syscall:openat"),
+        "bpftrace": bpftrace(
+            "tracepoint:syscalls:sys_enter_openat { @began[tid] = nsecs; } "
+            "tracepoint:syscalls:sys_exit_openat /@began[tid]/ { "
+            "@[comm, kstack] = sum(nsecs - @began[tid]); delete(@began[tid]); }"),
+    }
+
+
 @dataclass
 class Row:
     """`goals` has the most that a contender may cost, as a share of what the peer does."""
@@ -110,7 +144,10 @@ ROWS = {
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
     "timeline": Row(ALLOCATIONS, with_and_without_times, {TIMELINE: 1.25}, peer=OURS),
+    "syscall": Row(Load("open", "syscalls:sys_enter_openat"), timing_calls, {OURS: 0.3}),
     "rejected": Row(ALLOCATIONS, rejecting),
+    "during": Row(ALLOCATIONS, choosing_calls, peer=WITHOUT_DURING),
+    "kmem-live": Row(ALLOCATIONS, pairing_allocations, {OURS: 0.3}),
     "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
                    peer="offcputime"),
 }

@@ -10,6 +10,7 @@
 #define DEFAULT_USER_STACK (16 * KIB)
 #define LARGEST_USER_STACK (256 * KIB)
 #define LARGEST_MAP (256 * MIB)
+#define FIELD_PREFIX "field:"
 #define EVERY_SLEEP_STATE UINT32_MAX
 
 #define FIELD(name) offsetof(struct collect_options, name)
@@ -66,25 +67,23 @@ static bool set_bit_of(void *field, const char *value, const char *const *choice
 	return bit >= 0;
 }
 
+/* A word that is no label names a field, which only the events can check. */
 static bool parse_split(void *field, const char *value, struct error *err)
 {
-	const char *words[LABEL_KINDS] = {0};
-	enum label labels[LABEL_KINDS];
-	size_t count = 0;
+	struct collect_options *options = field;
 
-	/* The numbers are listed first, as in --help. */
-	for (int is_text = 0; is_text < 2; is_text++)
-		for (enum label label = LABEL_COMM + 1; label < LABEL_KINDS; label++)
-			if (label_kinds[label].is_text == is_text) {
-				labels[count] = label;
-				words[count++] = label_kinds[label].name;
-			}
-
-	int chosen = option_choice(value, words, err);
-
-	if (chosen >= 0)
-		*(uint32_t *)field |= 1U << labels[chosen];
-	return chosen >= 0;
+	for (enum label label = LABEL_COMM + 1; label < LABEL_KINDS; label++) {
+		if (equals(value, label_kinds[label].name)) {
+			options->config.split |= 1U << label;
+			return true;
+		}
+	}
+	if (starts_with(value, FIELD_PREFIX))
+		value += strlen(FIELD_PREFIX);
+	VEC_FOR_EACH(known, &options->request.split_fields)
+		if (equals(*known, value))
+			return true;
+	return parse_name(&options->request.split_fields, value, err);
 }
 
 static bool parse_splits(void *field, const char *value, struct error *err)
@@ -111,6 +110,13 @@ static bool parse_where(void *field, const char *value, struct error *err)
 {
 	if (*(const char **)field)
 		return error_usage(err, "given twice; join the conditions with &&");
+	return option_text(field, value, err);
+}
+
+static bool parse_during(void *field, const char *value, struct error *err)
+{
+	if (*(const char **)field)
+		return error_usage(err, "given twice; separate the calls with commas");
 	return option_text(field, value, err);
 }
 
@@ -147,9 +153,9 @@ const struct option_spec event_option_specs[] = {
 	{"period", 'c', "N", option_positive, FIELD(config.period),
 	 "sample one in N of perf's events instead"},
 	{"where", 0, "EXPR", parse_where, FIELD(request.where),
-	 "keep the tracepoint hits whose fields match"},
+	 "keep the hits whose fields match: 'ret == -ENOENT'"},
 	{"weight", 0, "FIELD", option_text, FIELD(request.weight),
-	 "add up a tracepoint's field instead of counting"},
+	 "add up a field instead of counting"},
 	{"min-block", 0, "TIME", option_duration, FIELD(config.min_sleep_ns),
 	 "off-cpu: leave out shorter waits"},
 	{"state", 0, "LIST", parse_states, FIELD(config.sleep_states),
@@ -158,7 +164,10 @@ const struct option_spec event_option_specs[] = {
 	{"wakers", 0, NULL, option_flag, FIELD(config.wakers),
 	 "off-cpu: follow each wait with the stack that ended it"},
 	{"slower", 0, "TIME", option_duration, FIELD(config.slower_ns),
-	 "lock-wait: keep only the waits that took longer"},
+	 "keep only the calls and lock waits that took longer"},
+	{"during", 0, "CALL", parse_during, FIELD(request.during),
+	 "keep only what threads do inside this syscall: or call:; --slower and --where then "
+	 "choose among those calls"},
 	{"timeline", 0, NULL, option_flag, FIELD(config.timeline),
 	 "record when each stack occurred, in cells of 20 ms"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
@@ -175,8 +184,8 @@ const struct option_spec target_option_specs[] = {
 	 "only threads with these names"},
 	{"cgroup", 0, "LIST", parse_names, FIELD(config.targets.cgroups),
 	 "only these cgroups (v2) and their descendants"},
-	{"split", 0, "LIST", parse_splits, FIELD(config.split),
-	 "keep stacks apart by pid, tid, cpu or cgroup"},
+	{"split", 0, "LIST", parse_splits, 0,
+	 "keep stacks apart by pid, tid, cpu, cgroup, or the value of a field, such as ret"},
 	{0},
 };
 
@@ -200,6 +209,7 @@ const struct option_spec stack_option_specs[] = {
 static void warn_of_mixed_units(const struct collect_config *config)
 {
 	if ((config->weight_field && any_event_lacks(config, EVENT_HAS_FIELDS)) ||
+	    (any_event_has(config, EVENT_LEVEL) && any_event_lacks(config, EVENT_LEVEL)) ||
 	    (any_event_has(config, EVENT_TIMED) &&
 	     any_event_lacks(config, EVENT_TIMED | EVENT_CLOCK)))
 		warnings_add(config->warnings,
@@ -259,8 +269,10 @@ static bool finish_sleeps(struct collect_config *config, struct error *err)
 		return error_usage(err, "--min-block and --state need -e off-cpu");
 	if (config->wakers && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--wakers needs -e off-cpu");
-	if (config->slower_ns && !any_event_has(config, EVENT_TAKES_SLOWER))
-		return error_usage(err, "--slower needs -e lock-wait; off-cpu takes --min-block");
+	if (events_slower_ns(config) && !any_event_has(config, EVENT_TAKES_SLOWER))
+		return error_usage(err,
+				   "--slower needs -e lock-wait, syscall:GLOB or call:GLOB, or "
+				   "--during; off-cpu takes --min-block");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;
@@ -291,7 +303,11 @@ static bool finish(struct collect_options *options, struct error *err)
 	struct collect_config *config = &options->config;
 
 	config->weight_field = options->request.weight;
+	config->split_fields = options->request.split_fields;
 	config->where = options->request.where;
+	config->during = options->request.during;
+	options->request.targets = &config->targets;
+	options->request.warnings = config->warnings;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||
 	    !finish_rates(config, err) || !finish_stacks(options, err) ||
 	    !finish_sleeps(config, err) || !finish_targets(config, err))
@@ -323,6 +339,7 @@ void collect_options_clear(struct collect_options *options)
 
 	events_clear(&options->config.events);
 	VEC_FREE(&options->request.specs);
+	free_names(&options->request.split_fields);
 	VEC_FREE(&targets->pids);
 	VEC_FREE(&targets->tids);
 	VEC_FREE(&targets->cpus);

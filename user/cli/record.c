@@ -6,6 +6,8 @@
 #include "cli/output_options.h"
 #include "session/recording.h"
 
+#include <fcntl.h>
+
 static const char usage[] =
 	"Usage: kprobe-prof [OPTIONS] [-- COMMAND [ARG...]]\n"
 	"\n"
@@ -24,18 +26,34 @@ static const char usage[] =
 	"\n"
 	"Each command has its own --help, and --version prints the version.\n";
 
-static const char examples[] = "  kprobe-prof -d 10 -o cpu.html\n"
-			       "      a flame graph of the whole machine\n"
-			       "  kprobe-prof -e off-cpu -p 1234 -d 10\n"
-			       "      where a process waits\n"
-			       "  kprobe-prof -e lock-wait --slower 1ms -d 10\n"
-			       "      long waits for kernel locks\n"
-			       "  kprobe-prof -e kprobe:tcp_sendmsg -K -d 5\n"
-			       "      who calls a function\n"
-			       "  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"
-			       "      who writes the bytes\n"
-			       "  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
-			       "      always on, keeping the last hour\n";
+static const char examples[] =
+	"  kprobe-prof -d 10 -o cpu.html\n"
+	"      a flame graph of the whole machine\n"
+	"  kprobe-prof -e off-cpu -p 1234 -d 10\n"
+	"      where a process waits\n"
+	"  kprobe-prof -e lock-wait --slower 1ms -d 10\n"
+	"      long waits for kernel locks\n"
+	"  kprobe-prof -e off-cpu --during syscall:fsync --slower 10ms\n"
+	"      what the slow calls wait for\n"
+	"  kprobe-prof -e kmem-live -K -d 60\n"
+	"      kernel memory that is still outstanding after a minute\n"
+	"  kprobe-prof -e kprobe:tcp_sendmsg -K -d 5\n"
+	"      who calls a function\n"
+	"  kprobe-prof -e syscalls:sys_enter_write --weight count -- make\n"
+	"      who writes the bytes\n"
+	"  kprobe-prof -e uprobe:/bin/bash:find_variable --split arg0:string\n"
+	"      what a program passes to a function\n"
+	"  kprobe-prof --interval 1m --keep 60 -o cpu-%Y%m%d-%H%M.pb.gz\n"
+	"      always on, keeping the last hour\n";
+
+/* The kernel can take seconds to remove probes, and a pipe's reader need not wait for that. */
+static void end_standard_output(void)
+{
+	AUTO_CLOSE int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+
+	if (nowhere >= 0 && !fflush(stdout))
+		dup2(nowhere, STDOUT_FILENO);
+}
 
 static int record(struct recording *recording, struct collect_options *options, char **command)
 {
@@ -56,6 +74,9 @@ static int record(struct recording *recording, struct collect_options *options, 
 	bool succeeded = recording_run(recording, session, !command && isatty(STDERR_FILENO), &err);
 
 	int failure = succeeded ? 0 : report_error(&err);
+
+	end_standard_output();
+
 	int status = session_finish(session);
 
 	if (!push_finish(recording->push, &err))

@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "collect/cpus.h"
+#include "collect/during.h"
 #include "util/basics.h"
 #include "util/files.h"
 
@@ -38,6 +39,8 @@ static void set_options(struct collector *collector)
 	settings->idle = config->idle;
 	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);
+	fields_prepare(collector->bpf, config);
+	during_prepare(collector->bpf, config);
 	tables_prepare(collector->bpf, config, &collector->online);
 }
 
@@ -90,7 +93,8 @@ bool collector_attach(struct collector *collector, struct error *err)
 	if (!collector->wakeups || !collector->copies)
 		return error_errno(err, "cannot map a BPF ring buffer");
 	collector->attachments.copies = collector->copies;
-	if (!tables_open(&collector->tables, bpf, err))
+	if (!tables_open(&collector->tables, bpf, err) ||
+	    !fields_install(bpf, collector->config, &collector->split_tables, err))
 		return false;
 	VEC_FOR_EACH(event, &collector->config->events)
 		if (!run_step(collector, event->kind->attach, event, err))
@@ -110,11 +114,17 @@ bool collector_add_cpu(struct collector *collector, int cpu, struct error *err)
 	return true;
 }
 
+/* Calls go first, since those of --during decide which of the other events' spans count. */
+#define FOR_EACH_EVENT_CALLS_FIRST(event, events) \
+	for (int of_calls = 1; of_calls >= 0; of_calls--) \
+		VEC_FOR_EACH(event, events) \
+			if (!((event)->traits & EVENT_CALLS) == !of_calls)
+
 bool collector_start(struct collector *collector, uint64_t now_ns, struct error *err)
 {
 	collector->bpf->bss->run_start_ns = now_ns;
 	__atomic_store_n(&collector->bpf->bss->running, 1, __ATOMIC_SEQ_CST);
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		if (!run_step(collector, event->kind->start, event, err))
 			return false;
 	return true;
@@ -138,14 +148,17 @@ void collector_flush(struct collector *collector, bool is_last)
 {
 	collector_watch(collector);
 	collector->bpf->bss->run_is_ending = is_last;
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	targets_review(&collector->attachments);
-	if (!is_last)
+	if (!is_last) {
+		fields_make_room(collector->bpf, &collector->split_tables);
 		return;
+	}
 	__atomic_store_n(&collector->bpf->bss->running, 0, __ATOMIC_SEQ_CST);
 	VEC_FOR_EACH(event, &collector->config->events)
 		run_or_warn(collector, event->kind->finish, event);
+	fields_finish(collector->bpf, collector->config);
 }
 
 void collector_close(struct collector *collector)
@@ -153,6 +166,7 @@ void collector_close(struct collector *collector)
 	attachments_clear(&collector->attachments);
 	ring_buffer__free(collector->wakeups);
 	ring_buffer__free(collector->copies);
+	map_view_close(&collector->split_tables.slots);
 	tables_close(&collector->tables);
 	profile_bpf__destroy(collector->bpf);
 	VEC_FREE(&collector->online);

@@ -47,7 +47,9 @@ struct collect_config {
 	uint64_t user_stack_bytes; /* to copy out for DWARF; 0 uses frame pointers */
 	uint64_t map_bytes; /* of one table; 0 chooses */
 	const char *weight_field;
+	string_list split_fields; /* for titles; the request owns it */
 	const char *where; /* as it was given, for titles; or NULL */
+	const char *during; /* likewise. With it, `where` and `slower_ns` choose among its calls. */
 	const struct warnings *warnings;
 	struct line_finder *line_finder; /* for track/, which adds source lines; or NULL */
 };
@@ -63,9 +65,21 @@ static inline bool any_event_has(const struct collect_config *config, unsigned i
 static inline bool any_event_lacks(const struct collect_config *config, unsigned int traits)
 {
 	VEC_FOR_EACH(event, &config->events)
-		if (!(event->traits & traits))
+		if (!(event->traits & (traits | EVENT_CHOOSES)))
 			return true;
 	return false;
+}
+
+/* Such events come last, and are not in the profile. `index` need not be an event's. */
+static inline bool event_only_chooses(const struct collect_config *config, uint32_t index)
+{
+	return index < config->events.count && config->events.items[index].traits & EVENT_CHOOSES;
+}
+
+/* --slower, unless that is for the calls of --during. */
+static inline uint64_t events_slower_ns(const struct collect_config *config)
+{
+	return config->during ? 0 : config->slower_ns;
 }
 
 /* 0 unless the event is sampled by frequency. */

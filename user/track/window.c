@@ -22,7 +22,9 @@ bool window_begin(struct window *window, struct error *err)
 	if (!window->profile)
 		return false;
 	VEC_FOR_EACH(event, &config->events)
-		units_add_event(config, event, window->profile);
+		if (!(event->traits & EVENT_CHOOSES))
+			units_add_event(config, event, window->profile);
+	window->profile->accounts.during_windows = !!config->during;
 	window->namer.span_stacks = &window->span_stacks;
 	span_stacks_end_window(&window->span_stacks);
 	cgroup_names_clear(&window->cgroups);
@@ -36,6 +38,7 @@ void window_clear(struct window *window)
 	cgroup_names_clear(&window->cgroups);
 	span_stacks_clear(&window->span_stacks);
 	cells_clear(&window->times.cells);
+	outstanding_clear(&window->outstanding);
 	free(TAKE(window->spare_ns));
 }
 
@@ -114,6 +117,10 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 
 	if (!loss.hits)
 		return;
+	if (event_only_chooses(window->config, event)) {
+		profile->accounts.during_unfollowed += loss.hits;
+		return;
+	}
 	/* BPF counts a hit as seen once it has a sample to store. */
 	if (reason != LOSS_TABLE_FULL)
 		profile->accounts.seen += loss.hits;
@@ -129,9 +136,9 @@ void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 {
 	const struct collect_config *config = window->config;
 	/* What a miss would have weighed is known only where every hit weighs one. */
-	bool weighs_one =
-		!config->weight_field &&
-		(event == SEVERAL_EVENTS || !(config->events.items[event].traits & EVENT_TIMED));
+	bool weighs_one = !config->weight_field &&
+			  (event == SEVERAL_EVENTS ||
+			   !(config->events.items[event].traits & (EVENT_TIMED | EVENT_LEVEL)));
 
 	window_add_loss(window, event, LOSS_NESTING,
 			(struct raw_values){hits, weighs_one ? hits : 0});
@@ -198,6 +205,11 @@ static void add_values(struct window *window, const struct profile_sample *sampl
 	uint64_t buckets[DURATION_BUCKETS];
 	struct durations durations;
 
+	if (sample->event < events->count && events->items[sample->event].traits & EVENT_LEVEL) {
+		window->profile->out_of_memory |=
+			!outstanding_note(&window->outstanding, raw->record_id, sample);
+		return;
+	}
 	if (raw->durations) {
 		durations = durations_of(raw, buckets);
 		values.durations = &durations;
@@ -244,6 +256,20 @@ static void add_leaf(struct window *window, const struct sample_key *key, struct
 	part->frames[part->depth++] = profile_add_marker(window->profile, name);
 }
 
+static void add_field_leaves(struct window *window, const struct sample_key *key,
+			     struct named_part *part)
+{
+	struct event_fields *fields = window->config->events.items[key->event].fields;
+	char name[LONGEST_LEAF];
+
+	for (size_t i = 0; fields && i < fields->split_count; i++) {
+		fields->name_leaf(fields, i,
+				  split_tables_value(window->split_tables, key->field_values, i),
+				  name, sizeof(name));
+		part->frames[part->depth++] = profile_add_marker(window->profile, name);
+	}
+}
+
 void window_add_sample(struct window *window, const struct raw_sample *raw)
 {
 	const struct sample_key *key = raw->key;
@@ -261,6 +287,12 @@ void window_add_sample(struct window *window, const struct raw_sample *raw)
 	name_cause(&window->namer, raw, named);
 	if (key->flags & SAMPLE_HAS_LEAF)
 		add_leaf(window, key, &named[PART_CAUSE]);
+	if (key->field_values)
+		add_field_leaves(window, key, &named[PART_CAUSE]);
+	if (key->flags & (SAMPLE_STILL_OPEN | SAMPLE_CUT_OFF))
+		named[PART_CAUSE].frames[named[PART_CAUSE].depth++] = profile_add_marker(
+			window->profile,
+			key->flags & SAMPLE_CUT_OFF ? PROFILE_CUT_OFF : PROFILE_STILL_OPEN);
 	if (key->flags & SAMPLE_IDLE && !window->config->idle &&
 	    !part_serves_interrupt(window->profile, &named[PART_KERNEL]))
 		window->idle_hits += raw->values.hits;
@@ -278,6 +310,5 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
 	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
-	span_stacks_end_drain(&window->span_stacks);
 	window->cgroups.is_fresh = false;
 }

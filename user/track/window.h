@@ -2,21 +2,25 @@
 #pragma once
 
 #include "collect/cgroups.h"
+#include "collect/fields.h"
 #include "track/hit_times.h"
 #include "track/naming.h"
+#include "track/outstanding.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
 struct user_stack_quality {
 	uint64_t taken, cut_short;
 };
 
-/* Set `config` and the namer's first two members, and zero the rest. */
+/* Set `config`, `split_tables` and the namer's first two members, and zero the rest. */
 struct window {
 	const struct collect_config *config;
 	struct namer namer;
+	const struct split_tables *split_tables;
 
 	struct profile *profile;
 	struct span_stacks span_stacks;
+	struct outstanding outstanding;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
 	struct hit_times times;

@@ -69,7 +69,9 @@ static bool read_our_events(struct decoder *decoder, const event_names *wanted,
 					      stored->period,
 					      decoder_string(decoder, stored->options),
 					      stored->has_hits,
-					      .lacks_durations = stored->lacks_durations};
+					      .lacks_durations = stored->lacks_durations,
+					      .is_level = stored->is_level,
+					      .level_unix_ns = stored->level_unix_ns};
 		const char *name = profile_string(decoder->profile, event.name);
 		bool is_taken = is_wanted(wanted, name);
 
