@@ -46,8 +46,8 @@ def write_busy_hour(path: Path, stacks: int = STACKS, seconds: int = SECONDS) ->
     chance, cells = random.Random(1), seconds * CELLS_PER_SECOND
     weights = make_stacks(stacks)
     writer = Writer([Window(seconds * SECOND)])
-    writer.add(Stack(STALL, [Run(first, STALL_HITS, STALL_HITS, STALL_CELLS)
-                             for first in range(CELLS_PER_SECOND, cells - STALL_CELLS, STALL_EVERY)]))
+    stalls = range(CELLS_PER_SECOND, cells - STALL_CELLS, STALL_EVERY)
+    writer.add(Stack(STALL, [Run(first, STALL_HITS, STALL_HITS, STALL_CELLS) for first in stalls]))
     hits_per_weight = (seconds * HERTZ * CPUS - writer.hits) / sum(weights.values())
     for folded, weight in weights.items():
         packed, hits = random_cells(chance, weight * hits_per_weight, cells)

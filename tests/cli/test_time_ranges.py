@@ -164,10 +164,12 @@ def test_losses_count_only_where_they_happened(tmp_path):
 
 def test_filters_are_of_the_range_in_either_order(tmp_path):
     path = write(tmp_path / "two.pb.gz",
-                 [Stack("app;read", [Run(0, 1, 1, 100)]), Stack("app;write", [Run(50, 3, 3, 50)], 1)],
+                 [Stack("app;read", [Run(0, 1, 1, 100)]),
+                  Stack("app;write", [Run(50, 3, 3, 50)], 1)],
                  Window(2 * SECOND), [OFF_CPU, Event("lock-wait", "microseconds", 0)])
     run("report", path, "--focus", "read", "-o", tmp_path / "focused.pb.gz")
-    for arguments in ((path, "--focus", "read"), (path, "-e", "off-cpu"), (tmp_path / "focused.pb.gz",)):
+    for arguments in ((path, "--focus", "read"), (path, "-e", "off-cpu"),
+                      (tmp_path / "focused.pb.gz",)):
         table = run("report", *arguments, "--from", 1.5, "--format", "table").stdout
         assert "100 events" in table and "filtered to 25.00% of the weight (25 of 100)" in table
 

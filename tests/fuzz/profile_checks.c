@@ -3,6 +3,7 @@
 #include "formats/format.h"
 #include "profile/cut.h"
 #include "profile/merge.h"
+#include "profile/profile_times.h"
 
 static struct profile *read_profile(const void *data, size_t size, bool skips_stacks,
 				    struct error *err)

@@ -97,7 +97,8 @@ def test_a_wait_across_windows(tmp_path, options):
 
 def test_a_wait_from_before_the_run_to_after_it(tmp_path):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as reader:
-        run("--timeline", "-K", *SLEEPS, "-p", reader.pid, "-d", "300ms", "-o", tmp_path / "a.pb.gz")
+        run("--timeline", "-K", *SLEEPS, "-p", reader.pid, "-d", "300ms",
+            "-o", tmp_path / "a.pb.gz")
     cells = Timeline(tmp_path / "a.pb.gz").by_cell("pipe_read")
     assert [cells[cell] for cell in range(14)] == pytest.approx([CELL_US] * 14, abs=1)
 

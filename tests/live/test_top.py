@@ -256,4 +256,5 @@ def test_the_whole_run_is_written_with_its_timeline(shell, tmp_path):
                 f"sh -c '$0 300; sleep 1.2; $0 500' {workload('getppid')}")
     shell.wait_for("wrote top.pb.gz")
     assert Timeline(tmp_path / "top.pb.gz").by_cell("getppid").total() == 800
-    assert sum(parse_folded(run("report", tmp_path / "top.pb.gz", "--from", 1.1).stdout).values()) == 500
+    later = run("report", tmp_path / "top.pb.gz", "--from", 1.1)
+    assert sum(parse_folded(later.stdout).values()) == 500

@@ -1,5 +1,7 @@
 #include "formats/saved_files.h"
 
+#include "profile/profile_times.h"
+
 #include <fcntl.h>
 #include <sys/stat.h>
 

@@ -140,7 +140,7 @@ static bool push(struct cells *cells, struct cell_run run)
 
 	size_t size = pack(run, cells->end, packed);
 
-	if (size > cells->capacity - cells->size && !make_room(cells, size))
+	if ((!cells->bytes || size > cells->capacity - cells->size) && !make_room(cells, size))
 		return false;
 	memcpy(cells->bytes + cells->size, packed, size);
 	cells->size += size;

@@ -2,6 +2,7 @@
 
 #include "profile/cut_accounts.h"
 #include "profile/merge.h"
+#include "profile/profile_times.h"
 #include "util/basics.h"
 
 /* Windows end a moment after round times. A range that misses an end by so little still fits. */
@@ -35,8 +36,10 @@ static uint32_t cells_before(const struct time_window *window, uint64_t unix_ns)
 static void note_split(const struct time_window *window, struct unix_span range, bool is_kept,
 		       struct cut_outcome *outcome)
 {
-	struct unix_span whole = {window->start_unix_ns, window->start_unix_ns + window->duration_ns};
-	uint64_t from = MAX(whole.from_ns, range.from_ns), until = MIN(whole.until_ns, range.until_ns);
+	struct unix_span whole = {window->start_unix_ns,
+				  window->start_unix_ns + window->duration_ns};
+	uint64_t from = MAX(whole.from_ns, range.from_ns),
+		 until = MIN(whole.until_ns, range.until_ns);
 	uint64_t inside = until - MIN(from, until);
 	struct split_windows *split = is_kept ? &outcome->taken_whole : &outcome->left_out;
 

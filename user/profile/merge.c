@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include "profile/profile_times.h"
 #include "util/basics.h"
 
 /* The arrays map an ID in `from` to its ID in `into`, which is 0 until it has been copied. */

@@ -14,8 +14,6 @@
 #define TIMELINE_MOST_BYTES ((size_t)128 << 20)
 #define TIMELINE_MOST_CELLS INT32_MAX
 
-struct profile;
-
 struct time_window {
 	uint64_t start_unix_ns, duration_ns;
 	uint64_t cell_ns; /* 0 without a timeline: the window is then one cell */
@@ -49,10 +47,6 @@ uint32_t timeline_cell_count(const struct timeline *timeline);
 /* Whether some window was recorded with --timeline. */
 bool timeline_has_cells(const struct timeline *timeline);
 struct unix_span timeline_cell_time(const struct timeline *timeline, uint32_t cell);
-/* From the earliest start to the latest end. */
-struct unix_span timeline_extent(const struct profile *profile);
-const struct profile_accounts *timeline_accounts(const struct profile *profile,
-						 const struct time_window *window);
 
 /* For good: later merges keep no times either, so a profile that is merged into stays small. */
 void timeline_forget(struct timeline *timeline);
@@ -65,20 +59,7 @@ bool timeline_add_cells(struct timeline *timeline, uint32_t sample, const struct
 bool timeline_leave_out(struct timeline *timeline, const struct cells *cells);
 /* For a sample whose weight has become `weight`. */
 bool timeline_scale(struct timeline *timeline, uint32_t sample, uint64_t weight);
-/* Gives a profile that has no windows the one that its origin stands for. */
-bool timeline_spell_out(struct profile *profile);
 /* Renumbers every sample's cells. The caller changes the windows to match. */
 bool timeline_move_cells(struct timeline *timeline, const struct cell_move *moves, size_t count);
 /* Makes the cells longer until they fit in `most_bytes`, if that can be done. */
 bool timeline_limit(struct timeline *timeline, size_t most_bytes);
-
-/* The two steps of a merge: first this, before anything else in `into` changes. */
-bool timeline_merge_windows(struct profile *into, const struct profile *from, uint32_t *shift);
-/* Then, for each sample, its cells as `into` numbers them. They last until `from` changes. */
-struct merged_cells {
-	struct cells cells;
-	uint8_t room[CELLS_LONGEST_RUN];
-};
-
-const struct cells *timeline_merged_cells(const struct profile *from, uint32_t sample,
-					  uint32_t shift, struct merged_cells *storage);

@@ -1,5 +1,6 @@
 #include "formats/flame/time_grid.h"
 
+#include "profile/profile_times.h"
 #include "util/basics.h"
 
 #define LONGEST_STEP 5
