@@ -124,16 +124,24 @@ static __always_inline void widen_times(struct stack_record *record, const struc
 	}
 }
 
+static __always_inline bool is_timed(const struct tally *tally)
+{
+	return tally->length_ns || tally->is_unfinished;
+}
+
+/* How much of its weight is the time that led up to it. */
+static __always_inline __u64 reach_of(const struct tally *tally)
+{
+	return is_timed(tally) ? tally->weight : 0;
+}
+
 static __always_inline void note_time(char *table, struct stack_record *record,
 				      const struct tally *tally)
 {
-	if (!settings.timeline)
-		return;
-
-	bool is_timed = tally->length_ns || tally->is_unfinished;
-
-	mark_time(table, tally->table, tally->half, record, (struct raw_values){1, tally->weight},
-		  time_of_hit(tally->sample, is_timed), is_timed ? tally->weight : 0);
+	if (settings.timeline)
+		mark_time(table, tally->table, tally->half, record,
+			  (struct raw_values){1, tally->weight},
+			  time_of_hit(tally->sample, is_timed(tally)), reach_of(tally));
 }
 
 static __always_inline __u64 record_size(const struct sample *sample, __u32 form)

@@ -19,6 +19,11 @@ static __always_inline __u64 start_of_cell(__u64 time_ns)
 	return time_ns - (time_ns - run_start_ns) % TIMELINE_CELL_NS;
 }
 
+static __always_inline bool lies_in_cell(__u64 cell_start_ns, __u64 end_ns, __u64 reach_ns)
+{
+	return end_ns - cell_start_ns < TIMELINE_CELL_NS && end_ns - cell_start_ns >= reach_ns;
+}
+
 static __always_inline struct time_mark *mark_at(char *table, __u64 offset)
 {
 	barrier_var(offset);
@@ -54,8 +59,7 @@ static __always_inline void mark_time(char *table, __u32 table_number, __u32 hal
 {
 	struct time_mark *mark = mark_at(table, record->latest_mark);
 
-	if (mark && end_ns - mark->cell_start_ns < TIMELINE_CELL_NS &&
-	    end_ns - mark->cell_start_ns >= reach_ns)
+	if (mark && lies_in_cell(mark->cell_start_ns, end_ns, reach_ns))
 		return;
 
 	__u64 offset = claim_mark(table_number, half);

@@ -65,6 +65,7 @@ struct hold {
 struct held_record {
 	__u32 older, next_in_bucket;
 	__u32 number, padding;
+	__u64 end_ns, reach_ns; /* for --timeline, of its first hit. The others are in that cell. */
 	struct stack_record record; /* `hits` is 0 once it has gone to a table */
 };
 

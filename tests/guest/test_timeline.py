@@ -31,3 +31,13 @@ def test_a_sleep_fills_its_cells(guest, tmp_path):
             if abs(weight - CELL_NS // 1000) <= 2]
     assert len(full) >= 17 and max(full) - min(full) + 1 == len(full)
     assert timeline.between(*sleep.widened(), "nanosleep") == timeline.by_cell("nanosleep").total()
+
+
+@pytest.mark.guests("x86_64")
+def test_held_waits_and_allocations_have_times(guest, tmp_path):
+    timeline, (_, sleep) = recorded(
+        guest, tmp_path, "-K -e off-cpu --during syscall:clock_nanosleep --where 'ret == 0'",
+        "first:100 sleeping:200")
+    assert timeline.between(*sleep.widened()) == timeline.by_cell().total() > 150_000
+    assert max(timeline.by_cell().values()) <= CELL_NS // 1000 + 2
+    recorded(guest, tmp_path, "-K -e kmem-live", "first:10")

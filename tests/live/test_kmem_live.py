@@ -109,6 +109,26 @@ def test_each_window_has_what_is_outstanding_and_report_takes_the_latest(tmp_pat
     assert reported(tmp_path / "merged.pb.gz", second) == reported(third)
 
 
+def test_with_a_timeline_memory_is_where_it_was_allocated(tmp_path):
+    with holding(100) as holder, windows(tmp_path, "--timeline", "-p", holder.pid) as next_window:
+        once_more(holder)
+        next_window()
+        between = f"@{time.time()}"
+        next_window()
+        once_more(holder)
+        once_more(holder)
+        last = next_window()
+    paths = [path for path in tmp_path.glob("*.pb.gz")
+             if path.stat().st_mtime <= last.stat().st_mtime]
+    merged = tmp_path / "merged.gz"
+    run("report", *paths, "--format", "pprof", "-o", merged)
+    for inputs in [last], paths, [merged]:
+        assert of_sockets(reported(*inputs, "--value", "hits")) == 300
+        assert of_sockets(reported(*inputs, "--value", "hits", "--from", between)) == 200
+    for inputs in paths, [merged]:
+        assert of_sockets(reported(*inputs, "--value", "hits", "--to", between)) == 100
+
+
 def test_profiles_of_different_targets_add_up(tmp_path):
     for sockets in 10, 20:
         with holding(sockets) as holder, recording(*KMEM, "-K", "-p", holder.pid, "-o",

@@ -6,6 +6,7 @@ from collections import Counter
 import pytest
 
 from support.durations import durations_by
+from support.during import IN_REQUEST, REQUESTS
 from support.program import parse_folded, run, workload
 from support.timelines import CELL_NS, Timeline, parse_phases
 
@@ -64,14 +65,14 @@ def test_copies_for_dwarf_have_their_times(tmp_path):
         assert under(frame, *paths, *during(*phase.widened())) == under(frame, *paths) > 0
 
 
-def assert_fills_its_time(paths, sleep):
+def assert_fills_its_time(paths, sleep, frame="do_nanosleep"):
     """Each fifth of the sleep has as much of it as it is long."""
     fifth = (sleep.end_ns - sleep.start_ns) // 5 // CELL_NS * CELL_NS
     for start in range(sleep.start_ns + 2 * CELL_NS, sleep.start_ns + 4 * fifth, fifth):
         # A window can end inside a cell, and then the two parts have a middle each.
-        assert under("do_nanosleep", *paths, *during(start, start + fifth)) == \
+        assert under(frame, *paths, *during(start, start + fifth)) == \
             pytest.approx(fifth / 1000, abs=CELL_US if len(paths) > 1 else 2)
-    assert under("do_nanosleep", *paths, *during(*sleep.widened())) == under("do_nanosleep", *paths)
+    assert under(frame, *paths, *during(*sleep.widened())) == under(frame, *paths)
 
 
 @pytest.mark.parametrize("options", [(), ("--wakers", "--user-unwinder", "dwarf")], ids=" ".join)
@@ -93,6 +94,28 @@ def test_a_wait_across_windows(tmp_path, options):
                                "sleeping:700", name="%s.pb.gz")
     assert len(paths) >= 3
     assert_fills_its_time(paths, sleep)
+
+
+@pytest.mark.parametrize("options", [
+    ("-e", "syscall:clock_nanosleep"), ("-e", "syscall:clock_nanosleep", "--interval", "170ms"),
+    (*SLEEPS, "--during", "syscall:clock_nanosleep", "--where", "ret == 0", "--interval", "170ms"),
+    ("-e", f"call:{workload('phases')}:sleeping_phase")], ids=lambda options: options[-1][-14:])
+def test_a_call_is_spread_over_its_cells(tmp_path, options):
+    paths, (_, sleep) = record(tmp_path, options, "first:50", "sleeping:500",
+                               name="%s.pb.gz" if "--interval" in options else "run.pb.gz")
+    assert_fills_its_time(paths, sleep, "phases")
+
+
+def test_hits_that_are_held_keep_their_times(tmp_path):
+    """Only at its return is the call known to be kept."""
+    run("--timeline", *GETPPID, *IN_REQUEST, "--where", "ret == 1", "-o", tmp_path / "a.pb.gz", "--",
+        REQUESTS, *"[ p100 w150 p2000 w150 p30 ]1 [ p7 ]0".split())
+    bursts = Counter()
+    cells = Timeline(tmp_path / "a.pb.gz").by_cell()
+    for cell in sorted(cells):
+        is_new = not any(cell - gap in cells for gap in range(1, 5))
+        bursts[len(bursts) - 1 + is_new] += cells[cell]
+    assert list(bursts.values()) == [100, 2000, 30]
 
 
 def test_a_wait_from_before_the_run_to_after_it(tmp_path):

@@ -24,6 +24,8 @@ void allocations_prepare(struct profile_bpf *bpf, const struct collect_config *c
 	bpf->rodata->address_set_count = sets;
 	bpf_map__set_max_entries(bpf->maps.address_sets, sets);
 	bpf_map__set_max_entries(bpf->maps.allocations, sets * ALLOCATIONS_PER_SET);
+	if (config->timeline)
+		bpf_map__set_max_entries(bpf->maps.allocation_times, sets * ALLOCATIONS_PER_SET);
 }
 
 /* BPF goes on meanwhile. False for a slot that is free, or changes while it is read. */
@@ -44,26 +46,31 @@ bool allocations_read(const struct profile_bpf *bpf, allocation_fn *handle, void
 	/* Only for now, since all that is mapped counts as resident. */
 	AUTO_CLEAR(map_view_close) struct map_view sets = {0};
 	AUTO_CLEAR(map_view_close) struct map_view slots = {0};
+	AUTO_CLEAR(map_view_close) struct map_view times = {0};
 	__u32 undrained_turn = bpf->bss->active_half;
 
 	if (!map_view_open_whole(&sets, bpf->maps.address_sets, err) ||
-	    !map_view_open_whole(&slots, bpf->maps.allocations, err))
+	    !map_view_open_whole(&slots, bpf->maps.allocations, err) ||
+	    (bpf->rodata->settings.timeline &&
+	     !map_view_open_whole(&times, bpf->maps.allocation_times, err)))
 		return false;
 
 	const struct address_set *set = sets.bytes, *end = set + bpf->rodata->address_set_count;
 	const struct allocation *details = slots.bytes;
+	const uint64_t *time_ns = times.bytes;
+	size_t slot = 0;
 
 	for (struct allocation copy; set < end; set++)
-		for (size_t i = 0; i < ALLOCATIONS_PER_SET; i++)
-			if (read_slot(&set->addresses[i], details++, &copy) &&
+		for (size_t i = 0; i < ALLOCATIONS_PER_SET; i++, slot++)
+			if (read_slot(&set->addresses[i], &details[slot], &copy) &&
 			    copy.turn != undrained_turn)
-				handle(context, &copy);
+				handle(context, &copy, time_ns ? time_ns[slot] : 0);
 	return true;
 }
 
-static void count_one(void *count, const struct allocation *allocation)
+static void count_one(void *count, const struct allocation *allocation, uint64_t time_ns)
 {
-	(void)allocation;
+	(void)allocation, (void)time_ns;
 	++*(size_t *)count;
 }
 

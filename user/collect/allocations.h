@@ -8,7 +8,8 @@
 /* Before the load. */
 void allocations_prepare(struct profile_bpf *bpf, const struct collect_config *config);
 
-typedef void allocation_fn(void *context, const struct allocation *allocation);
+/* `time_ns` is 0 without --timeline. */
+typedef void allocation_fn(void *context, const struct allocation *allocation, uint64_t time_ns);
 
 /* Right after a drain. Leaves out the allocations since, whose records have not been read. */
 bool allocations_read(const struct profile_bpf *bpf, allocation_fn *handle, void *context,

@@ -1,6 +1,7 @@
 #include "profile/cut.h"
 
 #include "profile/cut_accounts.h"
+#include "profile/levels.h"
 #include "profile/merge.h"
 #include "profile/profile_times.h"
 #include "util/basics.h"
@@ -163,6 +164,9 @@ bool profile_cut(struct profile **profile, struct unix_span range, struct cut_ou
 
 	if (!kept)
 		return true;
+	levels_note_times(whole);
+	if (range.until_ns <= whole->origin.start_unix_ns + TIMELINE_CELL_NS / 2)
+		levels_leave_out(whole);
 	if (!cut_accounts(whole, moves.items) ||
 	    !timeline_move_cells(timeline, moves.items, moves.count))
 		return error_no_memory(err);

@@ -144,7 +144,7 @@ static void finish_window(struct profile_accounts *accounts)
 	VEC_FOR_EACH(loss, &accounts->losses)
 		lost += loss->events;
 
-	bool has_timeless = lost > accounts->seen;
+	bool has_timeless = lost > accounts->seen || accounts->during_calls;
 
 	for (enum account account = 0; account < ACCOUNT_KINDS; account++)
 		has_timeless |= !has_time(account) && account_kinds[account].note &&

@@ -32,12 +32,18 @@ bool profile_merge_without_levels(struct profile *into, const struct profile *fr
 
 bool profile_merge_levels(struct profile *into, const struct profile *from, struct error *err)
 {
-	/* A view without the origin and accounts, which came with the other samples. */
+	/* The origin, the accounts and the windows came with the other samples. */
 	struct profile bare = *from;
+	struct profile_origin origin = into->origin;
+	size_t windows = MAX(into->timeline.windows.count, 1);
 
-	bare.origin = (struct profile_origin){0};
 	bare.accounts = (struct profile_accounts){0};
-	return !first_level(from) || merge_some(into, &bare, true, err);
+	bare.timeline.left_out = (struct cells){0};
+	if (first_level(from) && !merge_some(into, &bare, true, err))
+		return false;
+	into->origin = origin;
+	timeline_mark_as_repeated(&into->timeline, windows);
+	return true;
 }
 
 void latest_levels_clear(struct latest_levels *latest)
@@ -53,13 +59,22 @@ static bool have_same_source(const struct profile *a, const struct profile *b)
 	       equals(profile_string(a, a->origin.target), profile_string(b, b->origin.target));
 }
 
-/* A merged profile's duration is a sum, and so does not lead to its end. */
-static void note_level_times(struct profile *profile)
+void levels_note_times(struct profile *profile)
 {
 	VEC_FOR_EACH(event, &profile->events)
 		if (event->is_level && !event->level_unix_ns)
 			event->level_unix_ns = add_saturating(profile->origin.start_unix_ns,
 							      profile->origin.duration_ns);
+}
+
+void levels_leave_out(struct profile *profile)
+{
+	for (uint32_t i = 0; i < profile->timeline.of_sample.count; i++)
+		if (profile->events.items[profile_sample(profile, i)->event].is_level)
+			cells_empty(&profile->timeline.of_sample.items[i]);
+	/* Any other profile's are later. */
+	VEC_FOR_EACH(event, &profile->events)
+		event->level_unix_ns = event->is_level;
 }
 
 /* Takes over the profile. There is room for one more. */
@@ -87,7 +102,7 @@ bool latest_levels_take(struct latest_levels *latest, struct profile **profile, 
 		return true;
 	if (!VEC_RESERVE(&latest->profiles, latest->profiles.count + 1))
 		return error_no_memory(err);
-	note_level_times(*profile);
+	levels_note_times(*profile);
 
 	AUTO(profile_free) struct profile *rest = profile_new(err);
 

@@ -12,6 +12,11 @@ bool profile_merge_without_levels(struct profile *into, const struct profile *fr
 /* Adds only those samples. */
 bool profile_merge_levels(struct profile *into, const struct profile *from, struct error *err);
 
+/* Before a merge or a cut, after which the start and the duration no longer lead to the end. */
+void levels_note_times(struct profile *profile);
+/* Before a cut that ends before the profile began: its levels are those of a later time. */
+void levels_leave_out(struct profile *profile);
+
 /* Of many profiles, the latest levels of each host and target. All zeroes is empty. */
 struct latest_levels {
 	VEC(struct profile *) profiles;

@@ -73,19 +73,6 @@ static bool has_times(const struct profile *profile)
 	       (profile->origin.start_unix_ns || profile->timeline.windows.count);
 }
 
-bool timeline_mark_as_repeated(struct profile *profile)
-{
-	if (has_times(profile) && !timeline_spell_out(profile))
-		return false;
-	VEC_FOR_EACH(window, &profile->timeline.windows) {
-		VEC_FREE(&window->accounts.losses);
-		window->accounts = (struct profile_accounts){0};
-		window->early_ns = window->duration_ns;
-	}
-	cells_clear(&profile->timeline.left_out);
-	return true;
-}
-
 /* The reasons for losses become strings of `into`. */
 static bool copy_accounts(struct profile *into, struct profile_accounts *copy,
 			  const struct profile *from, const struct profile_accounts *accounts)

@@ -12,8 +12,6 @@ const struct profile_accounts *timeline_accounts(const struct profile *profile,
 
 /* Gives a profile that has no windows the one that its origin stands for. */
 bool timeline_spell_out(struct profile *profile);
-/* For a second merge, of other samples: its windows then add no length and no accounts. */
-bool timeline_mark_as_repeated(struct profile *profile);
 
 /* The two steps of a merge: first this, before anything else in `into` changes. */
 bool timeline_merge_windows(struct profile *into, const struct profile *from, uint32_t *shift);

@@ -46,6 +46,17 @@ struct unix_span timeline_cell_time(const struct timeline *timeline, uint32_t ce
 	return window_cell_time(window, cell - window->first_cell);
 }
 
+void timeline_mark_as_repeated(struct timeline *timeline, size_t first)
+{
+	for (size_t i = first; i < timeline->windows.count; i++) {
+		struct time_window *window = &timeline->windows.items[i];
+
+		VEC_FREE(&window->accounts.losses);
+		window->accounts = (struct profile_accounts){0};
+		window->early_ns = window->duration_ns;
+	}
+}
+
 void timeline_forget(struct timeline *timeline)
 {
 	VEC_FOR_EACH(window, &timeline->windows)

@@ -48,6 +48,8 @@ uint32_t timeline_cell_count(const struct timeline *timeline);
 bool timeline_has_cells(const struct timeline *timeline);
 struct unix_span timeline_cell_time(const struct timeline *timeline, uint32_t cell);
 
+/* For windows that were merged a second time: from `first` on, they add no length or accounts. */
+void timeline_mark_as_repeated(struct timeline *timeline, size_t first);
 /* For good: later merges keep no times either, so a profile that is merged into stays small. */
 void timeline_forget(struct timeline *timeline);
 

@@ -12,6 +12,7 @@ struct share {
 
 struct placer {
 	struct hit_times *times;
+	const struct profile *profile;
 	const struct time_window *window;
 	struct share weight, hits;
 	bool is_time, out_of_memory;
@@ -42,11 +43,18 @@ bool hit_times_begin_window(struct hit_times *times, struct profile *profile, ui
 				   (struct time_window){.cell_ns = TIMELINE_CELL_NS});
 }
 
+uint32_t hit_times_cell(const struct hit_times *times, const struct profile *profile,
+			uint64_t time_ns)
+{
+	uint64_t since_zero = time_ns - MIN(times->zero_ns, time_ns);
+
+	return (uint32_t)MIN(since_zero / profile->timeline.windows.items->cell_ns,
+			     TIMELINE_MOST_CELLS - 1);
+}
+
 static uint32_t cell_of(const struct placer *placer, uint64_t time_ns)
 {
-	uint64_t since_zero = time_ns - MIN(placer->times->zero_ns, time_ns);
-
-	return (uint32_t)MIN(since_zero / placer->window->cell_ns, TIMELINE_MOST_CELLS - 1);
+	return hit_times_cell(placer->times, placer->profile, time_ns);
 }
 
 static uint64_t start_of(const struct placer *placer, uint32_t cell)
@@ -129,6 +137,7 @@ uint64_t hit_times_place(struct hit_times *times, struct profile *profile,
 			 const struct raw_sample *raw, bool is_time, struct sample_values *values)
 {
 	struct placer placer = {times,
+				profile,
 				profile->timeline.windows.items,
 				{values->weight, raw->values.weight},
 				{values->hits, raw->values.hits},

@@ -23,6 +23,10 @@ bool hit_times_limit(const struct hit_times *times, struct profile *profile, uin
 /* Once the profile has its origin. */
 bool hit_times_end_window(const struct hit_times *times, struct profile *profile);
 
+/* For a profile that has a window. */
+uint32_t hit_times_cell(const struct hit_times *times, const struct profile *profile,
+			uint64_t time_ns);
+
 /*
  * Gives `values`, which are what became of `raw`'s, their cells. These last until the next call.
  * With `is_time`, the raw weight is nanoseconds that led up to each hit. What has no time of its

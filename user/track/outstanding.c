@@ -7,10 +7,16 @@
 /* Pruning reads the whole store, so it waits until there is this much more to drop. */
 #define PRUNE_FROM 32768
 
+struct sum {
+	uint64_t weight, hits;
+	struct cells cells; /* those in which they were allocated */
+};
+
 struct reading {
 	const struct outstanding *stacks;
-	struct sample_counts *by_stack;
-	struct sample_counts without_stack;
+	const struct hit_times *times;
+	struct profile *profile; /* both may be NULL */
+	struct sum *by_stack; /* and then one for those without a stack */
 };
 
 void outstanding_clear(struct outstanding *stacks)
@@ -32,29 +38,34 @@ bool outstanding_note(struct outstanding *stacks, uint64_t record_id,
 	return number != INTERN_NONE;
 }
 
-static void add_allocation(void *context, const struct allocation *allocation)
+static void add_allocation(void *context, const struct allocation *allocation, uint64_t time_ns)
 {
 	struct reading *reading = context;
 	uint32_t number = intern_find(&reading->stacks->record_ids, &allocation->record_id,
 				      sizeof(allocation->record_id));
-	struct sample_counts *sum =
-		number == INTERN_NONE ? &reading->without_stack : &reading->by_stack[number];
+	struct sum *sum = &reading->by_stack[MIN(number, reading->stacks->samples.count)];
 
 	sum->weight += allocation->bytes;
 	sum->hits++;
+	if (time_ns && reading->profile) {
+		uint32_t cell = hit_times_cell(reading->times, reading->profile, time_ns);
+
+		reading->profile->out_of_memory |=
+			!cells_add(&sum->cells, (struct cell_run){cell, 1, allocation->bytes, 1});
+	}
 }
 
 static void add_to_profile(const struct reading *reading, uint32_t event, struct profile *profile)
 {
-	const struct sample_counts *sum = reading->by_stack;
+	const struct sum *sum = reading->by_stack;
 
 	VEC_FOR_EACH(sample, &reading->stacks->samples) {
 		if (sum->hits)
 			profile_add_sample(profile, sample,
-					   (struct sample_values){sum->weight, sum->hits});
+					   (struct sample_values){sum->weight, sum->hits,
+								  .cells = &sum->cells});
 		sum++;
 	}
-	sum = &reading->without_stack;
 	if (!sum->hits)
 		return;
 
@@ -63,10 +74,11 @@ static void add_to_profile(const struct reading *reading, uint32_t event, struct
 	struct profile_sample lost = {event};
 
 	lost.parts[PART_USER] = profile_add_stack(profile, &marker, 1);
-	profile_add_sample(profile, &lost, (struct sample_values){sum->weight, sum->hits});
+	profile_add_sample(profile, &lost,
+			   (struct sample_values){sum->weight, sum->hits, .cells = &sum->cells});
 }
 
-static bool drop_freed(struct outstanding *stacks, const struct sample_counts *by_stack)
+static bool drop_freed(struct outstanding *stacks, const struct sum *by_stack)
 {
 	AUTO_CLEAR(outstanding_clear) struct outstanding old = *stacks;
 
@@ -80,12 +92,13 @@ static bool drop_freed(struct outstanding *stacks, const struct sample_counts *b
 	return true;
 }
 
-/* `profile` may be NULL. */
+/* `times` and `profile` may be NULL. */
 static bool read_store(struct outstanding *stacks, const struct profile_bpf *bpf,
-		       struct profile *profile, struct error *err)
+		       const struct hit_times *times, struct profile *profile, struct error *err)
 {
-	AUTO_FREE struct sample_counts *sums = calloc(stacks->samples.count + 1, sizeof(*sums));
-	struct reading reading = {stacks, sums};
+	size_t count = stacks->samples.count + 1;
+	AUTO_FREE struct sum *sums = calloc(count, sizeof(*sums));
+	struct reading reading = {stacks, times, profile, sums};
 
 	if (!sums)
 		return error_no_memory(err);
@@ -93,19 +106,21 @@ static bool read_store(struct outstanding *stacks, const struct profile_bpf *bpf
 		return false;
 	if (profile)
 		add_to_profile(&reading, bpf->rodata->kmem_live_event, profile);
+	for (size_t i = 0; i < count; i++)
+		cells_clear(&sums[i].cells);
 	return drop_freed(stacks, sums) || error_no_memory(err);
 }
 
 bool outstanding_prune(struct outstanding *stacks, const struct profile_bpf *bpf, struct error *err)
 {
 	return stacks->samples.count < 2 * stacks->last_kept + PRUNE_FROM ||
-	       read_store(stacks, bpf, NULL, err);
+	       read_store(stacks, bpf, NULL, NULL, err);
 }
 
 bool outstanding_add_to(struct outstanding *stacks, const struct profile_bpf *bpf,
-			struct profile *profile, struct error *err)
+			const struct hit_times *times, struct profile *profile, struct error *err)
 {
-	return read_store(stacks, bpf, profile, err) && profile_check(profile, err);
+	return read_store(stacks, bpf, times, profile, err) && profile_check(profile, err);
 }
 
 bool outstanding_carry(struct outstanding *stacks, const struct profile *from, struct profile *into,

@@ -6,6 +6,7 @@
 
 #include "collect/programs.h"
 #include "profile/profile.h"
+#include "track/hit_times.h"
 
 /* All zeroes is empty. The samples' strings and stacks are those of the window's profile. */
 struct outstanding {
@@ -24,7 +25,7 @@ bool outstanding_note(struct outstanding *stacks, uint64_t record_id,
 bool outstanding_prune(struct outstanding *stacks, const struct profile_bpf *bpf,
 		       struct error *err);
 bool outstanding_add_to(struct outstanding *stacks, const struct profile_bpf *bpf,
-			struct profile *profile, struct error *err);
+			const struct hit_times *times, struct profile *profile, struct error *err);
 
 bool outstanding_carry(struct outstanding *stacks, const struct profile *from, struct profile *into,
 		       struct error *err);

@@ -322,7 +322,7 @@ static void add_outstanding(struct recorder *recorder, bool is_last)
 	if (is_last)
 		allocations_settle(bpf);
 	window->profile->accounts.missed_frees += allocations_take_missed_frees(bpf);
-	if (outstanding_add_to(&window->outstanding, bpf, window->profile, &err) ||
+	if (outstanding_add_to(&window->outstanding, bpf, &window->times, window->profile, &err) ||
 	    recorder->has_failed)
 		return;
 	recorder->has_failed = true;

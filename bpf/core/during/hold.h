@@ -172,12 +172,21 @@ static __always_inline __u32 held_size(const struct tally *tally)
 	return other_offset(0, tally) + (tally->other ? record_size(tally->other, 0) : 0);
 }
 
+static __always_inline bool is_of_another_cell(const struct held_record *held,
+					       const struct tally *tally)
+{
+	return settings.timeline &&
+	       !lies_in_cell(start_of_cell(held->end_ns),
+			     time_of_hit(tally->sample, is_timed(tally)), reach_of(tally));
+}
+
 static __always_inline bool add_to_held_record(__u32 offset, const struct tally *tally)
 {
 	struct held_record *held = in_pool(offset);
 	struct stack_record *second;
 
-	if (!held || (tally->length_ns && !add_duration(&held->record, tally)))
+	if (!held || is_of_another_cell(held, tally) ||
+	    (tally->length_ns && !add_duration(&held->record, tally)))
 		return false;
 	__sync_fetch_and_add(&held->record.values.hits, 1);
 	__sync_fetch_and_add(&held->record.values.weight, tally->weight);
@@ -195,6 +204,10 @@ static __always_inline bool fill_held_record(__u32 offset, const struct tally *t
 
 	if (!held)
 		return false;
+	if (settings.timeline) {
+		held->end_ns = time_of_hit(tally->sample, is_timed(tally));
+		held->reach_ns = reach_of(tally);
+	}
 	held->record = (struct stack_record){};
 	if (tally->length_ns)
 		*durations_of(&held->record) = (struct raw_durations){};

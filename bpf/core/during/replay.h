@@ -79,13 +79,14 @@ static __always_inline bool copy_record(struct stack_record *into, const struct 
 	return into && size <= LARGEST_RECORD_SIZE && !bpf_probe_read_kernel(into, size, from);
 }
 
-static __always_inline bool append_record(char *table, __u32 *slot, const struct tally *where,
-					  __u32 offset, __u64 hits)
+/* Its offset in the table, or 0. */
+static __always_inline __u32 append_record(char *table, __u32 *slot, const struct tally *where,
+					   __u32 offset, __u64 hits)
 {
 	struct stack_record *from = in_pool(offset);
 
 	if (!from)
-		return false;
+		return 0;
 
 	__u64 own_size = stored_size(from);
 	struct stack_record *other =
@@ -96,10 +97,22 @@ static __always_inline bool append_record(char *table, __u32 *slot, const struct
 
 	if ((other && !copy_record(record_at(table, at + own_size), other)) ||
 	    !copy_record(record, from))
-		return false;
+		return 0;
 	__sync_lock_test_and_set(&record->values.hits, hits);
 	publish_record(slot, at, size);
-	return true;
+	return at;
+}
+
+static __always_inline void mark_held_time(char *table, const struct tally *where, __u32 at,
+					   __u32 offset, __u64 hits)
+{
+	struct held_record *held = in_pool(offset - offsetof(struct held_record, record));
+	struct stack_record *record = record_at(table, at);
+
+	if (held && record)
+		mark_time(table, where->table, where->half, record,
+			  (struct raw_values){hits, held->record.values.weight}, held->end_ns,
+			  held->reach_ns);
 }
 
 /* The record's own count of hits is 0 by now. */
@@ -123,8 +136,11 @@ static __always_inline bool store_held_record(__u32 cpu, __u32 half, __u32 offse
 		if (record && record->id == from->id)
 			found = at;
 	}
-	return (found && merge_record(table, found, offset, hits)) ||
-	       append_record(table, slot, &where, offset, hits);
+	if (!found || !merge_record(table, found, offset, hits))
+		found = append_record(table, slot, &where, offset, hits);
+	if (settings.timeline && found)
+		mark_held_time(table, &where, found, offset, hits);
+	return found;
 }
 
 struct replay {

@@ -17,6 +17,8 @@ const volatile __u32 address_set_count = 0; /* without kmem-live */
 
 MAPPED_ARRAY(address_sets, struct address_set, SIZED_BY_USERSPACE);
 MAPPED_ARRAY(allocations, struct allocation, SIZED_BY_USERSPACE);
+/* For --timeline, by the same numbers. */
+MAPPED_ARRAY(allocation_times, __u64, SIZED_BY_USERSPACE);
 
 /* The last sets are only spilled into, so that none has to wrap around. */
 static __always_inline __u32 first_set_of(__u64 address)
@@ -52,6 +54,14 @@ __noinline bool forget_allocation(__u64 address)
 	return false;
 }
 
+static __always_inline void note_allocation_time(__u32 slot)
+{
+	__u64 *time_ns = bpf_map_lookup_elem(&allocation_times, &slot);
+
+	if (time_ns)
+		*time_ns = bpf_ktime_get_ns();
+}
+
 /* False if there is no room. */
 __noinline bool keep_allocation(__u64 address, __u64 record_id, __u32 bytes, __u32 turn)
 {
@@ -74,6 +84,8 @@ __noinline bool keep_allocation(__u64 address, __u64 record_id, __u32 bytes, __u
 
 			if (details)
 				*details = (struct allocation){record_id, bytes, turn};
+			if (settings.timeline)
+				note_allocation_time(slot);
 			store_after_other_writes(place, address);
 			return true;
 		}

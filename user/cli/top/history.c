@@ -63,8 +63,6 @@ struct profile *history_profile(const struct history *history, enum history_span
 	const struct profile *newest =
 		history->windows[(history->oldest + HISTORY_WINDOWS - 1) % HISTORY_WINDOWS];
 
-	if (copy)
-		timeline_forget(&copy->timeline);
 	if (!copy || (span == SPAN_WHOLE && !merge_if_any(copy, history->whole, err)))
 		return NULL;
 	for (size_t i = 0; span == SPAN_RECENT && i < HISTORY_WINDOWS; i++)
