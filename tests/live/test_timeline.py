@@ -108,8 +108,8 @@ def test_a_call_is_spread_over_its_cells(tmp_path, options):
 
 def test_hits_that_are_held_keep_their_times(tmp_path):
     """Only at its return is the call known to be kept."""
-    run("--timeline", *GETPPID, *IN_REQUEST, "--where", "ret == 1", "-o", tmp_path / "a.pb.gz", "--",
-        REQUESTS, *"[ p100 w150 p2000 w150 p30 ]1 [ p7 ]0".split())
+    run("--timeline", *GETPPID, *IN_REQUEST, "--where", "ret == 1", "-o", tmp_path / "a.pb.gz",
+        "--", REQUESTS, *"[ p100 w150 p2000 w150 p30 ]1 [ p7 ]0".split())
     bursts = Counter()
     cells = Timeline(tmp_path / "a.pb.gz").by_cell()
     for cell in sorted(cells):
