@@ -20,6 +20,7 @@ USER_STACKS = f"{OURS}, with user stacks"
 OUTSIDE_CALLS = f"{OURS}, outside the calls"
 WITHOUT_DURING = f"{OURS} without --during"
 WAKERS = f"{OURS} --wakers"
+TIMELINE = f"{OURS} --timeline"
 # These only give the others a scale, so they get a third of the readings.
 FOR_SCALE = {UNCACHED, "perf"}
 DEFAULT_ROUNDS = 3
@@ -66,6 +67,10 @@ def counting_every_way(event: str, perf_data: str) -> Contenders:
         f"{OURS} --where": ours("-e", event, "--where", "bytes_req > 0"),
         NO_DIRECT_LOADS: ["env", "KPROBE_PROF_WITHOUT=direct-loads", *ours("-e", event)],
     }
+
+
+def with_and_without_times(event: str, _perf_data: str) -> Contenders:
+    return {OURS: ours("-e", event), TIMELINE: ours("-e", event, "--timeline")}
 
 
 def rejecting(event: str, perf_data: str) -> Contenders:
@@ -138,6 +143,7 @@ ROWS = {
     "interrupt": Row(Load("timer", "timer:hrtimer_expire_entry",
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
+    "timeline": Row(ALLOCATIONS, with_and_without_times, {TIMELINE: 1.25}, peer=OURS),
     "syscall": Row(Load("open", "syscalls:sys_enter_openat"), timing_calls, {OURS: 0.3}),
     "rejected": Row(ALLOCATIONS, rejecting),
     "during": Row(ALLOCATIONS, choosing_calls, peer=WITHOUT_DURING),

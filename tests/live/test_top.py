@@ -10,6 +10,7 @@ import pytest
 
 from support.program import PROGRAM, TIMEOUT, background, parse_folded, run, workload
 from support.terminal import PROMPT, terminal
+from support.timelines import Timeline
 
 HOSTILE = '</script><b>&"'
 EVENT = "-e syscalls:sys_enter_getppid"
@@ -248,3 +249,12 @@ def test_outstanding_memory_does_not_add_up_over_windows(shell, tmp_path):
     exit_status(shell)
     stacks = parse_folded(run("report", tmp_path / "whole.pb.gz", "--value", "hits").stdout)
     assert [count for stack, count in stacks.items() if stack[-2] == "sk_prot_alloc"] == [123]
+
+
+def test_the_whole_run_is_written_with_its_timeline(shell, tmp_path):
+    shell.enter(f"{PROGRAM} top {EVENT} -K --timeline -o top.pb.gz -- "
+                f"sh -c '$0 300; sleep 1.2; $0 500' {workload('getppid')}")
+    shell.wait_for("wrote top.pb.gz")
+    assert Timeline(tmp_path / "top.pb.gz").by_cell("getppid").total() == 800
+    later = run("report", tmp_path / "top.pb.gz", "--from", 1.1)
+    assert sum(parse_folded(later.stdout).values()) == 500

@@ -168,6 +168,8 @@ const struct option_spec event_option_specs[] = {
 	{"during", 0, "CALL", parse_during, FIELD(request.during),
 	 "keep only what threads do inside this syscall: or call:; --slower and --where then "
 	 "choose among those calls"},
+	{"timeline", 0, NULL, option_flag, FIELD(config.timeline),
+	 "record when each stack occurred, in cells of 20 ms"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };

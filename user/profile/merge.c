@@ -1,5 +1,6 @@
 #include "profile/merge.h"
 
+#include "profile/profile_times.h"
 #include "util/basics.h"
 
 /* The arrays map an ID in `from` to its ID in `into`, which is 0 until it has been copied. */
@@ -7,6 +8,8 @@ struct merger {
 	struct profile *into;
 	const struct profile *from;
 	uint32_t *strings, *locations, *stacks, *events;
+	uint32_t cell_shift;
+	const struct profile_sample *cuts; /* or NULL */
 	VEC(location_id) frames;
 	VEC(struct profile_line) lines;
 };
@@ -31,8 +34,8 @@ location_id profile_merge_location(struct profile *profile, struct profile_locat
 	 * Another program's locations may have no address, and differ in their lines alone. Their
 	 * offset means nothing, so it can keep them apart.
 	 */
-	while (id < known && !(location.flags & LOCATION_NAMED) && !profile->out_of_memory &&
-	       !has_lines(profile, id, lines, count)) {
+	while (id < known && !(location.flags & (LOCATION_NAMED | LOCATION_BOUNDED)) &&
+	       !profile->out_of_memory && !has_lines(profile, id, lines, count)) {
 		location.offset += known;
 		id = profile_add_location(profile, &location);
 	}
@@ -94,6 +97,15 @@ static bool copy_stack(struct merger *merger, uint32_t id)
 	return true;
 }
 
+static void copy_values(struct merger *merger, uint32_t index, const struct profile_sample *sample)
+{
+	struct sample_values values = profile_values(merger->from, index);
+	struct merged_cells cells;
+
+	values.cells = timeline_merged_cells(merger->from, index, merger->cell_shift, &cells);
+	profile_add_sample(merger->into, sample, values);
+}
+
 static bool copy_parts_and_labels(struct merger *merger, struct profile_sample *sample)
 {
 	for (stack_id *part = sample->parts; part < sample->parts + STACK_PARTS; part++) {
@@ -110,14 +122,15 @@ static bool copy_parts_and_labels(struct merger *merger, struct profile_sample *
 static bool copy_samples(struct merger *merger, const bool *wanted)
 {
 	for (uint32_t i = 0; i < profile_sample_count(merger->from); i++) {
-		struct profile_sample sample = *profile_sample(merger->from, i);
+		struct profile_sample sample =
+			merger->cuts ? merger->cuts[i] : *profile_sample(merger->from, i);
 
 		if (wanted && !wanted[i])
 			continue;
 		if (!copy_parts_and_labels(merger, &sample))
 			return false;
 		sample.event = merger->events[sample.event];
-		profile_add_sample(merger->into, &sample, profile_values(merger->from, i));
+		copy_values(merger, i, &sample);
 	}
 	return true;
 }
@@ -231,19 +244,33 @@ bool profile_adopt_samples(struct profile *into, const struct profile *from,
 	return copied ? profile_check(into, err) : error_no_memory(err);
 }
 
-bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
-		   struct error *err)
+static bool merge(struct profile *into, const struct profile *from, const bool *wanted,
+		  const struct profile_sample *cuts, struct error *err)
 {
-	AUTO_CLEAR(merger_clear) struct merger merger = {into, from};
+	AUTO_CLEAR(merger_clear) struct merger merger = {into, from, .cuts = cuts};
 
-	if (!merger_open(&merger))
+	if (!merger_open(&merger) || !timeline_merge_windows(into, from, &merger.cell_shift))
 		return error_no_memory(err);
 	merge_origin(&merger);
 	add_accounts(into, from);
 	copy_events(&merger);
 	for (size_t i = 0; i < profile_caution_count(from); i++)
 		profile_add_caution(into, profile_string(from, from->cautions[i]));
-	return copy_samples(&merger, wanted) ? profile_check(into, err) : error_no_memory(err);
+	if (!copy_samples(&merger, wanted) || !timeline_limit(&into->timeline, TIMELINE_MOST_BYTES))
+		return error_no_memory(err);
+	return profile_check(into, err);
+}
+
+bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
+		   struct error *err)
+{
+	return merge(into, from, wanted, NULL, err);
+}
+
+bool profile_merge_cut(struct profile *into, const struct profile *from,
+		       const struct profile_sample *cuts, struct error *err)
+{
+	return merge(into, from, NULL, cuts, err);
 }
 
 static bool had_stacks(const struct profile *profile)
@@ -266,8 +293,13 @@ bool profile_forget_accounts(struct profile *profile)
 	struct profile_accounts *accounts = &profile->accounts;
 	bool had_any = accounts->seen;
 
+	VEC_FOR_EACH(window, &profile->timeline.windows) {
+		VEC_FREE(&window->accounts.losses);
+		window->accounts = (struct profile_accounts){0};
+	}
 	VEC_FREE(&accounts->losses);
-	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight};
+	*accounts = (struct profile_accounts){.filtered_weight = accounts->filtered_weight,
+					      .filtered_unlike = accounts->filtered_unlike};
 	return had_any;
 }
 

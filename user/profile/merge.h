@@ -9,6 +9,9 @@
  */
 bool profile_merge(struct profile *into, const struct profile *from, const bool *wanted,
 		   struct error *err);
+/* Adds all the samples, each with its entry in `cuts`, which has other stacks, in its place. */
+bool profile_merge_cut(struct profile *into, const struct profile *from,
+		       const struct profile_sample *cuts, struct error *err);
 
 /* Copies the stacks and labels of samples, and changes their IDs to those in `into`. Adds none. */
 bool profile_adopt_samples(struct profile *into, const struct profile *from,

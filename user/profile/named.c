@@ -1,9 +1,9 @@
 #include "profile/named.h"
 
+#include "profile/unnamed.h"
 #include "util/basics.h"
 
 #define MIXED_UNIT "events"
-#define HITS_UNIT "hits"
 
 struct named_storage {
 	struct frame_set set;
@@ -99,6 +99,8 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 {
 	const frame_list *frames = &named->storage->stack_frames;
 	uint64_t *total = is_baseline ? &named->baseline_total : &named->total;
+	const uint32_t *measures =
+		is_baseline ? named->measures.of_baseline_event : named->measures.of_event;
 	bool is_timed = !named->is_comparison && expansion->profile->durations.count;
 
 	for (uint32_t i = 0; i < profile_sample_count(expansion->profile); i++) {
@@ -106,6 +108,8 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 		uint64_t value = named->storage->set.naming.by_hits ? values.hits : values.weight;
 		size_t first = frames->count;
 
+		if (named->stack_of_sample)
+			named->stack_of_sample[i] = value ? named->stacks.count : NO_STACK;
 		/* Hits too short to weigh anything still count in a stack that others share. */
 		if (!value && !(is_timed && values.durations))
 			continue;
@@ -113,6 +117,9 @@ static bool add_samples(struct named_profile *named, struct expansion *expansion
 			return false;
 		if (!append_sample(expansion, profile_sample(expansion->profile, i)))
 			return false;
+		if (named->measures.list.count > 1)
+			named->frames.items[frames->items[first]].measure =
+				measures[profile_sample(expansion->profile, i)->event];
 
 		struct named_stack stack = {.depth = (uint32_t)(frames->count - first),
 					    .value = is_baseline ? 0 : value,
@@ -142,8 +149,10 @@ static int order_frames(uint32_t left, uint32_t right, const void *frames)
 {
 	const struct named_frame *a = (const struct named_frame *)frames + left;
 	const struct named_frame *b = (const struct named_frame *)frames + right;
-	int order = strcmp(a->name, b->name);
+	int order = COMPARE(a->measure, b->measure);
 
+	if (!order)
+		order = strcmp(a->name, b->name);
 	if (!order)
 		order = strcmp(a->owner, b->owner);
 	if (!order)
@@ -175,15 +184,32 @@ static bool gather_durations(struct named_profile *named, const size_t *places)
 	return true;
 }
 
-static bool sort_stacks(struct named_profile *named)
+/* Follows each sample's stack through the sort, and past the stacks that will be dropped. */
+static bool follow_samples(struct named_profile *named, const size_t *places, uint32_t samples)
+{
+	AUTO_FREE size_t *kept_before = calloc(named->stacks.count + 1, sizeof(*kept_before));
+
+	if (!kept_before)
+		return false;
+	for (size_t i = 0; i < named->stacks.count; i++)
+		kept_before[i + 1] = kept_before[i] + (named->stacks.items[i].value > 0);
+	for (size_t *stack = named->stack_of_sample; samples--; stack++)
+		if (*stack != NO_STACK)
+			*stack = kept_before[places[*stack]];
+	return true;
+}
+
+static bool sort_stacks(struct named_profile *named, uint32_t samples)
 {
 	size_t timed = named->storage->sample_durations.count;
-	AUTO_FREE size_t *places = timed ? calloc(timed, sizeof(*places)) : NULL;
+	bool needs_places = timed || named->stack_of_sample;
+	AUTO_FREE size_t *places =
+		needs_places ? calloc(named->stacks.count + 1, sizeof(*places)) : NULL;
 	AUTO_FREE uint32_t *ranks =
 		ranks_new(named->frames.count, order_frames, named->frames.items);
 	const uint32_t *frames = named->storage->stack_frames.items;
 
-	if (!ranks || (timed && !places))
+	if (!ranks || (needs_places && !places))
 		return false;
 	/* The array of frames has stopped growing, so pointers into it now stay valid. */
 	VEC_FOR_EACH(stack, &named->stacks) {
@@ -196,35 +222,29 @@ static bool sort_stacks(struct named_profile *named)
 	named->stacks.items = stacks_sorted(unsorted, &named->stacks.count,
 					    (struct frame_ranks){ranks, ranks}, places);
 	named->stacks.capacity = named->stacks.count;
-	return named->stacks.items && (!places || gather_durations(named, places));
+	return named->stacks.items &&
+	       (!places || !named->stack_of_sample || follow_samples(named, places, samples)) &&
+	       (!timed || gather_durations(named, places));
 }
 
-static size_t named_events(const struct profile *profile)
+static void find_stacks_of_measures(struct named_profile *named)
 {
-	size_t count = 0;
+	for (size_t i = 0; i < named->stacks.count; i++) {
+		uint32_t root = named->stacks.items[i].frames[0];
+		struct measure *measure =
+			&named->measures.list.items[named->frames.items[root].measure];
 
-	VEC_FOR_EACH(event, &profile->events)
-		count += event->name != 0;
-	return count;
-}
-
-bool stacks_name_event(const struct profile *profile)
-{
-	return named_events(profile) > 1;
-}
-
-/* Folded stacks name no event and no owner, and do not tell a thread from a function. */
-static bool has_bare_names(const struct profile *profile)
-{
-	return named_events(profile) < profile->events.count;
+		if (!measure->stack_count++)
+			measure->first_stack = i;
+	}
 }
 
 static enum frame_identity identity_for(const struct profile *profile,
-					const struct profile *baseline)
+					const struct profile *baseline, enum row_kind rows)
 {
 	if (has_bare_names(profile) || (baseline && has_bare_names(baseline)))
 		return IDENTITY_NAME_ONLY;
-	return baseline ? IDENTITY_WITHOUT_OWNER : IDENTITY_WITH_OWNER;
+	return baseline && rows != ROWS_MODULE ? IDENTITY_WITHOUT_OWNER : IDENTITY_WITH_OWNER;
 }
 
 static const char *unit_of(const struct profile *profile)
@@ -240,19 +260,32 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 		 const struct profile *baseline, const struct naming *naming)
 {
 	bool with_event = stacks_name_event(profile) || (baseline && stacks_name_event(baseline));
+	uint32_t samples = profile_sample_count(profile);
 
 	named->storage = calloc(1, sizeof(*named->storage));
 	if (!named->storage)
 		return false;
-	named->storage->set =
-		(struct frame_set){&named->frames, *naming, identity_for(profile, baseline)};
+	if (!baseline && profile->timeline.windows.count &&
+	    !(named->stack_of_sample = calloc(samples + 1, sizeof(*named->stack_of_sample))))
+		return false;
+	named->by_hits = naming->by_hits;
+	named->storage->set = (struct frame_set){&named->frames, *naming,
+						 identity_for(profile, baseline, naming->rows)};
+	if (baseline && naming->unnamed_apart)
+		named->storage->set.naming.unnamed_apart =
+			unnamed_functions_match(profile, baseline);
 	named->is_comparison = baseline != NULL;
+	named->is_absolute = baseline && naming->is_absolute;
 	VEC_FOR_EACH(event, &profile->events)
 		named->has_waits |= equals(profile_string(profile, event->name), "off-cpu");
 	named->unit = frame_set_keep(&named->storage->set, "%s",
-				     naming->by_hits ? HITS_UNIT : unit_of(profile));
-	return named->unit && add_profile(named, profile, with_event, false) &&
-	       (!baseline || add_profile(named, baseline, with_event, true)) && sort_stacks(named);
+				     naming->by_hits ? UNIT_HITS : unit_of(profile));
+	return named->unit &&
+	       measures_find(&named->measures, profile, baseline,
+			     (struct measuring){naming->by_hits, naming->is_absolute}) &&
+	       add_profile(named, profile, with_event, false) &&
+	       (!baseline || add_profile(named, baseline, with_event, true)) &&
+	       sort_stacks(named, samples);
 }
 
 struct named_profile *named_profile_new(const struct profile *profile,
@@ -261,10 +294,38 @@ struct named_profile *named_profile_new(const struct profile *profile,
 {
 	AUTO(named_profile_free) struct named_profile *named = calloc(1, sizeof(*named));
 
-	if (named && fill(named, profile, baseline, naming))
-		return TAKE(named);
-	error_no_memory(err);
-	return NULL;
+	if (!named || !fill(named, profile, baseline, naming)) {
+		error_no_memory(err);
+		return NULL;
+	}
+	find_stacks_of_measures(named);
+	return TAKE(named);
+}
+
+struct named_profile named_part(const struct named_profile *named, size_t measure)
+{
+	struct measure *chosen = &named->measures.list.items[measure];
+	struct named_profile part = *named;
+
+	part.measures = (struct measures){.list = {chosen, 1}};
+	part.stacks.items += chosen->first_stack;
+	part.stacks.count = chosen->stack_count;
+	if (part.durations)
+		part.durations += chosen->first_stack;
+	part.total = chosen->total;
+	part.baseline_total = chosen->baseline_total;
+	part.unit = chosen->unit;
+	return part;
+}
+
+uint64_t scaled_baseline(const struct named_profile *part, uint64_t baseline)
+{
+	const struct measure *measure = part->measures.list.items;
+	uint64_t after = part->is_absolute ? measure->duration_ns : measure->total;
+	uint64_t before =
+		part->is_absolute ? measure->baseline_duration_ns : measure->baseline_total;
+
+	return after && before ? scale_rounded(baseline, after, before) : baseline;
 }
 
 void named_profile_free(struct named_profile *named)
@@ -277,6 +338,8 @@ void named_profile_free(struct named_profile *named)
 		VEC_FREE(&named->storage->sample_durations);
 	}
 	durations_free(named->durations, named->stacks.count);
+	free(named->stack_of_sample);
+	measures_clear(&named->measures);
 	free(named->storage);
 	VEC_FREE(&named->frames);
 	VEC_FREE(&named->stacks);

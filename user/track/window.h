@@ -3,6 +3,7 @@
 
 #include "collect/cgroups.h"
 #include "collect/fields.h"
+#include "track/hit_times.h"
 #include "track/naming.h"
 #include "track/outstanding.h"
 
@@ -22,6 +23,7 @@ struct window {
 	struct outstanding outstanding;
 	struct cgroup_names cgroups;
 	struct user_stack_quality user_stacks;
+	struct hit_times times;
 	uint64_t idle_hits; /* left out since the last counters, which include them */
 	uint64_t *spare_ns; /* by event, for units_convert() */
 };

@@ -2,6 +2,7 @@
 #include "formats/format.h"
 
 #include "formats/pprof/header_writer.h"
+#include "formats/pprof/times.h"
 
 /* The event is a label too. */
 #define MOST_LABELS (LABEL_KINDS + 1)
@@ -93,6 +94,7 @@ static bool put_location(struct writer *writer, location_id id)
 	message.symbol = location->function;
 	message.offset = location->offset;
 	message.has_offset = (location->flags & LOCATION_NAMED) != 0;
+	message.is_bounded = (location->flags & LOCATION_BOUNDED) != 0;
 	message.is_return = (location->flags & LOCATION_RETURN) != 0;
 	message.is_inlined = (location->flags & LOCATION_INLINED) != 0;
 	message.has_source = count > 0;
@@ -213,13 +215,16 @@ static bool put_sample(struct writer *writer, uint32_t index)
 	message.event = sample->event;
 	message.hits = counted.hits;
 	message.durations = describe_durations(counted.durations, &durations);
+	if (counted.cells)
+		message.cells = (ProtobufCBinaryData){counted.cells->size, counted.cells->bytes};
 	encoder_put_sample(writer->encoder, &message);
 	return true;
 }
 
 static bool put_profile(struct writer *writer)
 {
-	if (!pprof_put_header(writer->encoder, writer->profile))
+	if (!pprof_put_header(writer->encoder, writer->profile) ||
+	    !pprof_put_windows(writer->encoder, writer->profile))
 		return false;
 	for (uint32_t i = 0; i < profile_sample_count(writer->profile); i++)
 		if (!put_sample(writer, i))
