@@ -88,6 +88,10 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "kallsyms": as_saved(KALLSYMS),
         "kcore": [layout.kcore((0x1000, 0x8000), (0x2000, 0x1000)) for layout in LAYOUTS]
         + [LAYOUTS[2].kcore((0xffffffff81000000, 0x1000000))],
+        "log": as_saved("WARNING: CPU: 0 PID: 1 at a.c:5 work+0x5/0x10 [brd 12ab]\nCall Trace:\n"
+                        "RIP: 0010:[<ffffffff81000110>] [<ffffffff81000110>] ? work+0x1/0x20\n"
+                        "lr : 0xffffffff81000010\n\n [<ffffffff81000020>]\nLinux version 6\n"
+                        "Kernel Offset: 0x200000 from 0xffffffff81000000\n"),
         "modules": as_saved(MODULES),
         "names": ["_ZN5space3BoxIiE4workERKNS_4PairIcEE.cold", "_RNvCs1234_5crate4work",
                   "_ZN5crate4work17h0123456789abcdefE", "caf\u00e9\u202e\x1b[0m"],

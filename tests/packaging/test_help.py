@@ -8,7 +8,8 @@ import pytest
 from support.program import run
 from support.tools import output_of
 
-COMMANDS = ["top", "report", "diff", "resolve", "segments", "snapshot", "list", "check"]
+COMMANDS = ["top", "report", "diff", "resolve", "decode", "segments", "snapshot", "list",
+            "check"]
 
 
 def options_of(*command):

@@ -39,10 +39,11 @@ def build_id(path: Path) -> str:
     return found[1]
 
 
-def functions(path: Path, section: str = ".text") -> list[tuple[str, int, int]]:
+def functions(path: Path, section: str = ".text",
+              program: str = "objdump") -> list[tuple[str, int, int]]:
     """Each one's name, start and size."""
     rows = re.findall(rf"^(\w+) .{{6}}F {re.escape(section)}\t(\w+) +(?:\.hidden )?(\S+)$",
-                      call("objdump", "--syms", path), re.MULTILINE)
+                      call(program, "--syms", path), re.MULTILINE)
     return [(name, int(start, 16), int(size, 16)) for start, size, name in rows if int(size, 16)]
 
 

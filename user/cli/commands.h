@@ -3,5 +3,5 @@
 
 typedef int command_main(int argc, char **argv);
 
-command_main record_main, top_main, report_main, diff_main, resolve_main, segments_main,
-	snapshot_main, list_main, check_main;
+command_main record_main, top_main, report_main, diff_main, resolve_main, decode_main,
+	segments_main, snapshot_main, list_main, check_main;

@@ -48,6 +48,8 @@ const struct option_spec line_option_specs[] = {
 	 "add inlined frames, files and lines, where there is debug information"},
 	{"vmlinux", 0, "FILE", option_text, FIELD(vmlinux),
 	 "take the kernel's from FILE, not from the usual places; implies --lines"},
+	{"ko", 0, "FILE", option_repeated, FIELD(modules),
+	 "take a module's from FILE, as for one built out of tree; repeatable; implies --lines"},
 	{"debuginfod", 0, NULL, option_flag, FIELD(debuginfod),
 	 "fetch what is missing from the servers in $DEBUGINFOD_URLS; implies --lines"},
 	{0},
@@ -81,5 +83,6 @@ int saved_command_main(const struct saved_command *command, int argc, char **arg
 		free(*name);
 	VEC_FREE(&inputs.reading.events);
 	VEC_FREE(&outputs.paths);
+	VEC_FREE(&inputs.lines.modules);
 	return done ? 0 : report_error(&err);
 }

@@ -41,6 +41,16 @@ const struct option_spec anchor_option_specs[] = {
 	{0},
 };
 
+const struct option_spec kernel_line_option_specs[] = {
+	{"lines", 0, NULL, option_flag, offsetof(struct kernel_options, lines),
+	 "Add files, lines and inlined functions, where there is debug information"},
+	{"ko", 0, "FILE", option_repeated, offsetof(struct kernel_options, module_files),
+	 "Take a module's from FILE, as for one built out of tree; repeatable; implies --lines"},
+	{"debuginfod", 0, NULL, option_flag, offsetof(struct kernel_options, debuginfod),
+	 "Fetch what is missing from the servers in $DEBUGINFOD_URLS; implies --lines"},
+	{0},
+};
+
 struct kernel_options kernel_options_default(void)
 {
 	return (struct kernel_options){.library = {.size = sizeof(struct kpr_options),
@@ -64,8 +74,45 @@ struct kpr_resolver *kernel_options_open(const struct kernel_options *options, s
 {
 	WITH_CALLER_RIGHTS_AND(kernel_options_capabilities(options));
 
-	*err = (struct error){.kind = ERROR_FAILURE};
-	return kpr_open(&options->library, err->message, sizeof(err->message));
+	return resolver_open(&options->library, err);
+}
+
+bool named_kernel_open(struct named_kernel *kernel, const struct kernel_options *options,
+		       struct error *err)
+{
+	kernel->resolver = kernel_options_open(options, err);
+	if (!kernel->resolver ||
+	    (!options->lines && !options->debuginfod && !options->module_files.count))
+		return kernel->resolver;
+	kernel->lines = &kernel->room_for_lines;
+	*kernel->lines = (struct kernel_lines){
+		kernel->resolver, {.modules = options->module_files}, &stderr_warnings};
+	if (options->debuginfod && !(kernel->lines->search.servers = debuginfod_open(err)))
+		return error_prefix(err, "--debuginfod");
+	return kernel_lines_start(kernel->lines, options->library.vmlinux, err);
+}
+
+void named_kernel_close(struct named_kernel *kernel)
+{
+	if (kernel->lines) {
+		kernel_lines_finish(kernel->lines);
+		debuginfod_close(kernel->lines->search.servers);
+	}
+	kpr_close(kernel->resolver);
+}
+
+ssize_t flush_and_read(int fd, const char *name, char *buffer, size_t size, struct error *err)
+{
+	if (fflush(stdout)) {
+		error_of_stdout(err);
+		return -1;
+	}
+
+	ssize_t got = TEMP_FAILURE_RETRY(read(fd, buffer, size));
+
+	if (got < 0)
+		error_errno(err, "cannot read %s", name);
+	return got;
 }
 
 void print_untrusted(const char *name)

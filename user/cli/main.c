@@ -8,9 +8,9 @@ static const struct {
 	const char *name;
 	command_main *run;
 } commands[] = {
-	{"top", top_main},	   {"report", report_main},	{"diff", diff_main},
-	{"resolve", resolve_main}, {"segments", segments_main}, {"snapshot", snapshot_main},
-	{"list", list_main},	   {"check", check_main},
+	{"top", top_main},	     {"report", report_main}, {"diff", diff_main},
+	{"resolve", resolve_main},   {"decode", decode_main}, {"segments", segments_main},
+	{"snapshot", snapshot_main}, {"list", list_main},     {"check", check_main},
 };
 
 int main(int argc, char **argv)

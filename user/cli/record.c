@@ -21,6 +21,7 @@ static const char usage[] =
 	"  kprobe-prof list       the events of this kernel, with their fields\n"
 	"  kprobe-prof check      what works here, and how to fix what does not\n"
 	"  kprobe-prof resolve    name kernel addresses\n"
+	"  kprobe-prof decode     add names and source lines to an oops or another kernel log\n"
 	"  kprobe-prof segments   print the map of the kernel's code\n"
 	"  kprobe-prof snapshot   save what is needed to name addresses elsewhere\n"
 	"\n"

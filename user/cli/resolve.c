@@ -12,9 +12,9 @@
 static const char usage[] =
 	"Usage: kprobe-prof resolve [OPTIONS] [ADDRESS...]\n\n"
 	"Name kernel addresses, which come from standard input if none is given. Each gets a\n"
-	"line ADDRESS<TAB>NAME+0xOFFSET<TAB>OWNER, or ADDRESS<TAB>[unknown]<TAB>- where no "
-	"function\n"
-	"is known to be. Saved files need no privileges.\n";
+	"line ADDRESS<TAB>NAME+0xOFFSET<TAB>OWNER, or ADDRESS<TAB>[unknown]<TAB>- where no\n"
+	"function is known to be. --lines adds a column FILE:LINE, after one for each inlined\n"
+	"function. Saved files need no privileges.\n";
 
 static const char examples[] = "  sudo kprobe-prof resolve ffffffff81234567\n"
 			       "  kprobe-prof resolve --sysroot snapshot --return <stack.txt\n"
@@ -28,52 +28,51 @@ static const struct option_spec own_specs[] = {
 };
 
 struct job {
-	const struct kpr_resolver *resolver;
+	const struct named_kernel *kernel;
 	unsigned int flags;
 };
 
-static bool answer(const struct job *job, const char *field)
+static bool answer(const struct job *job, const char *field, uint64_t address, struct error *err)
 {
+	struct kernel_lines *lines = job->kernel->lines;
 	struct kpr_symbol symbol;
-	uint64_t address;
 
-	if (!column_to_address(field, &address))
+	if (lines && !kernel_lines_of_address(lines, address, job->flags, err))
 		return false;
 	printf("%s\t", field);
-	if (!kpr_lookup(job->resolver, address, job->flags, &symbol)) {
-		puts(PROFILE_UNKNOWN "\t-");
-		return true;
+	if (kpr_lookup(job->kernel->resolver, address, job->flags, &symbol)) {
+		print_untrusted(symbol.name);
+		printf("+0x%" PRIx64 "\t", symbol.offset);
+		print_untrusted(symbol.owner);
+	} else {
+		fputs(PROFILE_UNKNOWN "\t-", stdout);
 	}
-	print_untrusted(symbol.name);
-	printf("+0x%" PRIx64 "\t", symbol.offset);
-	print_untrusted(symbol.owner);
+	if (lines) {
+		fputs(lines->frames.count ? "\t" : "\t-", stdout);
+		kernel_lines_print(lines, "\t", stdout);
+	}
 	putchar('\n');
 	return true;
 }
 
-/* A program at the other end of a pipe may wait for one answer before it asks again. */
-static ssize_t flush_and_read(void *source __attribute__((unused)), char *buffer, size_t size,
-			      struct error *err)
+static ssize_t read_input(void *source __attribute__((unused)), char *buffer, size_t size,
+			  struct error *err)
 {
-	if (fflush(stdout)) {
-		error_of_stdout(err);
-		return -1;
-	}
-
-	ssize_t got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, buffer, size));
-
-	if (got < 0)
-		error_errno(err, "cannot read standard input");
-	return got;
+	return flush_and_read(STDIN_FILENO, "standard input", buffer, size, err);
 }
 
-/* Gives the first word that is not an address, or NULL. */
-static const char *answer_line(const struct job *job, char *text)
+/* `*bad` is the first word that is not an address, or NULL. */
+static bool answer_line(const struct job *job, char *text, const char **bad, struct error *err)
 {
-	for (const char *field; *(field = column_next(&text));)
-		if (!answer(job, field))
-			return field;
-	return NULL;
+	uint64_t address;
+
+	*bad = NULL;
+	for (const char *field; !*bad && *(field = column_next(&text));)
+		if (!column_to_address(field, &address))
+			*bad = field;
+		else if (!answer(job, field, address, err))
+			return false;
+	return true;
 }
 
 static bool answer_input(const struct job *job, struct error *err)
@@ -83,12 +82,14 @@ static bool answer_input(const struct job *job, struct error *err)
 	bool in_title = false;
 	struct line line;
 
-	lines = line_reader_from_fn(flush_and_read, NULL, "standard input", limits, err);
+	lines = line_reader_from_fn(read_input, NULL, "standard input", limits, err);
 	if (!lines)
 		return false;
 	for (bool is_first = true; line_reader_next(lines, &line); is_first = false) {
-		const char *bad = answer_line(job, line.text);
+		const char *bad;
 
+		if (!answer_line(job, line.text, &bad, err))
+			return false;
 		if (bad && !in_title)
 			error_set(err, "standard input:%zu: " NOT_AN_ADDRESS, line.number, bad);
 		if (bad && !is_first)
@@ -116,16 +117,18 @@ static bool resolve(const struct kernel_options *kernel, unsigned int flags, cha
 		if (!column_to_address(*operand, &address))
 			return error_usage(err, NOT_AN_ADDRESS, *operand);
 
-	AUTO(kpr_close) struct kpr_resolver *resolver = kernel_options_open(kernel, err);
-	struct job job = {resolver, flags};
+	AUTO_CLEAR(named_kernel_close) struct named_kernel opened = {0};
+	struct job job = {&opened, flags};
 
-	if (!resolver)
+	if (!named_kernel_open(&opened, kernel, err))
 		return false;
+	resolver_warn_of_link_addresses(opened.resolver, &kernel->library);
 	if (names_no_symbols(&kernel->library))
 		say("warning: --modules and --kcore hold no function names, so every address is "
 		    "unknown; add --kallsyms or --vmlinux");
 	for (char **operand = operands; *operand; operand++)
-		answer(&job, *operand);
+		if (column_to_address(*operand, &address) && !answer(&job, *operand, address, err))
+			return false;
 	return *operands || answer_input(&job, err);
 }
 
@@ -137,12 +140,13 @@ int resolve_main(int argc, char **argv)
 		{"Addresses", own_specs, &are_returns},
 		{"Which kernel (default: the running one)", kernel_option_specs, &kernel},
 		{NULL, anchor_option_specs, &kernel},
+		{"Source lines", kernel_line_option_specs, &kernel},
 	};
 	struct command_syntax syntax = {"resolve", usage, examples, groups, ARRAY_SIZE(groups)};
 	int first = options_parse(&syntax, argc, argv);
 	struct error err;
+	bool resolved = resolve(&kernel, are_returns ? KPR_RETURN_ADDRESS : 0, argv + first, &err);
 
-	if (!resolve(&kernel, are_returns ? KPR_RETURN_ADDRESS : 0, argv + first, &err))
-		return report_error(&err);
-	return finish_stdout();
+	VEC_FREE(&kernel.module_files);
+	return resolved ? finish_stdout() : report_error(&err);
 }

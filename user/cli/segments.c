@@ -25,6 +25,8 @@ static bool print_segments(const struct kernel_options *kernel, const char *oper
 	AUTO(kpr_close) struct kpr_resolver *resolver = kernel_options_open(kernel, err);
 	const struct kpr_segment *segment;
 
+	if (resolver)
+		resolver_warn_of_link_addresses(resolver, &kernel->library);
 	for (size_t i = 0; resolver && (segment = kpr_segment_at(resolver, i)); i++) {
 		printf("%016" PRIx64 "\t%016" PRIx64 "\t", segment->start, segment->end);
 		print_untrusted(segment->owner);

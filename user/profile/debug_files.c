@@ -34,7 +34,7 @@ static struct kernel_search kernel_search_for(const struct debug_files *files,
 					      const struct profile *profile)
 {
 	return (struct kernel_search){profile_string(profile, profile->origin.kernel_release),
-				      files->vmlinux, files->servers};
+				      files->vmlinux, files->servers, files->modules};
 }
 
 static bool open_core(struct debug_files *files, const struct mapped_code *code,
@@ -83,9 +83,13 @@ static bool open_anew(struct debug_files *files, const struct mapped_code *code,
 
 	if (code->kind == CODE_CORE)
 		return open_core(files, code, info, err);
-	*info = code->kind == CODE_USER
-			? open_user(files, code, binary)
-			: kernel_files_open_module(&search, name_of(code), build_id_of(code));
+	if (code->kind == CODE_USER)
+		*info = open_user(files, code, binary);
+	else if (!kernel_files_open_named_module(&search, name_of(code), build_id_of(code), info,
+						 err))
+		return false;
+	else if (!*info)
+		*info = kernel_files_open_module(&search, name_of(code), build_id_of(code));
 
 	/* Probe pages, the vDSO and anonymous memory have no file that anyone could supply. */
 	bool is_file = code->kind == CODE_USER ? *name_of(code) == '/' : *build_id_of(code);

@@ -8,9 +8,10 @@
 /* By mapping_id: the very files that were mapped, where a recording still has them open. */
 typedef VEC(struct binary *) mapped_binaries;
 
-/* Set the first three, and zero the rest. */
+/* Set the first four, and zero the rest. */
 struct debug_files {
 	const char *vmlinux; /* the one that the user named, or NULL */
+	string_list modules; /* the .ko files that the user named */
 	struct debuginfod *servers; /* or NULL */
 	const struct warnings *warnings;
 
@@ -27,7 +28,7 @@ struct mapped_code {
 };
 
 /*
- * `*info` is valid until the next call, and NULL where there is no DWARF. Only a named vmlinux that
+ * `*info` is valid until the next call, and NULL where there is no DWARF. Only a named file that
  * will not do is an error.
  */
 bool debug_files_get(struct debug_files *files, const struct mapped_code *code,

@@ -194,8 +194,10 @@ bool line_finder_open(const struct line_options *options, const struct warnings 
 		      struct line_finder **finder, struct error *err)
 {
 	*finder = NULL;
-	if (!options->lines && !options->vmlinux && !options->debuginfod)
+	if (!options->lines && !options->vmlinux && !options->modules.count && !options->debuginfod)
 		return true;
+	if (!kernel_files_check_modules(&options->modules, err))
+		return false;
 	if (options->vmlinux && access(options->vmlinux, R_OK) != 0)
 		return error_errno(err, "--vmlinux: cannot read %s", options->vmlinux);
 
@@ -204,6 +206,7 @@ bool line_finder_open(const struct line_options *options, const struct warnings 
 	if (!opened)
 		return error_no_memory(err);
 	opened->files.vmlinux = options->vmlinux;
+	opened->files.modules = options->modules;
 	opened->files.warnings = warnings;
 	if (options->debuginfod && !(opened->files.servers = debuginfod_open(err)))
 		return error_prefix(err, "--debuginfod");

@@ -10,6 +10,7 @@
 struct line_options {
 	bool lines;
 	const char *vmlinux;
+	string_list modules;
 	bool debuginfod;
 };
 

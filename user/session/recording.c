@@ -23,6 +23,7 @@ void recording_close(struct recording *recording)
 	line_finder_free(recording->line_finder);
 	push_free(recording->push);
 	VEC_FREE(&recording->push_options.labels);
+	VEC_FREE(&recording->line_options.modules);
 }
 
 /* Collects to the end of the window, with a progress line where someone is watching. */

@@ -87,6 +87,30 @@ static void turn_cr_into_lf(char *text, size_t size)
 			text[i] = '\n';
 }
 
+/* What people hand over in place of plain text. */
+static bool check_is_text(struct line_reader *reader)
+{
+	static const char utf16[] = "UTF-16 text; convert it with 'iconv -f utf-16 -t utf-8'";
+	static const struct {
+		const char *magic, *what;
+	} others[] = {
+		{"\xff\xfe", utf16},
+		{"\xfe\xff", utf16},
+		{"\x1f\x8b", "compressed with gzip; unpack it with gunzip or zcat"},
+		{"\xfd\067zXZ", "compressed with xz; unpack it with unxz or xzcat"},
+		{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it with unzstd or zstdcat"},
+		{"BZh91AY", "compressed with bzip2; unpack it with bunzip2 or bzcat"},
+		{"PK\3\4", "a zip archive; unpack it with unzip"},
+		{"\177ELF", "an ELF file, where text is needed; a kernel's goes after --vmlinux"},
+	};
+
+	reader->buffer.items[reader->buffer.count] = '\0';
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
+		if (starts_with(reader->buffer.items, others[i].magic))
+			return error_set(&reader->error, "%s is %s", reader->name, others[i].what);
+	return true;
+}
+
 static bool refill(struct line_reader *reader)
 {
 	size_t kept = reader->buffer.count - reader->start;
@@ -109,7 +133,7 @@ static bool refill(struct line_reader *reader)
 	if (reader->total > reader->limits.total_bytes)
 		return error_set(&reader->error, "%s is larger than the limit of %zu MiB",
 				 reader->name, reader->limits.total_bytes / MIB);
-	return true;
+	return reader->number || check_is_text(reader);
 }
 
 /* A CR can be part of a name, so it ends lines only where the first line finds no LF to end it. */
@@ -152,13 +176,8 @@ static bool buffer_line(struct line_reader *reader, size_t *length)
 	}
 }
 
-static bool tidy(struct line_reader *reader, struct line *line)
+static void tidy(const struct line_reader *reader, struct line *line)
 {
-	if (line->number == 1 && line->length >= 2 &&
-	    (memcmp(line->text, "\xff\xfe", 2) == 0 || memcmp(line->text, "\xfe\xff", 2) == 0))
-		return error_set(&reader->error,
-				 "%s is UTF-16 text; convert it with 'iconv -f utf-16 -t utf-8'",
-				 reader->name);
 	/* On any line, since files get joined with cat. */
 	if (line->length >= 3 && memcmp(line->text, "\xef\xbb\xbf", 3) == 0) {
 		line->text += 3;
@@ -167,11 +186,10 @@ static bool tidy(struct line_reader *reader, struct line *line)
 	for (; line->length; line->length--) {
 		char last = line->text[line->length - 1];
 
-		if (last != '\r' && last != ' ' && last != '\t')
+		if (last != '\r' && (reader->limits.keeps_blanks || (last != ' ' && last != '\t')))
 			break;
 	}
 	line->text[line->length] = '\0';
-	return true;
 }
 
 bool line_reader_next(struct line_reader *reader, struct line *line)
@@ -187,8 +205,8 @@ bool line_reader_next(struct line_reader *reader, struct line *line)
 		line->number = ++reader->number;
 		line->unterminated = line->length == held;
 		reader->start += line->length + !line->unterminated;
-		reader->failed = !tidy(reader, line);
-		if (!reader->failed && line->length)
+		tidy(reader, line);
+		if (line->length || reader->limits.keeps_blanks)
 			return true;
 	}
 	return false;

@@ -14,6 +14,7 @@ typedef ssize_t line_read_fn(void *context, char *buffer, size_t size, struct er
 struct line_limits {
 	size_t line_bytes;
 	size_t total_bytes;
+	bool keeps_blanks; /* blank lines, and blanks at the end of a line */
 };
 
 /* `name` labels errors, and must outlive the reader, as `context` and `fd` must. */

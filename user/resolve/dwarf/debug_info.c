@@ -233,6 +233,11 @@ bool debug_info_address_of_offset(const struct debug_info *info, uint64_t file_o
 	return false;
 }
 
+Elf *debug_info_elf(const struct debug_info *info)
+{
+	return info->main.elf;
+}
+
 uint64_t debug_info_text_address(const struct debug_info *info)
 {
 	GElf_Shdr text;

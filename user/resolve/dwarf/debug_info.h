@@ -38,6 +38,8 @@ bool debug_info_has_layout(const struct debug_info *info);
 bool debug_info_address_of_offset(const struct debug_info *info, uint64_t file_offset,
 				  uint64_t *address);
 
+/* A module's sections have been given addresses in it. */
+Elf *debug_info_elf(const struct debug_info *info);
 uint64_t debug_info_text_address(const struct debug_info *info);
 /* See symbol_starts_find(). */
 bool debug_info_function_start(struct debug_info *info, const char *name, uint64_t expected,

@@ -44,21 +44,24 @@ static bool check_build(const char *path, const char *build_id, struct error *er
 			 path, *own.hex ? own.hex : "missing", build_id);
 }
 
-struct debug_info *kernel_files_open_named(const struct kernel_search *search, const char *build_id,
-					   struct error *err)
+struct debug_info *kernel_files_open_dwarf(const struct kernel_search *search, struct error *err)
 {
-	WITH_CALLER_RIGHTS;
-	struct debug_wanted wanted = {DEBUG_FILE_KERNEL, build_id, search->servers};
-
-	if (!check_build(search->vmlinux, build_id, err))
-		return NULL;
-
-	struct debug_info *info = open_path(search->vmlinux, &wanted);
+	struct debug_info *info = open_path(
+		search->vmlinux, &(struct debug_wanted){DEBUG_FILE_KERNEL, "", search->servers});
 
 	if (!info)
 		error_set(err, "%s has no DWARF; use the vmlinux of the kernel's debug package",
 			  search->vmlinux);
 	return info;
+}
+
+struct debug_info *kernel_files_open_named(const struct kernel_search *search, const char *build_id,
+					   struct error *err)
+{
+	WITH_CALLER_RIGHTS;
+
+	return check_build(search->vmlinux, build_id, err) ? kernel_files_open_dwarf(search, err)
+							   : NULL;
 }
 
 struct debug_info *kernel_files_open_vmlinux(const struct kernel_search *search,
@@ -86,6 +89,54 @@ static bool is_file_of_module(const char *file, const char *module)
 		if (*file != *module && !(*file == '-' && *module == '_'))
 			return false;
 	return equals(file, MODULE_SUFFIX) || starts_with(file, MODULE_SUFFIX ".");
+}
+
+bool kernel_files_check_modules(const string_list *modules, struct error *err)
+{
+	WITH_CALLER_RIGHTS;
+
+	VEC_FOR_EACH(path, modules) {
+		AUTO_CLOSE int fd = open(*path, O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0)
+			return error_errno(err, "--ko: cannot read %s", *path);
+
+		AUTO(debug_info_free)
+		struct debug_info *trial = debug_info_open(
+			take_fd(&fd), &(struct debug_wanted){DEBUG_FILE_MODULE, ""});
+
+		if (!trial)
+			return error_set(err,
+					 "--ko: %s is not a module with DWARF; name the .ko from "
+					 "before it was stripped, built with CONFIG_DEBUG_INFO",
+					 *path);
+	}
+	return true;
+}
+
+bool kernel_files_open_named_module(const struct kernel_search *search, const char *name,
+				    const char *build_id, struct debug_info **info,
+				    struct error *err)
+{
+	WITH_CALLER_RIGHTS;
+	struct debug_wanted wanted = {DEBUG_FILE_MODULE, build_id, search->servers};
+	const char *namesake = NULL;
+
+	*info = NULL;
+	VEC_FOR_EACH(path, &search->modules) {
+		bool has_its_name = is_file_of_module(basename(sysroot_path("", *path).text), name);
+
+		/* A build ID finds the file whatever it is called. */
+		if ((*build_id || (has_its_name && search->takes_any_build)) &&
+		    (*info = open_path(*path, &wanted)))
+			return true;
+		if (has_its_name)
+			namesake = *path;
+	}
+	return !namesake || error_set(err,
+				      "--ko: %s is from another build than the module that ran, "
+				      "whose build ID is %s; name the file that was loaded",
+				      namesake, *build_id ? build_id : "not known");
 }
 
 static struct debug_info *search_tree(const char *folder, const char *module,
@@ -134,7 +185,7 @@ struct debug_info *kernel_files_open_module(const struct kernel_search *search, 
 	static const char *const roots[] = {DEBUG_FOLDER, DEBUG_FOLDER "/usr", ""};
 	struct debug_wanted wanted = {DEBUG_FILE_MODULE, build_id, search->servers};
 
-	if (!*build_id)
+	if (!*build_id && !search->takes_any_build)
 		return NULL;
 
 	struct debug_info *info =
@@ -142,5 +193,5 @@ struct debug_info *kernel_files_open_module(const struct kernel_search *search, 
 
 	for (size_t i = 0; !info && i < ARRAY_SIZE(roots); i++)
 		info = search_release(roots[i], safe_release(search), name, &wanted);
-	return info ? info : debug_info_open_by_build_id(&wanted);
+	return info || !*build_id ? info : debug_info_open_by_build_id(&wanted);
 }

@@ -1,22 +1,13 @@
 /* The public interface: one survey, frozen into flat arrays. */
-#include "kprobe-resolve.h"
+#include "resolve/kernel/resolver.h"
 
 #include "resolve/kernel/symbol_sources.h"
 #include "util/basics.h"
-#include "util/scope.h"
 
 /* Never grows: it is the size that the first version's callers pass. */
 #define FIRST_OPTIONS_SIZE (offsetof(struct kpr_options, warn_context) + sizeof(void *))
 
 _Static_assert(KPR_ERROR_SIZE >= sizeof(((struct error *)NULL)->message), "as the header says");
-
-struct kpr_resolver {
-	struct segment_map map;
-	segment_list segments;
-	struct kpr_segment *descriptions; /* one for each of `segments` */
-};
-
-DEFINE_AUTO(struct kpr_resolver *, kpr_close)
 
 static bool copy_options(const struct kpr_options *given, struct kpr_options *options,
 			 struct error *err)
@@ -66,23 +57,56 @@ static bool freeze(struct kpr_resolver *resolver, struct survey *survey, struct 
 	return true;
 }
 
+static void note_sources(struct kpr_resolver *resolver, const struct survey_request *request,
+			 const struct survey *survey)
+{
+	resolver->kernel = survey->kernel;
+	markers_find(&survey->markers, "_text", &resolver->text_address);
+	if (!survey->has_vmlinux)
+		return;
+	resolver->vmlinux = sysroot_path("", request->vmlinux);
+	resolver->vmlinux_slide = survey->vmlinux_slide;
+	resolver->keeps_link_addresses = !request->kallsyms && !request->anchor.name;
+}
+
+struct kpr_resolver *resolver_open(const struct kpr_options *options, struct error *err)
+{
+	AUTO(kpr_close) struct kpr_resolver *resolver = allocate_zeroed(sizeof(*resolver), err);
+	AUTO_CLEAR(survey_clear) struct survey survey = {0};
+	struct symbol_sources sources;
+
+	if (!resolver || !symbol_sources_choose(options, &sources, err) ||
+	    !symbol_sources_survey(&sources, &survey, err) || !freeze(resolver, &survey, err))
+		return NULL;
+	note_sources(resolver, &sources.request, &survey);
+	return TAKE(resolver);
+}
+
+void resolver_warn_of_link_addresses(const struct kpr_resolver *resolver,
+				     const struct kpr_options *options)
+{
+	if (resolver->keeps_link_addresses)
+		warnings_add(&(struct warnings){options->warn, options->warn_context},
+			     "%s keeps its link addresses, since %s; if its kernel was relocated, "
+			     "give that kernel's kallsyms or an anchor",
+			     options->vmlinux,
+			     options->modules || options->kcore
+				     ? "nothing says where it ran"
+				     : "it is from another build than the running kernel");
+}
+
 struct kpr_resolver *kpr_open(const struct kpr_options *options, char *error, size_t error_size)
 {
-	AUTO(kpr_close) struct kpr_resolver *resolver = calloc(1, sizeof(*resolver));
 	struct kpr_options known = {0};
-	struct symbol_sources sources;
-	AUTO_CLEAR(survey_clear) struct survey survey = {0};
 	struct error err;
-	bool opened = (resolver || error_no_memory(&err)) && copy_options(options, &known, &err) &&
-		      symbol_sources_choose(&known, &sources, &err) &&
-		      symbol_sources_survey(&sources, &survey, &err) &&
-		      freeze(resolver, &survey, &err);
+	struct kpr_resolver *resolver =
+		copy_options(options, &known, &err) ? resolver_open(&known, &err) : NULL;
 
-	if (opened)
-		return TAKE(resolver);
-	if (error_size)
+	if (resolver)
+		resolver_warn_of_link_addresses(resolver, &known);
+	else if (error_size)
 		snprintf(error, error_size, "%s", err.message);
-	return NULL;
+	return resolver;
 }
 
 void kpr_close(struct kpr_resolver *resolver)
@@ -95,7 +119,8 @@ void kpr_close(struct kpr_resolver *resolver)
 	free(resolver);
 }
 
-static const struct code_segment *segment_of(const struct kpr_resolver *resolver, uint64_t address)
+const struct code_segment *resolver_segment_at(const struct kpr_resolver *resolver,
+					       uint64_t address)
 {
 	const struct segment *segment = resolver->segments.items;
 
@@ -106,11 +131,23 @@ static const struct code_segment *segment_of(const struct kpr_resolver *resolver
 	return segment->start <= address && address < segment->end ? segment->claim->payload : NULL;
 }
 
+const struct code_segment *resolver_text_of(const struct kpr_resolver *resolver, const char *owner)
+{
+	VEC_FOR_EACH(part, &resolver->segments) {
+		const struct code_segment *whole = part->claim->payload;
+
+		if ((whole->kind == SEGMENT_CORE || whole->kind == SEGMENT_MODULE) &&
+		    equals(whole->owner, owner))
+			return whole;
+	}
+	return NULL;
+}
+
 bool kpr_lookup(const struct kpr_resolver *resolver, uint64_t address, unsigned int flags,
 		struct kpr_symbol *symbol)
 {
 	uint64_t code = flags & KPR_RETURN_ADDRESS ? address - 1 : address, start;
-	const struct code_segment *segment = segment_of(resolver, code);
+	const struct code_segment *segment = resolver_segment_at(resolver, code);
 	const char *name = segment ? code_segment_find(segment, code, &start) : NULL;
 
 	*symbol = (struct kpr_symbol){name, segment ? segment->owner : NULL,

@@ -134,11 +134,15 @@ static bool add_core_from_vmlinux(struct surveyor *surveyor, struct error *err)
 				      &surveyor->kallsyms.markers, request->anchor};
 	AUTO_CLEAR(vmlinux_clear) struct vmlinux vmlinux = {0};
 
-	return vmlinux_read(request->vmlinux, &match, &vmlinux, err) &&
-	       add_core_from(surveyor,
-			     &(struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
-						    &vmlinux.markers, vmlinux.build_id},
-			     err);
+	if (!vmlinux_read(request->vmlinux, &match, &vmlinux, err) ||
+	    !add_core_from(surveyor,
+			   &(struct core_symbols){request->vmlinux, true, &vmlinux.symbols,
+						  &vmlinux.markers, vmlinux.build_id},
+			   err))
+		return false;
+	surveyor->survey->has_vmlinux = true;
+	surveyor->survey->vmlinux_slide = vmlinux.slide;
+	return true;
 }
 
 static bool add_core(struct surveyor *surveyor, struct error *err)

@@ -29,6 +29,8 @@ struct survey {
 	struct kernel_identity kernel;
 	module_listing modules;
 	size_t core_lines;
+	bool has_vmlinux; /* the core's symbols are that file's */
+	uint64_t vmlinux_slide;
 
 	/* Live only. CLOCK_MONOTONIC times around the reading of all but the core. */
 	uint64_t began_ns, ended_ns;

@@ -83,18 +83,6 @@ bool symbol_sources_choose(const struct kpr_options *options, struct symbol_sour
 	       error_set(err, "an anchor only slides a vmlinux; name one as well");
 }
 
-static void warn_if_not_slid(const struct survey_request *request)
-{
-	if (request->vmlinux && !request->kallsyms && !request->anchor.name)
-		warnings_add(request->warnings,
-			     "%s keeps its link addresses, since %s; if its kernel was relocated, "
-			     "give that kernel's kallsyms or an anchor",
-			     request->vmlinux,
-			     request->modules || request->kcore
-				     ? "nothing says where it ran"
-				     : "it is from another build than the running kernel");
-}
-
 bool symbol_sources_survey(const struct symbol_sources *sources, struct survey *survey,
 			   struct error *err)
 {
@@ -108,6 +96,5 @@ bool symbol_sources_survey(const struct symbol_sources *sources, struct survey *
 	if (survey->modules_changed)
 		warnings_add(&sources->warnings, "modules keep coming and going, so their "
 						 "addresses stay unknown; try again");
-	warn_if_not_slid(&sources->request);
 	return true;
 }

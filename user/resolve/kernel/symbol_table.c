@@ -171,20 +171,47 @@ void symbol_table_free(struct symbol_table *table)
 	free(table);
 }
 
-const char *symbol_table_find(const struct symbol_table *table, uint64_t address, uint64_t *start)
+static inline const struct entry *entry_at(const struct symbol_table *table, uint64_t offset)
 {
-	uint64_t offset = address - table->start;
-
-	if (offset >= table->span)
-		return NULL;
-
 	const uint32_t *bucket = &table->buckets[offset >> table->bucket_shift];
 	const struct entry *entry = &table->entries[bucket[0]];
 
 	for (uint32_t left = bucket[1] - bucket[0] + 1; left > 1; left -= left / 2)
 		entry += entry[left / 2].offset <= offset ? left / 2 : 0;
-	*start = table->start + entry->offset;
+	return entry;
+}
+
+static const char *name_of(const struct symbol_table *table, const struct entry *entry)
+{
 	return entry->name == NO_NAME ? NULL : table->names->bytes.items + entry->name;
+}
+
+const char *symbol_table_find(const struct symbol_table *table, uint64_t address, uint64_t *start)
+{
+	if (address - table->start >= table->span)
+		return NULL;
+
+	const struct entry *entry = entry_at(table, address - table->start);
+
+	*start = table->start + entry->offset;
+	return name_of(table, entry);
+}
+
+uint64_t symbol_table_end_of(const struct symbol_table *table, uint64_t address)
+{
+	const struct entry *next = entry_at(table, address - table->start) + 1;
+
+	return table->start +
+	       (next < table->entries + table->entry_count ? next->offset : table->span);
+}
+
+bool symbol_table_visit(const struct symbol_table *table, symbol_visitor *visit, void *context)
+{
+	for (const struct entry *entry = table->entries;
+	     entry < table->entries + table->entry_count; entry++)
+		if (!visit(context, name_of(table, entry), table->start + entry->offset))
+			return false;
+	return true;
 }
 
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name)

@@ -58,3 +58,10 @@ const char *symbol_table_find(const struct symbol_table *table, uint64_t address
 
 /* Where a function of this name starts, or 0. It looks at every one. */
 uint64_t symbol_table_address_of(const struct symbol_table *table, const char *name);
+
+/* Where the function or gap that holds `address` ends. The table must span that address. */
+uint64_t symbol_table_end_of(const struct symbol_table *table, uint64_t address);
+
+/* The name is NULL where a gap starts. False stops the visit. */
+typedef bool symbol_visitor(void *context, const char *name, uint64_t address);
+bool symbol_table_visit(const struct symbol_table *table, symbol_visitor *visit, void *context);

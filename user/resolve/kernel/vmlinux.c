@@ -128,10 +128,11 @@ static bool slide(struct reader *reader, const struct vmlinux_match *match, stru
 	if (!markers_find(&vmlinux->markers, anchor.name, &linked))
 		return error_set(err, "%s has no marker '%s' to be slid by; is it a kernel?",
 				 reader->path, anchor.name);
+	vmlinux->slide = anchor.address - linked;
 	VEC_FOR_EACH(symbol, &vmlinux->symbols.symbols)
-		symbol->address += anchor.address - linked;
+		symbol->address += vmlinux->slide;
 	VEC_FOR_EACH(address, &vmlinux->markers.addresses)
-		*address += anchor.address - linked;
+		*address += vmlinux->slide;
 	vmlinux->symbols.unsorted = true;
 	return match->anchor.name || (match->build_id.hex[0] && vmlinux->build_id.hex[0]) ||
 	       check_layout(reader, match->markers, err);

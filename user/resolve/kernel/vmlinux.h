@@ -18,6 +18,7 @@ struct vmlinux {
 	struct symbol_list symbols;
 	struct markers markers;
 	struct build_id build_id;
+	uint64_t slide; /* from its link addresses */
 };
 
 /* Refuses one from another build. It needs clearing whatever the result. */
