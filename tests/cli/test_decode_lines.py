@@ -12,11 +12,11 @@ SOURCE = """\
 static inline __attribute__((always_inline)) int inner(volatile int *x) { return *x * 3; }
 static inline __attribute__((always_inline)) int middle(volatile int *x)
 {
-	return inner(x) + x[1];
+    return inner(x) + x[1];
 }
 __attribute__((noinline)) int work(volatile int *x)
 {
-	return middle(x) + GROWTH;
+    return middle(x) + GROWTH;
 }
 int outer(volatile int *x) { return work(x) + work(x + 1); }
 int _start(volatile int *x) { return outer(x) + 1; }
@@ -27,8 +27,8 @@ LOADED_AT = 0xffffffffc0000000
 def build(path, *flags, growth="1"):
     path.parent.mkdir(exist_ok=True)
     path.with_suffix(".c").write_text(SOURCE)
-    call("gcc", "-O2", "-g", "-nostdlib", "-Wl,--build-id", f"-DGROWTH={growth}", *flags, "-o", path,
-         path.with_suffix(".c"))
+    call("gcc", "-O2", "-g", "-nostdlib", "-Wl,--build-id", f"-DGROWTH={growth}", *flags,
+         "-o", path, path.with_suffix(".c"))
     return path
 
 
@@ -89,7 +89,8 @@ def test_a_module_of_another_build_gives_no_lines(vmlinux, module):
 
     (vmlinux.parent / "kernel").mkdir()
     other.rename(vmlinux.parent / "kernel" / "my-fs.ko")
-    assert not any(additions(log, "--lines", "--vmlinux", vmlinux, warning="another build of my_fs"))
+    assert not any(additions(log, "--lines", "--vmlinux", vmlinux,
+                             warning="another build of my_fs"))
 
 
 def test_a_file_that_is_no_module_with_dwarf_is_refused(vmlinux, module):

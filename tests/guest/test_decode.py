@@ -30,7 +30,7 @@ def test_a_kernel_agrees_with_its_own_log_and_not_with_another(guest):
 
 
 def with_a_trap(guest, path):
-    """Debian's dummy.ko, with no signature, and with a fault in a function that loading it calls."""
+    """Debian's dummy.ko, unsigned, and with a fault in a function that loading it calls."""
     path.write_bytes(guest.kernel.module("dummy").removesuffix(b"~Module signature appended~\n"))
     text = int(re.search(r"\] \.text +PROGBITS +\w+ (\w+)", call("readelf", "-SW", path))[1], 16)
     start = int(re.search(rf"(\w+) t {TRAPPED}\n", call("llvm-nm", path))[1], 16)

@@ -1,10 +1,9 @@
 #include "formats/format.h"
 
+#include "formats/unread_formats.h"
 #include "util/text.h"
 
 #include <ctype.h>
-
-#define PERF_DATA_MAGIC "PERFILE2"
 
 const struct format formats[] = {
 	[FORMAT_HTML] = {"html", ".html", flame_html_write},
@@ -31,11 +30,6 @@ bool format_choose(const char *name, const char *path, const struct format **for
 			   path, endings);
 }
 
-static bool has_prefix(const char *bytes, size_t size, const char *prefix)
-{
-	return size >= strlen(prefix) && memcmp(bytes, prefix, strlen(prefix)) == 0;
-}
-
 static bool first_line_has_count(const char *bytes, size_t size)
 {
 	const char *end = memchr(bytes, '\n', size), *digits = end;
@@ -51,8 +45,7 @@ static bool first_line_has_count(const char *bytes, size_t size)
  */
 static bool is_text(const char *bytes, size_t size)
 {
-	bool is_utf16 = has_prefix(bytes, size, "\xff\xfe") || has_prefix(bytes, size, "\xfe\xff");
-	for (size_t i = 0; i < size && !is_utf16; i++)
+	for (size_t i = 0; i < size; i++)
 		if ((unsigned char)bytes[i] < '\t')
 			return first_line_has_count(bytes, size);
 	return true;
@@ -63,12 +56,10 @@ static bool read_into(struct profile *profile, struct input *input,
 {
 	size_t size;
 	const char *start = input_peek(input, &size);
+	const char *advice = unread_format_advice(start);
 
-	if (has_prefix(start, size, PERF_DATA_MAGIC))
-		return error_set(err,
-				 "%s is perf's own format; fold it with "
-				 "'perf script | stackcollapse-perf.pl'",
-				 input_name(input));
+	if (advice)
+		return error_set(err, "%s is %s", input_name(input), advice);
 	return formats[is_text(start, size) ? FORMAT_FOLDED : FORMAT_PPROF].read(input, options,
 										 profile, err);
 }

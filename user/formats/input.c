@@ -15,7 +15,7 @@ struct input {
 	bool is_gzip, inside_member;
 	size_t stored_total, inflated_total;
 	size_t peeked_size, peeked_used;
-	char peeked[INPUT_PEEK_SIZE];
+	char peeked[INPUT_PEEK_SIZE + 1];
 	unsigned char stored[READ_SIZE];
 };
 

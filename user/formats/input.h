@@ -20,7 +20,7 @@ void input_close(struct input *input);
 DEFINE_AUTO(struct input *, input_close)
 
 const char *input_name(const struct input *input);
-/* The first bytes, up to INPUT_PEEK_SIZE of them. input_read() gives them again. */
+/* The first bytes, up to INPUT_PEEK_SIZE of them, and a NUL. input_read() gives them again. */
 const char *input_peek(const struct input *input, size_t *size);
 /* Like read(2), but a failure sets `err`. */
 ssize_t input_read(struct input *input, char *buffer, size_t size, struct error *err);

@@ -87,8 +87,7 @@ static void turn_cr_into_lf(char *text, size_t size)
 			text[i] = '\n';
 }
 
-/* What people hand over in place of plain text. */
-static bool check_is_text(struct line_reader *reader)
+const char *line_reader_advice(const char *start)
 {
 	static const char utf16[] = "UTF-16 text; convert it with 'iconv -f utf-16 -t utf-8'";
 	static const struct {
@@ -101,14 +100,22 @@ static bool check_is_text(struct line_reader *reader)
 		{"\x28\xb5\x2f\xfd", "compressed with zstd; unpack it with unzstd or zstdcat"},
 		{"BZh91AY", "compressed with bzip2; unpack it with bunzip2 or bzcat"},
 		{"PK\3\4", "a zip archive; unpack it with unzip"},
-		{"\177ELF", "an ELF file, where text is needed; a kernel's goes after --vmlinux"},
+		{"\177ELF", "an ELF file; if it is a kernel, give it with --vmlinux"},
 	};
 
-	reader->buffer.items[reader->buffer.count] = '\0';
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++)
-		if (starts_with(reader->buffer.items, others[i].magic))
-			return error_set(&reader->error, "%s is %s", reader->name, others[i].what);
-	return true;
+		if (starts_with(start, others[i].magic))
+			return others[i].what;
+	return NULL;
+}
+
+static bool check_is_text(struct line_reader *reader)
+{
+	reader->buffer.items[reader->buffer.count] = '\0';
+
+	const char *advice = line_reader_advice(reader->buffer.items);
+
+	return !advice || error_set(&reader->error, "%s is %s", reader->name, advice);
 }
 
 static bool refill(struct line_reader *reader)

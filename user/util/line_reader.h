@@ -27,6 +27,10 @@ struct line_reader *line_reader_open(const char *path, struct line_limits limits
 void line_reader_close(struct line_reader *reader);
 DEFINE_AUTO(struct line_reader *, line_reader_close)
 
+/* For the first bytes of a file that is packed or otherwise no text: what it is, and the way out.
+ */
+const char *line_reader_advice(const char *start);
+
 struct line {
 	char *text; /* NUL-terminated and writable, until the next call */
 	size_t length;

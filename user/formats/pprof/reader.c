@@ -3,6 +3,7 @@
 
 #include "formats/pprof/header_reader.h"
 #include "formats/pprof/location_reader.h"
+#include "util/text.h"
 
 struct reader {
 	struct decoder decoder;
@@ -61,6 +62,38 @@ static bool read_durations(struct decoder *decoder, const Pprof__Durations *stor
 	return decoder_spend(decoder, stored->n_bucket * sizeof(*stored->bucket));
 }
 
+/* Go's profiles of a heap's growth have types that can fall, beside ones that cannot. */
+static bool refuse_negative(struct reader *reader)
+{
+	struct decoder *decoder = &reader->decoder;
+	const Pprof__Profile *file = decoder->file;
+	AUTO_FREE bool *falls = calloc(file->n_sample_type, sizeof(*falls));
+	struct name_list usable = {0};
+
+	for (size_t i = 0; falls && i < file->n_sample && !decoder->failed; i++) {
+		Pprof__Sample *stored = decoder_sample(decoder, i);
+
+		for (size_t type = 0; stored && type < MIN(stored->n_value, file->n_sample_type);
+		     type++)
+			falls[type] |= stored->value[type] < 0;
+		if (stored)
+			decoder_free_sample(decoder, stored);
+	}
+	for (size_t type = 0; falls && !decoder->is_ours && type < file->n_sample_type; type++)
+		if (!falls[type])
+			name_list_add(&usable,
+				      decoder_text(decoder, file->sample_type[type]->type));
+	if (!usable.count)
+		return decoder_refuse(decoder, "has negative values, so it is a comparison; "
+					       "give the profiles that it was made from");
+	return decoder_refuse(
+		decoder,
+		"has negative values of %s, which cannot be drawn; choose a type that "
+		"has none with --event: %s",
+		decoder_text(decoder, file->sample_type[reader->choice.value]->type),
+		name_list_finish(&usable));
+}
+
 static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 {
 	struct decoder *decoder = &reader->decoder;
@@ -72,8 +105,7 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
 		return decoder_damaged(decoder, "a sample does not match the sample types");
 	if (stored->value[reader->choice.value] < 0)
-		return decoder_refuse(decoder, "has negative values, so it is a comparison; "
-					       "give the profiles that it was made from");
+		return refuse_negative(reader);
 	sample.event = reader->choice.events.items[event];
 	if (sample.event == EVENT_LEFT_OUT) {
 		profile->accounts.filtered_weight =
