@@ -53,7 +53,7 @@ static __always_inline void start_sample(struct task_struct *task, __u32 event,
 	}
 	if (settings.split & SPLIT_CPU)
 		key->cpu = cpu_of(task);
-	if (settings.split & SPLIT_CGROUP)
+	if (settings.split & (SPLIT_CGROUP | SPLIT_CONTAINER))
 		key->cgroup = cgroup_id(task);
 }
 

@@ -19,10 +19,12 @@
 
 enum label {
 	LABEL_COMM, /* the thread's name, which needs no --split */
+	LABEL_CONTAINER, /* userspace works it out from the cgroup */
 	SPLIT_LABELS(LABEL_ID) LABEL_KINDS
 };
 
 enum split {
+	SPLIT_CONTAINER = 1 << LABEL_CONTAINER,
 	SPLIT_LABELS(LABEL_SPLIT_BIT)
 	SPLIT_FIELDS = 1 << LABEL_KINDS /* only in BPF's settings: they are frames, not labels */
 };

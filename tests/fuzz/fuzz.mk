@@ -11,7 +11,7 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_SOURCES := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c)) \
 	$(filter-out user/cli/% user/collect/% user/track/% user/session/% user/deliver/%,$(SOURCES)) \
 	$(patsubst %,user/%.c,cli/option_values deliver/push/credentials deliver/push/labels) \
-	user/collect/cpus.c $(GEN)/pprof.pb-c.c
+	user/collect/cpus.c user/track/containers.c $(GEN)/pprof.pb-c.c
 
 .PHONY: fuzz fuzz-smoke $(FUZZ_TARGETS:%=fuzz-%) $(FUZZ_TARGETS:%=fuzz-smoke-%)
 fuzz:

@@ -88,6 +88,8 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "kallsyms": as_saved(KALLSYMS),
         "kcore": [layout.kcore((0x1000, 0x8000), (0x2000, 0x1000)) for layout in LAYOUTS]
         + [LAYOUTS[2].kcore((0xffffffff81000000, 0x1000000))],
+        "containers": [f"web-1_shop_nginx-{'ab' * 32}.log\n/kubepods/{runtime}{'ab' * 32}.scope/x"
+                       for runtime in ("", "crio-", "a.slice:cri-containerd:")],
         "log": as_saved("WARNING: CPU: 0 PID: 1 at a.c:5 work+0x5/0x10 [brd 12ab]\nCall Trace:\n"
                         "RIP: 0010:[<ffffffff81000110>] [<ffffffff81000110>] ? work+0x1/0x20\n"
                         "lr : 0xffffffff81000010\n\n [<ffffffff81000020>]\nLinux version 6\n"

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from support.profiles import flamegraph_pl_total, function_totals, pprof_top
-from support.program import parse_folded, run
+from support.profiles import flamegraph_pl_total, function_totals, pprof_top, tool
+from support.program import parse_folded, run, workload
 
 WORK = ["sh", "-c", "head -c 30M /dev/urandom >/dev/null; sleep 0.05"]
 RENAMING = """
@@ -38,6 +38,13 @@ def test_go_reads_the_same_totals(tmp_path, events, unit):
     run("-F", 999, *events, "-o", folded, "-o", pprof, "--", *WORK)
     stacks = parse_folded(folded.read_text())
     assert pprof_top(pprof, f"-unit={unit}") == (sum(stacks.values()), function_totals(stacks))
+
+
+@pytest.mark.parametrize("halves, first", [([], "read_urandom"), (["-K"], "kernel")])
+def test_go_takes_the_program_for_the_main_binary(tmp_path, halves, first):
+    path = tmp_path / "out.pb.gz"
+    run(*halves, "-F", 999, "-o", path, "--", "sh", "-c", f"{workload('read_urandom')} 1; true")
+    assert f"File: {first}\n" in tool("go", "tool", "pprof", "-symbolize=none", "-top", path).stdout
 
 
 def test_flamegraph_pl_ignores_no_line_whatever_threads_are_called():

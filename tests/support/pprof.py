@@ -65,6 +65,7 @@ class Sample:
     locations: list[Location]  # leaf first
     values: list[int]
     label_count: int
+    labels: dict[str, str]  # those that are text
 
 
 class Pprof:
@@ -81,7 +82,12 @@ class Pprof:
             number(location, 1): Location(number(location, 3), [*map(self.line, location[4])])
             for location in map(decode, file[4])}
         self.samples = [Sample([self.locations[at] for at in packed(sample, 1)], packed(sample, 2),
-                               len(sample[3])) for sample in map(decode, file[2])]
+                               len(sample[3]), self.text_labels(sample[3]))
+                        for sample in map(decode, file[2])]
+
+    def text_labels(self, messages: list[bytes]) -> dict[str, str]:
+        return {self.strings[number(label, 1)]: self.strings[number(label, 2)]
+                for label in map(decode, messages) if number(label, 2)}
 
     def value_type(self, data: bytes) -> str:
         return ":".join(self.strings[number(decode(data), field)] for field in (1, 2))

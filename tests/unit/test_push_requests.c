@@ -116,7 +116,36 @@ TEST(a_long_window_is_stamped_five_minutes_before_its_end)
 	request_bodies_clear(&bodies);
 }
 
-RUN_TESTS(cmocka_unit_test(a_long_window_is_stamped_five_minutes_before_its_end),
+TEST(a_container_is_a_label_and_a_thread_cannot_pass_for_one)
+{
+	AUTO(profile_free) struct profile *window = window_of(0, 1);
+	struct profile_sample inside = {0}, outside = {0};
+	request_bodies bodies = {0};
+	struct error err;
+
+	inside.labels[LABEL_CONTAINER] = profile_add_string(window, "shop/web/nginx");
+	inside.labels[LABEL_COMM] = outside.labels[LABEL_COMM] =
+		profile_add_string(window, "[container a/b]");
+	profile_add_sample(window, &inside, (struct sample_values){2, 2});
+	profile_add_sample(window, &outside, (struct sample_values){1, 1});
+	assert_true(requests_encode(window, &(struct naming){0}, &(label_list){0}, &bodies, &err));
+
+	Push__Request *request =
+		push__request__unpack(NULL, bodies.items->size, bodies.items->data);
+	ProtobufCBinaryData pprof = request->series[0]->samples[0]->gzipped_pprof;
+	AUTO(profile_free) struct profile *part = profile_from_bytes(pprof.data, pprof.len, &err);
+
+	assert_int_equal(profile_sample_count(part), 2);
+	for (uint32_t i = 0; i < 2; i++)
+		assert_string_equal(
+			profile_string(part, profile_sample(part, i)->labels[LABEL_CONTAINER]),
+			profile_values(part, i).weight == 2 * PERIOD_NS ? "shop/web/nginx" : "");
+	push__request__free_unpacked(request, NULL);
+	request_bodies_clear(&bodies);
+}
+
+RUN_TESTS(cmocka_unit_test(a_container_is_a_label_and_a_thread_cannot_pass_for_one),
+	  cmocka_unit_test(a_long_window_is_stamped_five_minutes_before_its_end),
 	  cmocka_unit_test(an_empty_window_makes_no_request),
 	  cmocka_unit_test(too_many_stacks_are_split_among_profiles),
 	  cmocka_unit_test(too_many_bytes_are_split_among_requests))

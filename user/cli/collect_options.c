@@ -173,7 +173,8 @@ const struct option_spec target_option_specs[] = {
 	{"cgroup", 0, "LIST", parse_names, FIELD(config.targets.cgroups),
 	 "only these cgroups (v2) and their descendants"},
 	{"split", 0, "LIST", parse_splits, 0,
-	 "keep stacks apart by pid, tid, cpu, cgroup, or the value of a field, such as ret"},
+	 "keep stacks apart by pid, tid, cpu, cgroup, container, or the value of a field, such as "
+	 "ret"},
 	{0},
 };
 

@@ -38,21 +38,52 @@ static bool id_of_directory(int base, const char *path, uint64_t *id)
 	return true;
 }
 
+/* As a directory, or as a path below any of the version 1 hierarchies. */
+static bool is_version_1(const char *path)
+{
+	AUTO(endmntent) FILE *mounts = setmntent("/proc/self/mounts", "re");
+	char joined[2 * PATH_MAX];
+	struct statfs filesystem;
+
+	if (!statfs(path, &filesystem) && filesystem.f_type == CGROUP_SUPER_MAGIC)
+		return true;
+	for (const struct mntent *mount; mounts && (mount = getmntent(mounts));) {
+		snprintf(joined, sizeof(joined), "%s/%s", mount->mnt_dir, path);
+		if (equals(mount->mnt_type, "cgroup") && !access(joined, F_OK))
+			return true;
+	}
+	return false;
+}
+
+bool cgroups_check_mounted(const char *option, struct error *err)
+{
+	char root[PATH_MAX];
+
+	return find_root(root) ||
+	       error_set(err,
+			 "%s needs the version 2 hierarchy of cgroups, which is not mounted here; "
+			 "go by PIDs or thread names instead",
+			 option);
+}
+
 bool cgroup_find_id(const char *path, uint64_t *id, struct error *err)
 {
 	WITH_CALLER_RIGHTS;
 	const char *below_root = path + strspn(path, "/");
 	char root[PATH_MAX];
+	AUTO_CLOSE int root_fd =
+		find_root(root) ? open(root, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
 
-	if (id_of_directory(AT_FDCWD, path, id))
+	if (id_of_directory(AT_FDCWD, path, id) ||
+	    id_of_directory(root_fd, *below_root ? below_root : ".", id))
 		return true;
-	if (!find_root(root))
-		return error_set(err, "--cgroup needs the version 2 hierarchy, which is not "
-				      "mounted here; choose by --pid or --comm instead");
-
-	AUTO_CLOSE int root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
-	return id_of_directory(root_fd, *below_root ? below_root : ".", id) ||
+	if (is_version_1(path))
+		return error_set(
+			err,
+			"'%s' is a version 1 cgroup, and BPF knows only version 2; give the "
+			"path after '0::' in /proc/PID/cgroup, or choose by --pid or --comm",
+			path);
+	return cgroups_check_mounted("--cgroup", err) &&
 	       error_set(err,
 			 "no cgroup '%s' under %s; /proc/PID/cgroup gives a process's, after "
 			 "'0::'",
@@ -66,7 +97,7 @@ void cgroup_names_clear(struct cgroup_names *names)
 	VEC_FREE(&names->path_of_id);
 }
 
-static void read_hierarchy(struct cgroup_names *names)
+void cgroup_names_read(struct cgroup_names *names)
 {
 	char root[PATH_MAX];
 
@@ -97,7 +128,7 @@ static void read_hierarchy(struct cgroup_names *names)
 const char *cgroup_name(struct cgroup_names *names, uint64_t id)
 {
 	if (intern_find(&names->ids, &id, sizeof(id)) == INTERN_NONE && !names->is_fresh)
-		read_hierarchy(names);
+		cgroup_names_read(names);
 
 	uint32_t index = intern_find(&names->ids, &id, sizeof(id));
 

@@ -4,6 +4,8 @@
 #include "util/error.h"
 #include "util/intern.h"
 
+/* `option` is what needs it, for the error. */
+bool cgroups_check_mounted(const char *option, struct error *err);
 /* `path` is a directory, or a path below the hierarchy's root as in /proc/PID/cgroup. */
 bool cgroup_find_id(const char *path, uint64_t *id, struct error *err);
 
@@ -15,6 +17,7 @@ struct cgroup_names {
 };
 
 void cgroup_names_clear(struct cgroup_names *names);
+void cgroup_names_read(struct cgroup_names *names);
 /*
  * The path below the root, or NULL for one that was never seen. A miss reads the hierarchy
  * again, but only once until `is_fresh` is cleared.

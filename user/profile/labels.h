@@ -13,8 +13,10 @@ struct label_kind {
 };
 
 #define LABEL_KIND(id, name, type, ...) [LABEL_##id] = {#name, __VA_ARGS__},
-static const struct label_kind label_kinds[LABEL_KINDS] = {{"comm", .is_text = true},
-							   SPLIT_LABELS(LABEL_KIND)};
+static const struct label_kind label_kinds[LABEL_KINDS] = {
+	{"comm", .is_text = true},
+	{"container", .is_text = true, .is_frame = true},
+	SPLIT_LABELS(LABEL_KIND)};
 
 /* 0 is a label that is absent. Otherwise a text is its string_id, and a number is one more. */
 typedef uint32_t label_value;

@@ -5,7 +5,6 @@
 #include "track/units.h"
 #include "util/basics.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Room for a kernel symbol, and some words. */
@@ -25,7 +24,7 @@ bool window_begin(struct window *window, struct error *err)
 		units_add_event(config, event, window->profile);
 	window->namer.span_stacks = &window->span_stacks;
 	span_stacks_end_window(&window->span_stacks);
-	cgroup_names_clear(&window->cgroups);
+	cgroup_labels_begin_window(&window->cgroups, config->split);
 	watchers_use_profile(window->namer.watchers, window->profile);
 	return profile_check(window->profile, err);
 }
@@ -33,7 +32,7 @@ bool window_begin(struct window *window, struct error *err)
 void window_clear(struct window *window)
 {
 	profile_free(TAKE(window->profile));
-	cgroup_names_clear(&window->cgroups);
+	cgroup_labels_clear(&window->cgroups);
 	span_stacks_clear(&window->span_stacks);
 	free(TAKE(window->spare_ns));
 }
@@ -48,15 +47,6 @@ static struct sample_values values_of(struct window *window, uint32_t event, str
 	return (struct sample_values){.weight = raw.weight, .hits = raw.hits};
 }
 
-static string_id cgroup_label(struct window *window, uint64_t id)
-{
-	const char *path = cgroup_name(&window->cgroups, id);
-	char number[32];
-
-	snprintf(number, sizeof(number), "id %" PRIu64, id);
-	return profile_add_string(window->profile, path ? path : number);
-}
-
 static struct profile_sample labels_of(struct window *window, const struct sample_key *key)
 {
 #define KEY_FIELD(id, name, ...) [LABEL_##id] = key->name,
@@ -69,9 +59,13 @@ static struct profile_sample labels_of(struct window *window, const struct sampl
 		profile_add_string(window->profile, *comm ? comm : PROFILE_UNNAMED);
 	for (enum label label = 0; label < LABEL_KINDS; label++)
 		if (window->config->split & 1U << label)
-			sample.labels[label] = label == LABEL_CGROUP
-						       ? cgroup_label(window, numbers[label])
-						       : label_from_number((int32_t)numbers[label]);
+			sample.labels[label] = label_from_number((int32_t)numbers[label]);
+	if (window->config->split & SPLIT_CGROUP)
+		sample.labels[LABEL_CGROUP] =
+			cgroup_label(&window->cgroups, key->cgroup, window->profile);
+	if (window->config->split & SPLIT_CONTAINER)
+		sample.labels[LABEL_CONTAINER] =
+			container_label(&window->cgroups, key->cgroup, window->profile);
 	return sample;
 }
 
@@ -283,5 +277,5 @@ void window_add_counters(struct window *window, const struct bpf_counters *count
 	ACCOUNTS(ADD, ADD, ACCOUNT_SKIP);
 	accounts->seen -= window->idle_hits;
 	window->idle_hits = 0;
-	window->cgroups.is_fresh = false;
+	cgroup_labels_end_drain(&window->cgroups);
 }

@@ -1,8 +1,8 @@
 /* One window's profile as it fills: adds each raw sample to it, and keeps its accounts. */
 #pragma once
 
-#include "collect/cgroups.h"
 #include "collect/fields.h"
+#include "track/cgroup_labels.h"
 #include "track/naming.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
@@ -18,7 +18,7 @@ struct window {
 
 	struct profile *profile;
 	struct span_stacks span_stacks;
-	struct cgroup_names cgroups;
+	struct cgroup_labels cgroups;
 	struct user_stack_quality user_stacks;
 	uint64_t idle_hits; /* left out since the last counters, which include them */
 	uint64_t *spare_ns; /* by event, for units_convert() */

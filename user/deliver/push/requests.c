@@ -2,13 +2,14 @@
  * The stored pprof file would not do. Pyroscope refuses '-' in a sample type and cannot query one
  * with ':', draws CPU time only from nanoseconds, and makes a series of each value of a sample's
  * label, which thread names would soon exhaust. So each event becomes a profile of its own, with
- * the stacks that the folded output has.
+ * the stacks that the folded output has, and with no label but the container.
  */
 #include "deliver/push/requests.h"
 
 #include "formats/format.h"
 #include "util/text.h"
 
+#include <limits.h>
 #include <push.pb-c.h>
 
 /* What each thing adds to a pprof file at most, before compression. */
@@ -16,6 +17,10 @@
 #define STACK_BYTES 24
 #define STACK_FRAME_BYTES 3
 #define FUNCTION_BYTES 48
+#define CONTAINER_LABELS_BYTES 48
+
+#define CONTAINER_PREFIX "[container "
+#define LONGEST_THREAD_NAME 15
 
 /* Pyroscope calls it NAME:SAMPLE:UNIT:SAMPLE:UNIT. */
 struct profile_type {
@@ -80,6 +85,20 @@ static struct profile *new_part(const struct profile *window, const struct profi
 	return part;
 }
 
+/* The label behind a stack's first frame, or 0. No thread can give itself so long a name. */
+static label_value container_of_frame(struct profile *part, const char *frame)
+{
+	size_t length = strlen(frame);
+	char name[NAME_MAX + 1];
+
+	if (!starts_with(frame, CONTAINER_PREFIX) || !ends_with(frame, "]") ||
+	    length <= LONGEST_THREAD_NAME)
+		return 0;
+	snprintf(name, sizeof(name), "%.*s", (int)(length - strlen(CONTAINER_PREFIX "]")),
+		 frame + strlen(CONTAINER_PREFIX));
+	return profile_add_string(part, name);
+}
+
 /* Gives what the stack adds to the size of the file. */
 static size_t add_stack(struct encoder *encoder, struct profile *part,
 			const struct named_stack *stack, uint64_t scale)
@@ -102,7 +121,17 @@ static size_t add_stack(struct encoder *encoder, struct profile *part,
 		if (encoder->frames.items[i] == next_new)
 			bytes += FUNCTION_BYTES + strlen(name);
 	}
-	profile_split_stack(part, encoder->frames.items, depth, &sample);
+	if (depth)
+		sample.labels[LABEL_CONTAINER] = container_of_frame(
+			part,
+			profile_string(part,
+				       profile_location(part, *encoder->frames.items)->function));
+
+	/* pprof's writer makes the frame again from the label. */
+	size_t labelled = sample.labels[LABEL_CONTAINER] != 0;
+
+	bytes += labelled * CONTAINER_LABELS_BYTES;
+	profile_split_stack(part, encoder->frames.items + labelled, depth - labelled, &sample);
 	if (__builtin_mul_overflow(stack->value, scale, &value))
 		value = UINT64_MAX;
 	profile_add_sample(part, &sample, (struct sample_values){value});

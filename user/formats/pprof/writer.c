@@ -2,9 +2,15 @@
 #include "formats/format.h"
 
 #include "formats/pprof/header_writer.h"
+#include "formats/pprof/main_mapping.h"
+
+#include <limits.h>
+
+/* What a container's NAMESPACE/POD/NAME also becomes, for tools that choose by label. */
+static const char *const container_parts[] = {"namespace", "pod", "container_name"};
 
 /* The event is a label too. */
-#define MOST_LABELS (LABEL_KINDS + 1)
+#define MOST_LABELS (LABEL_KINDS + 1 + ARRAY_SIZE(container_parts))
 
 /* A pprof ID is never 0. The profile's locations come first, and the label frames after them. */
 #define LOCATION_ID(id) ((uint64_t)(id) + 1)
@@ -34,27 +40,37 @@ struct writer {
 	struct label_list labels;
 };
 
-static void put_mappings(struct writer *writer)
+static void put_mapping(struct writer *writer, mapping_id id)
 {
-	for (mapping_id id = 1; id < profile_mapping_count(writer->profile); id++) {
-		const struct profile_mapping *mapping = profile_mapping(writer->profile, id);
-		Pprof__Mapping message = PPROF__MAPPING__INIT;
+	const struct profile_mapping *mapping = profile_mapping(writer->profile, id);
+	Pprof__Mapping message = PPROF__MAPPING__INIT;
 
-		if (!writer->mapping_is_used[id])
-			continue;
-		message.id = id;
-		message.memory_start = mapping->start;
-		message.memory_limit = mapping->end;
-		message.file_offset = mapping->file_offset;
-		message.filename = mapping->name;
-		message.build_id = mapping->build_id;
-		/* Otherwise pprof would look for a binary by that name, and trust whichever it
-		 * found. */
-		message.has_functions = true;
-		message.has_filenames = message.has_line_numbers = message.has_inline_frames =
-			writer->profile->line_list_of_location.count > 0;
-		ENCODER_PUT(writer->encoder, mapping, &message);
-	}
+	if (!id || !writer->mapping_is_used[id])
+		return;
+	message.id = id;
+	message.memory_start = mapping->start;
+	message.memory_limit = mapping->end;
+	message.file_offset = mapping->file_offset;
+	message.filename = mapping->name;
+	message.build_id = mapping->build_id;
+	/* Otherwise pprof would look for a binary by that name, and trust whichever it found. */
+	message.has_functions = true;
+	message.has_filenames = message.has_line_numbers = message.has_inline_frames =
+		writer->profile->line_list_of_location.count > 0;
+	ENCODER_PUT(writer->encoder, mapping, &message);
+}
+
+static bool put_mappings(struct writer *writer)
+{
+	mapping_id first;
+
+	if (!main_mapping_find(writer->profile, &first))
+		return false;
+	put_mapping(writer, first);
+	for (mapping_id id = 1; id < profile_mapping_count(writer->profile); id++)
+		if (id != first)
+			put_mapping(writer, id);
+	return true;
 }
 
 /* The last line's function becomes `shown`. */
@@ -135,6 +151,16 @@ static void add_pprof_label(struct writer *writer, const struct label_kind *kind
 	label->num_unit = label->key;
 }
 
+static void add_container_labels(struct writer *writer, const char *container)
+{
+	char copy[NAME_MAX + 1], *rest = copy;
+
+	snprintf(copy, sizeof(copy), "%s", container);
+	for (size_t i = 0; strchr(container, '/') && rest && i < ARRAY_SIZE(container_parts); i++)
+		add_pprof_label(writer, &(struct label_kind){container_parts[i], .is_text = true},
+				encoder_string(writer->encoder, strsep(&rest, "/")));
+}
+
 static bool prepare_labels(struct writer *writer, struct profile_sample sample)
 {
 	const struct profile *profile = writer->profile;
@@ -149,6 +175,7 @@ static bool prepare_labels(struct writer *writer, struct profile_sample sample)
 				profile->events.items[sample.event].name);
 	for (enum label label = 0; label < LABEL_KINDS; label++)
 		add_pprof_label(writer, &label_kinds[label], sample.labels[label]);
+	add_container_labels(writer, profile_string(profile, sample.labels[LABEL_CONTAINER]));
 	return frame_set_add_labels(&writer->root_set, profile, &sample, writer->with_event,
 				    &writer->root_frames);
 }
@@ -227,7 +254,8 @@ static bool put_profile(struct writer *writer)
 	for (location_id id = 0; id < profile_location_count(writer->profile); id++)
 		if (writer->location_is_used[id] && !put_location(writer, id))
 			return false;
-	put_mappings(writer);
+	if (!put_mappings(writer))
+		return false;
 	for (size_t frame = 0; frame < writer->roots.count; frame++)
 		if (!put_root(writer, frame))
 			return false;
