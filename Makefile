@@ -27,7 +27,9 @@ ARCH := $(firstword $(subst -, ,$(TARGET)))
 
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes \
 	-Wmissing-prototypes -Wno-missing-field-initializers $(if $(WERROR),-Werror)
-ALL_CPPFLAGS = -D_GNU_SOURCE -DKPROBE_PROF_VERSION='"$(VERSION)"' -Iuser -Iinclude \
+# The second makes __u64 the same type on PowerPC as elsewhere.
+ALL_CPPFLAGS = -D_GNU_SOURCE -D__SANE_USERSPACE_TYPES__ \
+	-DKPROBE_PROF_VERSION='"$(VERSION)"' -Iuser -Iinclude \
 	-DKPROBE_PROF_ARCH='"$(ARCH)"' -isystem $(GEN) $(CPPFLAGS)
 ALL_CFLAGS = -std=gnu11 -fPIC -fvisibility=hidden -ffunction-sections -fdata-sections \
 	-fstack-protector-strong -pthread $(WARNINGS) $(CFLAGS)

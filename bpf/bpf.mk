@@ -1,7 +1,8 @@
 # Each bpf/NAME.bpf.c becomes the skeleton NAME.skel.h, which embeds it in the program.
 
 BPF_SOURCES := $(filter-out $(if $(filter x86_64,$(ARCH)),,%_direct.bpf.c),$(wildcard bpf/*.bpf.c))
-BPF_ARCH := $(patsubst x86_64,x86,$(patsubst aarch64,arm64,$(patsubst s390x,s390,$(ARCH))))
+BPF_ARCH := $(patsubst $(ARCH):%,%,$(filter $(ARCH):%,x86_64:x86 aarch64:arm64 s390x:s390 \
+	powerpc64le:powerpc))
 BPF_TARGET := $(if $(filter s390x,$(ARCH)),bpfeb,bpfel)
 # Block placement can turn a loop so that its end falls through to its start, which the verifier
 # refuses before Linux 6.7.

@@ -29,7 +29,8 @@ PACKAGES_FOR_deb := $(BUILD_PACKAGES) $(DEB_PACKAGES)
 PACKAGES_FOR_lint := $(BUILD_PACKAGES) $(LINT_PACKAGES)
 PACKAGES_FOR_test := $(BUILD_PACKAGES) $(TEST_PACKAGES)
 PACKAGES_FOR_test-packages := $(PACKAGES_FOR_test)
-PACKAGES_FOR_test-kernels := $(BUILD_PACKAGES) $(GUEST_PACKAGES)
+PACKAGES_FOR_test-kernels := $(BUILD_PACKAGES) $(GUEST_PACKAGES) qemu-system-ppc \
+	gcc-powerpc64le-linux-gnu libc6-dev-ppc64el-cross
 PACKAGES_FOR_test-vmlinux := $(BUILD_PACKAGES) $(GUEST_PACKAGES)
 PACKAGES_FOR_test-fresh := debootstrap git
 PACKAGES_FOR_bench := $(BUILD_PACKAGES) $(BENCH_PACKAGES)

@@ -42,6 +42,7 @@ struct pt_regs {
 	unsigned long orig_ax;
 	int syscallno;
 	unsigned int int_code;
+	unsigned long gpr[32];
 };
 
 #pragma clang attribute pop

@@ -12,7 +12,10 @@
  *   from; KERNEL_FRAME_*_OFFSET, the places in such a record; and KERNEL_ADDRESS_BITS, which
  *   replace the signature in a return address;
  * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
- * - optionally ARCH_HAS_BACK_CHAIN, with find_entry_registers();
+ * - optionally ARCH_PERF_REGISTER_WORDS, if perf gives more registers than REG_COUNT;
+ * - optionally ARCH_HAS_BACK_CHAIN, and ARCH_CHAIN_HAS_LINK_REGISTER if the kernel's walker puts
+ *   that register second;
+ * - optionally ARCH_FINDS_ENTRY_REGISTERS, with find_entry_registers(), to do without BTF;
  * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;
  * - optionally ARCH_HAS_ORC, for the cached unwinder.
  */
@@ -22,7 +25,7 @@
 #include "shared/collector_abi.h"
 
 #if !__has_include(ARCH_HEADER)
-#error "kprobe-prof profiles x86-64, arm64 and s390x"
+#error "kprobe-prof profiles x86-64, arm64, s390x and ppc64le"
 #endif
 #include ARCH_HEADER
 
@@ -33,5 +36,8 @@ struct registers {
 /* What a perf_event program is given. */
 struct perf_context {
 	struct registers registers;
+#ifdef ARCH_PERF_REGISTER_WORDS
+	__u64 other_registers[ARCH_PERF_REGISTER_WORDS - REG_COUNT];
+#endif
 	__u64 period;
 };

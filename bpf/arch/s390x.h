@@ -31,6 +31,7 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 }
 
 #define ARCH_HAS_BACK_CHAIN
+#define ARCH_FINDS_ENTRY_REGISTERS
 #define ARCH_SAVED_FRAME_RECORD(task) ((task)->thread.ksp)
 #define KERNEL_FRAME_LINK_OFFSET 152
 #define KERNEL_FRAME_RETURN_OFFSET 136

@@ -34,6 +34,7 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 {
 	__u64 frame = user->word[REG_FRAME], word;
 	enum read_result result = READ_DONE;
+	__u32 first = 1;
 
 	sample->frames[PART_USER][0] = user->word[REG_IP];
 	sample->key.parts[PART_USER].depth = 1;
@@ -41,11 +42,15 @@ static __always_inline bool walk_user_frames(struct task_struct *task, const str
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 		return true;
 	}
+#ifdef ARCH_CHAIN_HAS_LINK_REGISTER
+	sample->frames[PART_USER][first++] = user->word[REG_LINK];
+	sample->key.parts[PART_USER].depth = first;
+#endif
 #ifdef ARCH_HAS_BACK_CHAIN
 	/* A function saves its return address in its caller's frame. */
 	result = read_user_word(task, frame, &frame);
 #endif
-	for (__u32 depth = 1; depth < MAX_FRAMES && result == READ_DONE; depth++) {
+	for (__u32 depth = first; depth < MAX_FRAMES && result == READ_DONE; depth++) {
 		result = read_user_word(task, frame + FRAME_RETURN_OFFSET, &word);
 		if (result == READ_FAILED)
 			note_unreadable_frame(user, frame, sample);
@@ -69,7 +74,7 @@ static __always_inline bool find_user_registers(const struct registers *interrup
 #pragma unroll
 	for (int i = 0; i < REG_COUNT; i++)
 		into->word[i] = ((const volatile __u64 *)interrupted->word)[i];
-#ifdef ARCH_HAS_BACK_CHAIN
+#ifdef ARCH_FINDS_ENTRY_REGISTERS
 	if (!in_user_mode(into->word))
 		return find_entry_registers(into->word[REG_SP], into->word);
 #endif
@@ -139,7 +144,7 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 	note_depth(&sample->key, &sample->key.parts[PART_USER].depth,
 		   bpf_get_stack(ctx, sample->frames[PART_USER], sizeof(sample->frames[PART_USER]),
 				 BPF_F_USER_STACK));
-#ifdef ARCH_HAS_BACK_CHAIN
+#ifdef ARCH_FINDS_ENTRY_REGISTERS
 	/* Older s390x kernels have no walker for user stacks. */
 	struct registers user;
 

@@ -14,7 +14,7 @@
 /* How many of our programs may be under way on one CPU, each interrupting the one before. */
 #define CONTEXTS_PER_CPU 4
 /* The size of the largest architecture's user registers. */
-#define REGISTER_WORDS 34
+#define REGISTER_WORDS 37
 #define COPY_CHUNK 4096
 #define PID_LIMIT (1 << 22)
 #define SYSCALL_NUMBERS 1024

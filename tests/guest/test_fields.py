@@ -2,7 +2,7 @@
 import pytest
 
 
-@pytest.mark.guests("x86_64-6.1", "arm64-6.12", "s390x-6.1")
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12", "s390x-6.1", "powerpc64le")
 def test_integers_and_weights(guest):
     longest = "fd == 9" + "".join(f" && count != {size}" for size in range(101, 132))
     result = guest.profile("-K", "-e", "syscalls:sys_enter_write", "--weight", "count",

@@ -6,7 +6,7 @@ import pytest
 
 def test_runs_its_kernel_on_two_cpus_without_tracefs(guest):
     assert guest.run("uname -rm; nproc").stdout.split() == [
-        guest.kernel.release(), guest.kernel.machine.cpu, "2"]
+        guest.kernel.release(), guest.kernel.machine.uname or guest.kernel.machine.cpu, "2"]
     assert "tracefs" not in guest.run("cat /proc/mounts").stdout
     assert guest.run("kprobe-prof --version").stdout.startswith("kprobe-prof ")
 

@@ -87,7 +87,7 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
         frames = frames_in(guest.get("all.pb.gz"))
         base = base_of(guest, "brd")
         # The kernel names call stubs after the function before them, and we do not.
-        plt = guest.run("cat /sys/module/brd/sections/.plt", status=None).stdout
+        plt = guest.run("cd /sys/module/brd/sections; cat .plt .stubs", status=None).stdout
         stubs = range(int(plt, 16), int(plt, 16) + 4096) if plt else range(0)
         frames = [one for one in frames if one.name != "[unknown]" or one.address not in stubs]
         answers = guest.run("kernel_says", stdin=questions_about(frames)).stdout

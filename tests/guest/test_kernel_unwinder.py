@@ -164,7 +164,7 @@ def test_without_the_jit_the_kernel_unwinds(guest):
     assert "the cached unwinder cannot be used: the BPF JIT is off" in refusal.stderr
 
 
-@pytest.mark.guests("arm64-6.12", "s390x-6.1")
+@pytest.mark.guests("arm64-6.12", "s390x-6.1", "powerpc64le")
 def test_other_architectures_use_the_kernels_unwinder(guest):
     stats = guest.profile("-K", *ALLOCATIONS, "--", "true").stats
     assert stats["unwinder"] == {"cached": 0, "kernel": stats["seen"], "mismatched": 0}

@@ -87,7 +87,7 @@ def test_no_sleeper_is_refused_room(guest):
     assert len({stack[0] for stack in result.stacks if "hrtimer_nanosleep" in stack}) >= 300
 
 
-@pytest.mark.guests("x86_64", "aarch64")
+@pytest.mark.guests("x86_64", "aarch64", "powerpc64le")
 def test_a_wait_from_before_the_run_has_the_stack_of_one_during_it(guest):
     with guest.background("exec sleep 600") as early, \
             guest.background("while :; do sleep 0.2; done"):

@@ -2,7 +2,7 @@
 import pytest
 
 
-@pytest.mark.guests("x86_64-6.1", "arm64-6.12")
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12", "powerpc64le")
 def test_a_wide_glob_counts_only_native_calls(guest):
     result = guest.profile("-K", "-e", "syscalls:sys_*_write*,syscalls:sys_*_get*", "--",
                            "call_32_bit")

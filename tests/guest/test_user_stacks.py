@@ -5,7 +5,7 @@ from support.user_programs import CHAIN, CODE_CHANGES, assert_mostly, assert_run
 
 SAMPLED = ("-F", 199)
 MILLISECONDS = 400
-OTHER_ARCHITECTURES = pytest.mark.guests("arm64-6.12", "s390x-6.1")
+OTHER_ARCHITECTURES = pytest.mark.guests("arm64-6.12", "s390x-6.1", "powerpc64le")
 
 
 def by_dwarf(guest, mode):

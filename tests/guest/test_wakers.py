@@ -9,7 +9,7 @@ from support.waits import RUN_QUEUE, THROTTLED, near, wakers_of, woken_by
 pytestmark = pytest.mark.timed
 
 WAKERS = ("-e", "off-cpu", "--wakers")
-WITH_BTF = pytest.mark.guests("x86_64", "aarch64")
+WITH_BTF = pytest.mark.guests("x86_64", "aarch64", "powerpc64le")
 
 
 @WITH_BTF

@@ -12,17 +12,21 @@ MODULES = ("brd", "dummy", "loop", "veth")
 
 @dataclass(frozen=True)
 class Machine:
-    cpu: str  # as in `uname -m`
+    cpu: str  # as in the compiler's target
     debian_architecture: str
     console: str
     serial_device: str
     qemu_options: str
+    uname: str = ""  # if it is not `cpu`; and the same for the name of QEMU
+    emulator: str = ""
 
 
 X86_64 = Machine("x86_64", "amd64", "ttyS0", "virtio-serial-pci", "-M pc -cpu max")
 ARM64 = Machine("aarch64", "arm64", "ttyAMA0", "virtio-serial-pci", "-M virt -cpu cortex-a72")
 ARM64_PAUTH = replace(ARM64, qemu_options="-M virt -cpu max,pauth-impdef=on")
 S390X = Machine("s390x", "s390x", "ttysclp0", "virtio-serial-ccw", "-M s390-ccw-virtio -cpu max")
+PPC64LE = Machine("powerpc64le", "ppc64el", "hvc0", "virtio-serial-pci",
+                  "-M pseries,x-vof=on -cpu power9 -vga none", "ppc64le", "ppc64")
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,10 @@ class Kernel:
         return debian.cached(f"kernel-{self.name}", self.machine.debian_architecture, fill)
 
     def image(self) -> Path:
-        return next(self.root().glob("boot/vmlinuz-*"))
+        return next(self.root().glob("boot/vmlinu[xz]-*"))
 
     def release(self) -> str:
-        return self.image().name.removeprefix("vmlinuz-")
+        return self.image().name.partition("-")[2]
 
     def module(self, name: str) -> bytes | None:
         """The module's file, uncompressed; None if it is built in or left out."""
@@ -89,11 +93,12 @@ KERNELS = {kernel.name: kernel for kernel in (
            is_extra=True),
     Kernel("arm64-6.12-pauth", ARM64_PAUTH, "linux-image-6.12-cloud-arm64", ("pauth",),
            is_extra=True),
+    Kernel("ppc64le-6.12", PPC64LE, "linux-image-6.12-powerpc64le", is_extra=True),
 )}
 
 
 def kernels_for(*wanted: str, exactly: bool = False) -> list[Kernel]:
-    """The kernels with any of these names, architectures (as in `uname -m`) or properties.
+    """The kernels with any of these names, architectures or properties.
 
     Unless `exactly` is set, a name also brings the extra kernels of its architecture.
     """

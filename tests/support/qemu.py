@@ -47,8 +47,9 @@ class Emulator:
     def __init__(self, kernel: Kernel, folder: Path):
         machine = kernel.machine
         command = [
-            f"qemu-system-{machine.cpu}", *machine.qemu_options.split(), "-accel", "tcg",
-            "-smp", str(CPUS), "-m", MEMORY, "-nic", "none", "-nodefaults", "-display", "none",
+            f"qemu-system-{machine.emulator or machine.cpu}", *machine.qemu_options.split(),
+            "-accel", "tcg", "-smp", str(CPUS), "-m", MEMORY,
+            "-nic", "none", "-nodefaults", "-display", "none",
             "-no-reboot", "-serial", "stdio", "-kernel", str(kernel.image()),
             "-initrd", str(write_initramfs(kernel, folder)),
             # Without no_timer_check, x86 panics if the host is too busy to deliver ticks on time.

@@ -2,8 +2,9 @@
 
 #include "util/basics.h"
 
-extern const struct arch arch_x86_64, arch_aarch64, arch_s390x;
-static const struct arch *const archs[] = {&arch_x86_64, &arch_aarch64, &arch_s390x};
+extern const struct arch arch_x86_64, arch_aarch64, arch_s390x, arch_powerpc64le;
+static const struct arch *const archs[] = {&arch_x86_64, &arch_aarch64, &arch_s390x,
+					   &arch_powerpc64le};
 
 const struct arch *arch_native(void)
 {

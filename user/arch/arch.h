@@ -31,6 +31,12 @@ struct special_function {
 	unsigned int roles;
 };
 
+/* What tidy_chain() may ask about the code in one stack. */
+struct chain_judge {
+	bool (*same_function)(const struct chain_judge *judge, uint64_t a, uint64_t b);
+	bool is_kernel;
+};
+
 struct arch {
 	unsigned int elf_machine, elf_machine_32;
 	const char *name; /* as in the compiler's target */
@@ -38,6 +44,9 @@ struct arch {
 	const struct special_function *special_functions;
 	/* Gives the code_site_traits of the address between the bytes at `end` and at `after`. */
 	unsigned int (*site_traits)(const uint8_t *end, const uint8_t *after);
+	/* Or NULL. Drops what is no frame from a stack of the kernel's walker; gives the new depth.
+	 */
+	size_t (*tidy_chain)(uint64_t *chain, size_t depth, const struct chain_judge *judge);
 
 	int register_count;
 	/* Where each register, and the program counter, is in the kernel's pt_regs; in words. */
@@ -47,6 +56,8 @@ struct arch {
 	int frame_pointer;
 	/* Where a call leaves the return address. */
 	int link_register;
+	/* Its DWARF number, if that is too high for it to be kept under it; else 0. */
+	int link_column;
 	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */

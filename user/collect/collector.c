@@ -1,5 +1,6 @@
 #include "collect/collector.h"
 
+#include "collect/cgroups.h"
 #include "arch/arch.h"
 #include "collect/cpus.h"
 #include "collect/during.h"
@@ -62,6 +63,8 @@ bool collector_open(struct collector *collector, bool direct_loads, struct error
 	VEC_FOR_EACH(event, &config->events)
 		if (!run_step(collector, event->kind->prepare, event, err))
 			return false;
+	if (config->split & SPLIT_CONTAINER && !cgroups_check_mounted("--split container", err))
+		return false;
 	return targets_prepare(collector->bpf, &config->targets, &collector->targets, err) &&
 	       diagnosis_can_profile(err);
 }

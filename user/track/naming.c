@@ -72,12 +72,58 @@ static size_t mend_leaf(const struct raw_stack *stack, uint64_t caller, uint64_t
 	return count + depth - rest;
 }
 
+struct stack_judge {
+	struct chain_judge asked;
+	const struct namer *namer;
+	struct raw_stack stack;
+	pid_t pid;
+};
+
+/* Code without symbols goes by its file's name, and so counts as one function. */
+static string_id function_at(const struct stack_judge *judge, uint64_t address)
+{
+	struct raw_stack one = judge->stack;
+	location_id location = 0;
+
+	one.addresses = &address;
+	one.depth = one.leaf_is_exact = 1;
+	if (judge->asked.is_kernel)
+		kernel_code_name(judge->namer->watchers->kernel, &one, &location);
+	else
+		user_code_name(judge->namer->watchers->user, judge->pid, &one, &location,
+			       &(bool){0});
+	return profile_location(judge->namer->profile, location)->function;
+}
+
+static bool same_function(const struct chain_judge *asked, uint64_t a, uint64_t b)
+{
+	const struct stack_judge *judge = (const struct stack_judge *)asked;
+
+	return function_at(judge, a) == function_at(judge, b);
+}
+
+/* The stack then lies in `room`, if the architecture has anything to drop. */
+static void tidy_chain(const struct namer *namer, const struct raw_sample *sample,
+		       enum stack_part part, struct raw_stack *stack, uint64_t *room)
+{
+	const struct arch *arch = arch_native();
+	struct stack_judge judge = {{same_function, !PART_IS_USER(part)},
+				    namer,
+				    *stack,
+				    (pid_t)sample->key->parts[part].pid};
+
+	if (!arch || !arch->tidy_chain || !stack->depth)
+		return;
+	stack->addresses = memcpy(room, stack->addresses, stack->depth * sizeof(*room));
+	stack->depth = arch->tidy_chain(room, stack->depth, &judge.asked);
+}
+
 /* This and the next leave the frames leaf first. */
 static void name_kernel_part(const struct namer *namer, const struct raw_sample *sample,
 			     enum stack_part part, struct named_part *named)
 {
 	struct raw_stack stack = sample->stacks[part];
-	uint64_t addresses[MAX_FRAMES + 1],
+	uint64_t tidied[MAX_FRAMES], addresses[MAX_FRAMES + 1],
 		caller = sample->key->flags & SAMPLE_HAS_LEAF ? 0 : sample->key->caller;
 	size_t tracer = 0;
 
@@ -86,6 +132,7 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 	named->is_truncated = stack.depth >= namer->max_frames;
 	if (caller && kernel_code_sees_through(namer->watchers->kernel, caller))
 		caller = 0;
+	tidy_chain(namer, sample, part, &stack, tidied);
 	stack.depth = mend_leaf(&stack, caller, addresses);
 	stack.addresses = addresses;
 	kernel_code_name(namer->watchers->kernel, &stack, named->frames);
@@ -135,6 +182,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 		stack.addresses = unwound.addresses;
 		stack.depth = unwound.depth;
 		goes_on = unwound.is_truncated;
+	} else {
+		tidy_chain(namer, sample, part, &stack, addresses);
 	}
 	if (!stack.depth)
 		return;

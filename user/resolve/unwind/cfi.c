@@ -105,7 +105,9 @@ static bool build_row(const struct arch *machine, Dwarf_Frame *frame, struct row
 	Dwarf_Op simple[SIMPLE_RULE_LENGTH], *operations;
 	bool is_signal_frame;
 	size_t length;
-	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	int return_register =
+		column && column == machine->link_column ? machine->link_register : column;
 	struct row row = {(int16_t)return_register, is_signal_frame, 0};
 
 	buffer->size = sizeof(row);
@@ -115,7 +117,10 @@ static bool build_row(const struct arch *machine, Dwarf_Frame *frame, struct row
 		return false;
 	for (int number = 0; number < machine->register_count; number++) {
 		memset(simple, 0, sizeof(simple));
-		if (dwarf_frame_register(frame, number, simple, &operations, &length))
+		column = number == machine->link_register && machine->link_column
+				 ? machine->link_column
+				 : number;
+		if (dwarf_frame_register(frame, column, simple, &operations, &length))
 			return false;
 		/* libdw calls some preserved registers undefined, rbx among them. */
 		if (!length && (!operations || number != return_register))
