@@ -23,8 +23,9 @@ enum {
 
 #define ARCH_HAS_BACK_CHAIN
 #define ARCH_CHAIN_HAS_LINK_REGISTER
-/* The first frame is that of the switch itself, whose slot for a return address is not filled. */
-#define ARCH_SAVED_FRAME_RECORD(task) kernel_word((task)->thread.ksp)
+/* The first frame's slot for a return address is not filled, and the second is __switch_to's. */
+#define ARCH_SAVED_FRAME_RECORD(task) kernel_word(kernel_word((task)->thread.ksp))
+#define ARCH_FRAMES_BEFORE_RECORD 2
 #define KERNEL_FRAME_LINK_OFFSET 0
 #define KERNEL_FRAME_RETURN_OFFSET 16
 #define KERNEL_ADDRESS_BITS 0

@@ -12,6 +12,7 @@
  *   from; KERNEL_FRAME_*_OFFSET, the places in such a record; and KERNEL_ADDRESS_BITS, which
  *   replace the signature in a return address;
  * - optionally ARCH_PLAIN_USER_MODE, the REG_MODE of processes whose frames we walk ourselves;
+ * - optionally ARCH_FRAMES_BEFORE_RECORD, that the kernel's stack of such a thread starts with;
  * - optionally ARCH_PERF_REGISTER_WORDS, if perf gives more registers than REG_COUNT;
  * - optionally ARCH_HAS_BACK_CHAIN, and ARCH_CHAIN_HAS_LINK_REGISTER if the kernel's walker puts
  *   that register second;

@@ -92,6 +92,9 @@ static __always_inline void take_sleeper_stack(struct task_struct *task, struct 
 		   bpf_get_task_stack(task, sample->frames[PART_USER],
 				      sizeof(sample->frames[PART_USER]), 0));
 	state.kernel_depth = *depth;
+#ifdef ARCH_FRAMES_BEFORE_RECORD
+	state.kernel_matched = ARCH_FRAMES_BEFORE_RECORD;
+#endif
 	enter_frame_record(&state.walk, ARCH_SAVED_FRAME_RECORD(task));
 #pragma nounroll
 	for (int i = 0; i < MAX_FRAMES && add_sleeper_frame(&state, sample); i++)

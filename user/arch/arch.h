@@ -6,6 +6,8 @@
 #include <string.h>
 
 #define ARCH_MAX_REGISTERS 32
+/* That any architecture reads of a pt_regs. */
+#define ARCH_HIGHEST_WORD 36
 #define ARCH_NO_REGISTER (-1)
 
 /* Bytes on each side of the address. */
@@ -60,6 +62,8 @@ struct arch {
 	int link_column;
 	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
+	bool calls_without_frame; /* a caller may keep its return address in its own caller's frame
+				   */
 	/* How far the canonical frame address lies above the caller's stack pointer. */
 	uint64_t cfa_bias;
 	/*

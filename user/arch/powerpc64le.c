@@ -78,6 +78,9 @@ const struct arch arch_powerpc64le = {
 	.frame_pointer = ARCH_NO_REGISTER,
 	.link_register = PLACE_OF_LINK_REGISTER,
 	.link_column = 65,
+	.calls_without_frame = true,
+	/* The smallest frame, and the head of a ucontext and of its sigcontext. */
+	.signal_registers = 128 + 168 + 64,
 	.address_mask = UINT64_MAX,
 	.tells_32_bit_syscalls = true,
 };

@@ -55,8 +55,8 @@ static enum cfi_step leave_signal_frame(const struct arch *machine, unsigned int
 		return follow_frame_pointer(machine, frame, stack);
 	registers += traits & SITE_OLD_SIGNAL_RETURN ? machine->old_signal_registers
 						     : machine->signal_registers;
-	if (registers < stack->address || registers > UINT64_MAX - WORD * ARCH_MAX_REGISTERS ||
-	    !stack_copy_read(stack, registers + WORD * ARCH_MAX_REGISTERS, &last_word))
+	if (registers < stack->address || registers > UINT64_MAX - WORD * ARCH_HIGHEST_WORD ||
+	    !stack_copy_read(stack, registers + WORD * ARCH_HIGHEST_WORD, &last_word))
 		return CFI_STUCK;
 	*frame = frame_from_registers(machine, stack->bytes + (registers - stack->address));
 	return CFI_INTERRUPTED;
@@ -114,6 +114,16 @@ static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 	return follow_frame_pointer(machine, frame, stack);
 }
 
+/* A function that has called another has a frame; except on PowerPC, where the vDSO makes it. */
+static bool has_moved_up(const struct arch *machine, const struct frame_state *caller,
+			 uint64_t callee_stack, uint64_t callee_pc)
+{
+	uint64_t stack = caller->registers[machine->stack_pointer];
+
+	return stack > callee_stack ||
+	       (machine->calls_without_frame && stack == callee_stack && caller->pc != callee_pc);
+}
+
 size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_t limit,
 		    bool *truncated)
 {
@@ -134,9 +144,9 @@ size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_
 			*truncated = arrival == CFI_STUCK && stack.was_overrun;
 			return depth;
 		}
-		/* Only a function that has called nothing yet can do without a frame. */
-		if (!frame.pc || (arrival == CFI_CALLER && !is_exact &&
-				  frame.registers[stack_pointer] <= bottom))
+		if (!frame.pc ||
+		    (arrival == CFI_CALLER && !is_exact &&
+		     !has_moved_up(input->machine, &frame, bottom, addresses[depth - 1])))
 			return depth;
 	}
 	*truncated = true;

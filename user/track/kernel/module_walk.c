@@ -95,10 +95,20 @@ static uint64_t limit_of(const struct listed_module *module, uint64_t start, uin
 	return other_start > start ? MIN(limit, other_start) : limit;
 }
 
+/* 0 if it has none apart: PowerPC keeps it inside the text, which the call stubs end. */
+static uint64_t init_text_of(const struct listed_module *module)
+{
+	uint64_t init = module_section("", module->name, ".init.text");
+	struct module_stubs stubs = module_stubs_read("", module->name, false);
+	uint64_t text_end = module_stubs_after(&stubs, module->base);
+
+	return init > module->base && init < text_end && text_end != UINT64_MAX ? 0 : init;
+}
+
 static bool add_module(struct kernel_lookup *lookup, const struct listed_module *module,
 		       code_segments *segments, bool *is_done, struct error *err)
 {
-	uint64_t base = module->base, init = module_section("", module->name, ".init.text");
+	uint64_t base = module->base, init = init_text_of(module);
 	struct walk text = {lookup,
 			    module,
 			    SEGMENT_MODULE,
