@@ -2,7 +2,7 @@
 
 # What every build links or includes. Cross builds unpack these for their own architecture.
 LIBRARY_PACKAGES := libbpf-dev=bpf/libbpf.h libbz2-dev=bzlib.h libdw-dev=elfutils/libdw.h \
-	libelf-dev=gelf.h libiberty-dev=libiberty/demangle.h liblzma-dev=lzma.h \
+	libelf-dev=gelf.h libiberty-dev=libiberty/demangle.h,demangle.h liblzma-dev=lzma.h \
 	libncurses-dev=curses.h libprotobuf-c-dev=protobuf-c/protobuf-c.h \
 	libtraceevent-dev=traceevent/event-parse.h libxxhash-dev=xxhash.h libzstd-dev=zstd.h \
 	zlib1g-dev=zlib.h

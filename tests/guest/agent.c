@@ -7,13 +7,14 @@
  *
  * A poll waits that long for the job to end, and gives all that it has written so far.
  */
+#include "util/process_fd.h"
+
 #include <err.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -102,7 +103,7 @@ static void start_job(size_t script_size, size_t input_size)
 		execl("/bin/sh", "sh", "-ec", script, NULL);
 		_exit(EXIT_FAILURE);
 	}
-	job->pidfd = must(pidfd_open(job->pid, 0), "pidfd_open");
+	job->pidfd = must(process_fd(job->pid), "pidfd_open");
 	close(input_file);
 	free(script);
 	printf("%td %d\n", job - jobs, job->pid);

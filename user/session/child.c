@@ -1,11 +1,11 @@
 #include "session/child.h"
 
 #include "util/caller.h"
+#include "util/process_fd.h"
 #include "util/scope.h"
 
 #include <poll.h>
 #include <signal.h>
-#include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -67,7 +67,7 @@ static int as_a_shell_would(int status)
 
 static int terminate(pid_t pid)
 {
-	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+	AUTO_CLOSE int fd = process_fd(pid);
 	int signal_sent = SIGTERM, status = 0;
 
 	kill(pid, signal_sent);

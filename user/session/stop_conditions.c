@@ -2,6 +2,7 @@
 
 #include "util/basics.h"
 #include "util/files.h"
+#include "util/process_fd.h"
 #include "util/scope.h"
 #include "util/text.h"
 
@@ -10,7 +11,6 @@
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
-#include <sys/pidfd.h>
 
 /* sudo and timeout(1) can deliver one signal twice. */
 #define REPEAT_IS_MEANT_NS (2 * NS_PER_SECOND)
@@ -57,7 +57,7 @@ static bool watch(struct stop_conditions *conditions, int fd, struct error *err)
 static bool watch_process(struct stop_conditions *conditions, pid_t pid, bool ends_run,
 			  struct error *err)
 {
-	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+	AUTO_CLOSE int fd = process_fd(pid);
 
 	if (fd < 0 && !task_exists(pid))
 		return error_set(err, "no process %d; it may have exited (see 'ps -e')", pid);
@@ -156,7 +156,7 @@ bool stop_conditions_reached(struct stop_conditions *conditions, const struct pr
 
 static void name_if_running(pid_t pid, struct name_list *names)
 {
-	AUTO_CLOSE int fd = pidfd_open(pid, 0);
+	AUTO_CLOSE int fd = process_fd(pid);
 	struct error ignored;
 	char text[64];
 

@@ -6,7 +6,12 @@
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
+/* Debian has it in a folder, and Red Hat's binutils-devel does not. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* A count of lifetimes with more base-62 digits than this is not from a compiler. */
 #define MAX_BINDER_DIGITS 2
