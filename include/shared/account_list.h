@@ -12,7 +12,7 @@
 	PER_HIT(seen, .key = "seen") \
 	USERSPACE(recorded, .key = "recorded") \
 	USERSPACE(truncated, .key = "truncated", .note = ", {n} with a truncated stack", \
-		.warning = "{n} stacks lost their outermost frames, and show [truncated]; for " \
+		.warning = "{n} stack{s} lost outermost frames, shown as [truncated]; for " \
 			"deeper user stacks use --user-unwinder dwarf with a larger " \
 			"--user-stack-size") \
 	/* A few are usual in a virtual machine. */ \
@@ -24,7 +24,8 @@
 	PER_CPU(unowned_drops, .key = "unowned_drops", \
 		.note = "; {n} sample{s} of unknown threads dropped", \
 		.warning = "the kernel dropped {n} samples that may have been the target's; stop " \
-			"other tracers, or profile the whole machine to count them as lost", \
+			"other tracers, or profile the whole machine without --during to count " \
+			"them as lost", \
 		.warn_from = 10, .warn_above_percent = 1) \
 	USERSPACE(frames, .group = "frames", .key = "total") \
 	USERSPACE(unknown_frames, .group = "frames", .key = "unknown", \
@@ -43,8 +44,18 @@
 		.note = "; {n} call{s} still running") \
 	PER_HIT(calls_cut_off, .group = "calls", .key = "never_returned", .is_rare = true, \
 		.note = "; {n} call{s} never returned") \
+	/* Of kmem-live: those that a reused address proved. */ \
+	USERSPACE(missed_frees, .key = "missed_frees", .is_rare = true, \
+		.note = "; {n} missed free{s} found by reuse of the address") \
+	USERSPACE(rough_times, .key = "rough_times", .is_rare = true, \
+		.note = "; {n} event{s} placed in time only roughly", \
+		.warning = "the timeline found no room for the times of {n} events, which are " \
+			"counted but may be up to a second out; raise --map-size", \
+		.warn_from = 1) \
 	/* The weight, not the number, of what --event, --focus and --ignore left out. */ \
 	USERSPACE(filtered_weight) \
+	/* Not 0 if some of that may be in another event's unit, so that it gives no share. */ \
+	USERSPACE(filtered_unlike) \
 	/* Idle time and other threads would have had some of them, so they are not events. */ \
 	USERSPACE(hotplug_ticks, .key = "hotplug_ticks", .is_doubt = true, \
 		.note = "; {n} clock tick{s} missed on CPUs that came online") \
@@ -57,6 +68,8 @@
 		.note = "; cannot know of events on a CPU that was not yet sampled") \
 	USERSPACE(hidden_probes, .group = "cannot_know", .key = "probes", .is_doubt = true, \
 		.note = "; cannot know of hits while a kprobe was dead") \
+	USERSPACE(hidden_frees, .group = "cannot_know", .key = "frees", .is_doubt = true, \
+		.note = "; cannot know of bulk frees, so some of this may have been freed") \
 	USERSPACE(hidden_threads, .group = "cannot_know", .key = "threads", .is_doubt = true, \
 		.note = "; cannot know if all of the command's threads were followed", \
 		.warning = "the kernel skipped our program at a fork or at the command's exec, " \
@@ -73,7 +86,11 @@
 		.note = "; cannot know of the events in {n} call{s} that --during missed", \
 		.warning = "--during missed the entry or return of {n} calls: they never " \
 			"returned, or the kernel skipped our program, or too many were open at " \
-			"once; name a target, or fewer calls", .warn_from = 1)
+			"once; name a target, or fewer calls", .warn_from = 1) \
+	/* The windows that --from or --to cut, and those of them that have counts without a time. */ \
+	USERSPACE(cut_windows, .key = "cut_windows", .is_rare = true) \
+	USERSPACE(timeless_counts, \
+		.note = "; counts that have no time are for the whole of {n} cut window{s}")
 
 /* An ID, the name in --stats and in a [lost: NAME] frame, and what the user can do about it. */
 #define LOSSES(ROW) \
@@ -97,6 +114,8 @@
 		"64 have their full times") \
 	ROW(MISSED_RETURN, "missed return", "a longjmp, an exception, an exit or an exec left " \
 		"these calls, or the kernel ran out of return probes, so their times are not known") \
+	ROW(TOO_MANY_ALLOCATIONS, "too many allocations", "more were outstanding than there " \
+		"was room to follow; name a target, or raise --map-size") \
 	ROW(STALLED, "stalled", \
 		"they were stored behind the event of a BPF program that did not finish") \
 	ROW(FAILURE, "profiler failed", \

@@ -5,6 +5,7 @@
 #include "shared/duration_buckets.h"
 #include "shared/label_list.h"
 #include "shared/stack_parts.h"
+#include "shared/timeline_cell.h"
 
 #include <linux/types.h>
 
@@ -73,6 +74,7 @@ struct settings {
 	__u32 index_slots; /* a power of two */
 	__u32 child_pid_offset; /* in task_newtask's record, where there is no BTF */
 	__u32 idle;
+	__u32 timeline;
 	__u32 tables_are_polled; /* waking userspace takes a lock, which not every program may */
 };
 
@@ -99,6 +101,7 @@ enum part_flags {
 	PART_UNDER_TRACER = 2, /* it starts inside the tracer */
 	PART_CUT = 4, /* it goes on in memory that could not be read */
 	PART_HAS_RETURNED = 8, /* its copy for DWARF starts in the caller of its first frame */
+	PART_UNDER_FENTRY = 16, /* the key's `caller` is the traced function itself */
 };
 
 struct part_key {
@@ -126,6 +129,8 @@ struct sample {
 	struct sample_key key;
 	__u64 thread; /* with --during: whose call decides whether it is kept */
 	__u64 taken_ns[THREAD_PARTS]; /* 0 where no name depends on the time */
+	__u64 part_ended_ns; /* for --timeline, if the time being counted ended before now; else 0
+			      */
 	__u64 frames[THREAD_PARTS][MAX_FRAMES];
 };
 
@@ -162,8 +167,22 @@ struct stack_record {
 	struct {
 		__u64 first_ns, last_ns;
 	} taken[THREAD_PARTS];
+	/* For --timeline: the offset of its latest mark, and whether a later one found no room. */
+	__u32 latest_mark, lacks_a_mark;
 	struct sample_key key;
 };
+
+/* In a table, among the records. The values that its record gained after it belong in its cell. */
+struct time_mark {
+	__u64 id; /* TIME_MARK_ID */
+	struct raw_values before; /* the record's */
+	__u64 cell_start_ns;
+	__u64 reach_ns; /* how long before the mark's time its first hit began to weigh */
+	__u32 into_cell_ns;
+	__u32 previous; /* the offset of the record's mark before this one, or 0 */
+};
+
+#define TIME_MARK_ID (~0ULL)
 
 #define LARGEST_RECORD_SIZE \
 	(sizeof(struct stack_record) + sizeof(struct raw_durations) + \

@@ -5,7 +5,9 @@
 
 #define FIELD_MAX_TESTS 32
 #define FIELD_MAX_SPLITS 4
+#define FIELD_MAX_PAGED 7
 #define FIELD_MAX_STRING 255
+#define USDT_MAX_ARGUMENTS 12
 /* Room for all of a program's strings, each padded with one to eight NULs. */
 #define FIELD_TEXT_WORDS 128
 
@@ -59,11 +61,15 @@ struct field_split {
 
 struct field_program {
 	__u64 unreadable; /* raised by BPF for each string whose page was not in memory */
+	__u32 unreadable_arguments; /* likewise, for each hit that lacked one of `needed_words` */
+	__u32 needed_words; /* a bit for each 8 bytes of the record that --where or --weight reads
+			     */
 	struct field_place weight;
 	__u8 test_count, reads_strings;
+	__u16 paged_count, paged[FIELD_MAX_PAGED]; /* offsets of the pointers to user strings */
 	struct field_split splits[FIELD_MAX_SPLITS];
 	struct field_test tests[FIELD_MAX_TESTS];
 	__u64 text[FIELD_TEXT_WORDS];
 };
 
-_Static_assert(sizeof(struct field_program) == 2096, "shared with BPF");
+_Static_assert(sizeof(struct field_program) == 2120, "shared with BPF");

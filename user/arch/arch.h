@@ -8,6 +8,7 @@
 #define ARCH_MAX_REGISTERS 32
 /* That any architecture reads of a pt_regs. */
 #define ARCH_HIGHEST_WORD 36
+#define ARCH_MAX_ARGUMENTS 9
 #define ARCH_NO_REGISTER (-1)
 
 /* Bytes on each side of the address. */
@@ -39,6 +40,11 @@ struct chain_judge {
 	bool is_kernel;
 };
 
+/* Where a function finds its first integer and pointer arguments. */
+struct argument_registers {
+	uint8_t count, numbers[ARCH_MAX_ARGUMENTS];
+};
+
 struct arch {
 	unsigned int elf_machine, elf_machine_32;
 	const char *name; /* as in the compiler's target */
@@ -60,10 +66,11 @@ struct arch {
 	int link_register;
 	/* Its DWARF number, if that is too high for it to be kept under it; else 0. */
 	int link_column;
+	struct argument_registers arguments, go_arguments;
 	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
-	bool calls_without_frame; /* a caller may keep its return address in its own caller's frame
-				   */
+	/* Whether a caller may keep its return address in its own caller's frame. */
+	bool calls_without_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */
 	uint64_t cfa_bias;
 	/*

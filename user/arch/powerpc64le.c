@@ -78,6 +78,8 @@ const struct arch arch_powerpc64le = {
 	.frame_pointer = ARCH_NO_REGISTER,
 	.link_register = PLACE_OF_LINK_REGISTER,
 	.link_column = 65,
+	.arguments = {8, {3, 4, 5, 6, 7, 8, 9, 10}},
+	.go_arguments = {9, {3, 4, 5, 6, 7, 8, 9, 10, 14}},
 	.calls_without_frame = true,
 	/* The smallest frame, and the head of a ucontext and of its sigcontext. */
 	.signal_registers = 128 + 168 + 64,

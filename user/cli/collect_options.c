@@ -113,6 +113,13 @@ static bool parse_where(void *field, const char *value, struct error *err)
 	return option_text(field, value, err);
 }
 
+static bool parse_during(void *field, const char *value, struct error *err)
+{
+	if (*(const char **)field)
+		return error_usage(err, "given twice; separate the calls with commas");
+	return option_text(field, value, err);
+}
+
 static bool parse_kernel_unwinder(void *field, const char *value, struct error *err)
 {
 	int mode = option_choice(value,
@@ -146,9 +153,9 @@ const struct option_spec event_option_specs[] = {
 	{"period", 'c', "N", option_positive, FIELD(config.period),
 	 "sample one in N of perf's events instead"},
 	{"where", 0, "EXPR", parse_where, FIELD(request.where),
-	 "keep the tracepoint hits whose fields match"},
+	 "keep the hits whose fields match: 'ret == -ENOENT'"},
 	{"weight", 0, "FIELD", option_text, FIELD(request.weight),
-	 "add up a tracepoint's field instead of counting"},
+	 "add up a field instead of counting"},
 	{"min-block", 0, "TIME", option_duration, FIELD(config.min_sleep_ns),
 	 "off-cpu: leave out shorter waits"},
 	{"state", 0, "LIST", parse_states, FIELD(config.sleep_states),
@@ -158,6 +165,11 @@ const struct option_spec event_option_specs[] = {
 	 "off-cpu: follow each wait with the stack that ended it"},
 	{"slower", 0, "TIME", option_duration, FIELD(config.slower_ns),
 	 "keep only the calls and lock waits that took longer"},
+	{"during", 0, "CALL", parse_during, FIELD(request.during),
+	 "keep only what threads do inside this syscall: or call:; --slower and --where then "
+	 "choose among those calls"},
+	{"timeline", 0, NULL, option_flag, FIELD(config.timeline),
+	 "record when each stack occurred, in cells of 20 ms"},
 	{"idle", 0, NULL, option_flag, FIELD(config.idle), "cpu: include idle time"},
 	{0},
 };
@@ -198,6 +210,7 @@ const struct option_spec stack_option_specs[] = {
 static void warn_of_mixed_units(const struct collect_config *config)
 {
 	if ((config->weight_field && any_event_lacks(config, EVENT_HAS_FIELDS)) ||
+	    (any_event_has(config, EVENT_LEVEL) && any_event_lacks(config, EVENT_LEVEL)) ||
 	    (any_event_has(config, EVENT_TIMED) &&
 	     any_event_lacks(config, EVENT_TIMED | EVENT_CLOCK)))
 		warnings_add(config->warnings,
@@ -257,9 +270,10 @@ static bool finish_sleeps(struct collect_config *config, struct error *err)
 		return error_usage(err, "--min-block and --state need -e off-cpu");
 	if (config->wakers && !any_event_has(config, EVENT_SLEEPS))
 		return error_usage(err, "--wakers needs -e off-cpu");
-	if (config->slower_ns && !any_event_has(config, EVENT_TAKES_SLOWER))
-		return error_usage(err, "--slower needs -e lock-wait, syscall:GLOB or call:GLOB; "
-					"off-cpu takes --min-block");
+	if (events_slower_ns(config) && !any_event_has(config, EVENT_TAKES_SLOWER))
+		return error_usage(err,
+				   "--slower needs -e lock-wait, syscall:GLOB or call:GLOB, or "
+				   "--during; off-cpu takes --min-block");
 	if (!config->sleep_states)
 		config->sleep_states = EVERY_SLEEP_STATE;
 	return true;
@@ -290,7 +304,9 @@ static bool finish(struct collect_options *options, struct error *err)
 	struct collect_config *config = &options->config;
 
 	config->weight_field = options->request.weight;
+	config->split_fields = options->request.split_fields;
 	config->where = options->request.where;
+	config->during = options->request.during;
 	options->request.targets = &config->targets;
 	options->request.warnings = config->warnings;
 	if (!events_find(&options->request, config->warnings, &config->events, err) ||

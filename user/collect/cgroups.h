@@ -1,6 +1,7 @@
 /* Between the paths of version 2 cgroups and the IDs that BPF knows them by. */
 #pragma once
 
+#include "collect/config.h"
 #include "util/error.h"
 #include "util/intern.h"
 
@@ -8,6 +9,9 @@
 bool cgroups_check_mounted(const char *option, struct error *err);
 /* `path` is a directory, or a path below the hierarchy's root as in /proc/PID/cgroup. */
 bool cgroup_find_id(const char *path, uint64_t *id, struct error *err);
+
+/* Adds the processes that are now in that cgroup, or below it. */
+bool cgroup_list_processes(const char *path, id_list *processes, struct error *err);
 
 /* All zeroes is an empty one. */
 struct cgroup_names {

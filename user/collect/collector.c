@@ -36,6 +36,7 @@ static void set_options(struct collector *collector)
 	settings->kernel_stacks = config->kernel_stacks;
 	settings->user_stacks = config->user_stacks;
 	settings->split = config->split;
+	settings->timeline = config->timeline;
 	settings->idle = config->idle;
 	settings->user_address_mask = arch_address_mask(arch_native());
 	size_copy_ring(collector->bpf, config->user_stack_bytes, collector->online.count);
@@ -116,11 +117,17 @@ bool collector_add_cpu(struct collector *collector, int cpu, struct error *err)
 	return true;
 }
 
+/* Calls go first, since those of --during decide which of the other events' spans count. */
+#define FOR_EACH_EVENT_CALLS_FIRST(event, events) \
+	for (int of_calls = 1; of_calls >= 0; of_calls--) \
+		VEC_FOR_EACH(event, events) \
+			if (!((event)->traits & EVENT_CALLS) == !of_calls)
+
 bool collector_start(struct collector *collector, uint64_t now_ns, struct error *err)
 {
 	collector->bpf->bss->run_start_ns = now_ns;
 	__atomic_store_n(&collector->bpf->bss->running, 1, __ATOMIC_SEQ_CST);
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		if (!run_step(collector, event->kind->start, event, err))
 			return false;
 	return true;
@@ -144,7 +151,7 @@ void collector_flush(struct collector *collector, bool is_last)
 {
 	collector_watch(collector);
 	collector->bpf->bss->run_is_ending = is_last;
-	VEC_FOR_EACH(event, &collector->config->events)
+	FOR_EACH_EVENT_CALLS_FIRST(event, &collector->config->events)
 		run_or_warn(collector, event->kind->flush, event);
 	targets_review(&collector->attachments);
 	if (!is_last) {

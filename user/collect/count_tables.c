@@ -112,7 +112,8 @@ bool tables_switch(struct tables *tables)
 	uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
 	bool all_released = true;
 
-	tables->idle_half = __atomic_fetch_xor(&tables->bpf->bss->active_half, 1, __ATOMIC_SEQ_CST);
+	tables->idle_half =
+		__atomic_fetch_add(&tables->bpf->bss->active_half, 1, __ATOMIC_SEQ_CST) & 1;
 	for (size_t cpu = 0; cpu < tables->cpu_count; cpu++)
 		for (size_t i = 0; i < CONTEXTS_PER_CPU; i++)
 			all_released &= wait_for_release(&state_of(tables, cpu)->contexts[i],
@@ -160,12 +161,17 @@ static void read_table(const struct settings *settings, char *table, size_t from
 	for (size_t at = index_size + from; at < index_size + claimed && at <= last_start;) {
 		const struct stack_record *record = (const void *)(table + at);
 
+		if (record->id == TIME_MARK_ID) {
+			at += sizeof(struct time_mark);
+			continue;
+		}
 		/* A stalled program's. Without its size, the next cannot be found. */
 		if (!__atomic_load_n(&record->values.hits, __ATOMIC_ACQUIRE))
 			break;
 
 		struct raw_sample sample = raw_sample_of_record(record), other;
 
+		sample.marks = (struct raw_marks){table, record->latest_mark, record->lacks_a_mark};
 		at += stack_record_size(record);
 		if (record->key.flags & SAMPLE_HAS_OTHER) {
 			record = (const void *)(table + at);

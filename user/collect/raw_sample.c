@@ -11,7 +11,7 @@ static struct raw_stack stack_of(const struct sample_key *key, enum stack_part p
 
 struct raw_sample raw_sample_of_record(const struct stack_record *record)
 {
-	struct raw_sample sample = {&record->key, record->values};
+	struct raw_sample sample = {&record->key, record->values, .record_id = record->id};
 	size_t durations_size = DURATIONS_SIZE(record->key.flags);
 	const uint64_t *frames = (const uint64_t *)(record + 1) + durations_size / sizeof(*frames);
 
@@ -35,6 +35,13 @@ struct raw_sample raw_sample_of_copy(const struct copied_sample *copy)
 			stack_of(sample.key, part, part == PART_KERNEL ? copy->kernel : NULL,
 				 copy->time_ns, copy->time_ns);
 	return sample;
+}
+
+const struct time_mark *raw_mark_before(const struct raw_marks *marks, const struct time_mark *mark)
+{
+	uint32_t offset = mark ? mark->previous : marks->latest;
+
+	return offset ? (const struct time_mark *)(marks->table + offset) : NULL;
 }
 
 size_t stack_record_size(const struct stack_record *record)

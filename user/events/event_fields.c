@@ -4,6 +4,8 @@
 #include "events/where.h"
 #include "util/basics.h"
 
+#define NAMES_IN_WARNINGS 3
+
 struct compiled_fields {
 	struct event_fields shared;
 	struct event_format *format;
@@ -52,6 +54,33 @@ static bool compile_splits(struct compiled_fields *compiled, const string_list *
 	return true;
 }
 
+static void note_user_string(struct field_program *program, struct field_place place)
+{
+	for (size_t i = 0; i < program->paged_count; i++)
+		if (program->paged[i] == place.offset)
+			return;
+	if (place.source == FIELD_USER_POINTER && program->paged_count < FIELD_MAX_PAGED)
+		program->paged[program->paged_count++] = place.offset;
+}
+
+static uint32_t word_bit(struct field_place place)
+{
+	size_t word = place.offset / sizeof(uint64_t);
+
+	return place.source != FIELD_NONE && word < 32 ? 1U << word : 0;
+}
+
+static void note_what_is_read(struct field_program *program)
+{
+	program->needed_words = word_bit(program->weight);
+	for (size_t i = 0; i < FIELD_MAX_SPLITS; i++)
+		note_user_string(program, program->splits[i].place);
+	for (size_t i = 0; i < program->test_count; i++) {
+		note_user_string(program, program->tests[i].place);
+		program->needed_words |= word_bit(program->tests[i].place);
+	}
+}
+
 struct event_fields *event_fields_compile(const struct event_request *request,
 					  struct event_format *format, struct error *err)
 {
@@ -69,10 +98,12 @@ struct event_fields *event_fields_compile(const struct event_request *request,
 	fields->name_leaf = name_leaf;
 	if (!where_compile(format, request->where, request->weight, &fields->program, err))
 		return NULL;
-	if (compile_splits(compiled, &request->split_fields, err))
-		return TAKE(fields);
-	error_format_prefix(err, "--split");
-	return NULL;
+	if (!compile_splits(compiled, &request->split_fields, err)) {
+		error_format_prefix(err, "--split");
+		return NULL;
+	}
+	note_what_is_read(&fields->program);
+	return TAKE(fields);
 }
 
 void event_fields_free(struct event_fields *fields)
@@ -80,4 +111,37 @@ void event_fields_free(struct event_fields *fields)
 	if (fields)
 		event_format_free(((struct compiled_fields *)fields)->format);
 	free(fields);
+}
+
+bool omissions_note(struct glob_omissions *omissions, const struct event_search *search,
+		    const char *name, bool is_added)
+{
+	omissions->added += is_added;
+	if (is_added)
+		return true;
+	if (search->err->kind != ERROR_USAGE || search->err->errno_value != ENOENT)
+		return false;
+	if (!omissions->left_out.count)
+		omissions->first = *search->err;
+	omissions->left_out.limit = NAMES_IN_WARNINGS;
+	name_list_add(&omissions->left_out, name);
+	return true;
+}
+
+bool omissions_report(struct glob_omissions *omissions, const struct event_search *search,
+		      const char *glob)
+{
+	size_t count = omissions->left_out.count;
+
+	if (count && !omissions->added) {
+		*search->err = omissions->first;
+		return false;
+	}
+	if (count)
+		warnings_add(search->warnings,
+			     "left out %zu of the %zu matches of '%s', which lack a field of "
+			     "--where, --weight or --split: %s",
+			     count, count + omissions->added, glob,
+			     name_list_finish(&omissions->left_out));
+	return true;
 }

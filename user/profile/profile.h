@@ -10,6 +10,7 @@
 #include "profile/accounts.h"
 #include "profile/durations.h"
 #include "profile/labels.h"
+#include "profile/timeline.h"
 #include "shared/stack_parts.h"
 #include "util/error.h"
 #include "util/intern.h"
@@ -64,6 +65,9 @@ enum location_flags {
 	LOCATION_RETURN = 1, /* a return address: its code is the byte before */
 	LOCATION_NAMED = 2, /* `function` is a symbol, and `offset` is the address's place in it */
 	LOCATION_INLINED = 4, /* an inlined frame from a file that gives each frame by itself */
+	/* No symbol, but unwind rules give the function's bounds, and `offset` is the place in it.
+	 */
+	LOCATION_BOUNDED = 8,
 };
 
 struct profile_location {
@@ -83,11 +87,14 @@ struct profile_line {
 
 struct profile_event {
 	string_id name; /* "cpu", "off-cpu", "sched:sched_switch" */
-	string_id unit; /* "samples", "microseconds", "count", or "sum_of_FIELD" */
+	string_id unit; /* "samples", "microseconds", "bytes", "count", or "sum_of_FIELD" */
 	string_id period_unit; /* "nanoseconds" or "count"; 0 if every event was taken */
 	uint64_t period;
 	string_id options; /* those that choose what is counted: "--state D --min-block 1ms" */
 	bool has_hits; /* all its samples have their hits, and their durations if it is timed */
+	bool lacks_durations; /* after all, since --from or --to cut through its samples */
+	bool is_level; /* see profile/levels.h */
+	uint64_t level_unix_ns; /* when a merged level was read; else 0, for the profile's end */
 };
 
 /* All that tells one sample from another. All zeroes is no label and no frame. */
@@ -102,6 +109,7 @@ struct sample_values {
 	uint64_t weight; /* in the event's unit */
 	uint64_t hits;
 	const struct durations *durations; /* or NULL; the profile keeps a copy */
+	const struct cells *cells; /* the same; they add up to the weight and the hits */
 };
 
 struct sample_counts {
@@ -120,6 +128,7 @@ struct profile_origin {
 struct profile {
 	struct profile_origin origin;
 	struct profile_accounts accounts;
+	struct timeline timeline;
 	VEC(struct profile_event) events;
 	string_id
 		cautions[PROFILE_MAX_CAUTIONS]; /* what merging had to warn of; 0 after the last */
@@ -169,7 +178,7 @@ const struct profile_line *profile_lines(const struct profile *profile, location
 					 size_t *count);
 const location_id *profile_stack(const struct profile *profile, stack_id id, size_t *depth);
 const struct profile_sample *profile_sample(const struct profile *profile, uint32_t index);
-/* `hits` is 0 unless the event has them. `durations` is valid until the next sample is added. */
+/* `hits` is 0 unless the event has them. The pointers are valid until the next sample is added. */
 struct sample_values profile_values(const struct profile *profile, uint32_t index);
 
 /* Each of these counts includes number 0. */

@@ -1,5 +1,6 @@
 #include "track/recorder.h"
 
+#include "collect/allocations.h"
 #include "collect/collector.h"
 #include "collect/cpus.h"
 #include "collect/during.h"
@@ -55,6 +56,8 @@ static bool prepare(struct recorder *recorder, struct error *err)
 	recorder->window = (struct window){config,
 					   {watchers, collector->bpf->rodata->settings.max_frames},
 					   &collector->split_tables};
+	recorder->window.namer.hides_trampolines =
+		collector->bpf->rodata->fentry_functions[0].cookie;
 	return watchers_open(watchers, collector->bpf, config, &collector->online, err) &&
 	       kernel_unwinder_prepare(&recorder->unwinder, collector->bpf, watchers->kernel, err);
 }
@@ -119,12 +122,21 @@ void recorder_close(struct recorder *recorder)
 	free(recorder);
 }
 
+static bool begin_times(struct recorder *recorder, struct error *err)
+{
+	return !recorder->config->timeline ||
+	       hit_times_begin_window(&recorder->window.times, recorder->window.profile,
+				      recorder->window_start_ns) ||
+	       error_no_memory(err);
+}
+
 bool recorder_start(struct recorder *recorder, struct error *err)
 {
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
 		attachments_take_misses(&recorder->collector.attachments, misses);
 	recorder->window_start_ns = recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
-	return collector_start(&recorder->collector, recorder->window_start_ns, err);
+	return begin_times(recorder, err) &&
+	       collector_start(&recorder->collector, recorder->window_start_ns, err);
 }
 
 void recorder_fds(const struct recorder *recorder, int fds[RECORDER_FDS])
@@ -236,6 +248,8 @@ static void drain(struct recorder *recorder)
 	bool may_forget = list_held_stacks(recorder, &held);
 
 	recorder->drained_ns = clock_ns(CLOCK_MONOTONIC);
+	window->times.drain_from_ns = previous_ns;
+	window->times.drain_until_ns = recorder->drained_ns;
 
 	bool is_stalled = !tables_switch(&recorder->collector.tables);
 
@@ -245,7 +259,9 @@ static void drain(struct recorder *recorder)
 	recorder->has_failed = !catch_up(recorder) ||
 			       !tables_take_records(&recorder->collector.tables, add_sample, window,
 						    &recorder->failure) ||
-			       !profile_check(window->profile, &recorder->failure);
+			       !profile_check(window->profile, &recorder->failure) ||
+			       !outstanding_prune(&window->outstanding, recorder->collector.bpf,
+						  &recorder->failure);
 
 	struct bpf_counters counters = tables_take_counters(&recorder->collector.tables);
 
@@ -258,6 +274,8 @@ static void drain(struct recorder *recorder)
 		span_stacks_end_drain(&window->span_stacks, &held);
 	add_losses(recorder);
 	settle_accounts(recorder, is_stalled);
+	window->profile->out_of_memory |= !hit_times_limit(
+		&window->times, window->profile, clock_ns(CLOCK_MONOTONIC), TIMELINE_MOST_BYTES);
 	if (may_forget && !recorder->has_failed)
 		watchers_forget_before(&recorder->watchers, previous_ns, &held);
 	VEC_FREE(&held);
@@ -295,17 +313,38 @@ const struct window *recorder_window(const struct recorder *recorder)
 	return &recorder->window;
 }
 
+static void add_outstanding(struct recorder *recorder, bool is_last)
+{
+	struct profile_bpf *bpf = recorder->collector.bpf;
+	struct window *window = &recorder->window;
+	struct error err;
+
+	if (is_last)
+		allocations_settle(bpf);
+	window->profile->accounts.missed_frees += allocations_take_missed_frees(bpf);
+	if (outstanding_add_to(&window->outstanding, bpf, window->profile, &err) ||
+	    recorder->has_failed)
+		return;
+	recorder->has_failed = true;
+	recorder->failure = err;
+}
+
 struct profile *recorder_take(struct recorder *recorder, bool is_last, struct error *err)
 {
 	struct window *window = &recorder->window;
 
 	hotplug_follow(&recorder->hotplug);
 	collector_flush(&recorder->collector, is_last);
+	/* The kernel counts misses for the whole window. */
+	window->times.drain_from_ns = recorder->window_start_ns;
+	window->times.drain_until_ns = clock_ns(CLOCK_MONOTONIC);
 	VEC_FOR_EACH(misses, &recorder->collector.attachments.misses)
 		window_add_misses(
 			window, misses->event,
 			attachments_take_misses(&recorder->collector.attachments, misses));
 	drain(recorder);
+	if (any_event_has(recorder->config, EVENT_LEVEL))
+		add_outstanding(recorder, is_last);
 	if (recorder->watchers.user)
 		user_code_review(recorder->watchers.user);
 	kernel_unwinder_review(&recorder->unwinder, recorder->collector.bpf);
@@ -317,5 +356,12 @@ struct profile *recorder_take(struct recorder *recorder, bool is_last, struct er
 	profile->origin.duration_ns = recorder->drained_ns - recorder->window_start_ns;
 	recorder->window_start_ns = recorder->drained_ns;
 	watchers_add_lines(&recorder->watchers, profile);
-	return window_begin(window, err) ? TAKE(profile) : NULL;
+	if (!hit_times_end_window(&window->times, profile)) {
+		error_no_memory(err);
+		return NULL;
+	}
+	if (!window_begin(window, err) || !begin_times(recorder, err) ||
+	    !outstanding_carry(&window->outstanding, profile, window->profile, err))
+		return NULL;
+	return TAKE(profile);
 }

@@ -21,7 +21,9 @@ bool window_begin(struct window *window, struct error *err)
 	if (!window->profile)
 		return false;
 	VEC_FOR_EACH(event, &config->events)
-		units_add_event(config, event, window->profile);
+		if (!(event->traits & EVENT_CHOOSES))
+			units_add_event(config, event, window->profile);
+	window->profile->accounts.during_windows = !!config->during;
 	window->namer.span_stacks = &window->span_stacks;
 	span_stacks_end_window(&window->span_stacks);
 	cgroup_labels_begin_window(&window->cgroups, config->split);
@@ -34,6 +36,8 @@ void window_clear(struct window *window)
 	profile_free(TAKE(window->profile));
 	cgroup_labels_clear(&window->cgroups);
 	span_stacks_clear(&window->span_stacks);
+	cells_clear(&window->times.cells);
+	outstanding_clear(&window->outstanding);
 	free(TAKE(window->spare_ns));
 }
 
@@ -45,6 +49,20 @@ static struct sample_values values_of(struct window *window, uint32_t event, str
 		raw.weight = units_convert(config, &config->events.items[event], raw.weight,
 					   &window->spare_ns[event]);
 	return (struct sample_values){.weight = raw.weight, .hits = raw.hits};
+}
+
+/* The result is how many of its hits have only a rough time. */
+static uint64_t add_in_time(struct window *window, const struct profile_sample *sample,
+			    const struct raw_sample *raw, struct sample_values values)
+{
+	const struct collect_config *config = window->config;
+	bool is_time = sample->event < config->events.count &&
+		       units_weigh_spans(config, &config->events.items[sample->event]);
+	uint64_t rough_hits =
+		hit_times_place(&window->times, window->profile, raw, is_time, &values);
+
+	profile_add_sample(window->profile, sample, values);
+	return rough_hits;
 }
 
 static struct profile_sample labels_of(struct window *window, const struct sample_key *key)
@@ -82,7 +100,7 @@ static void add_lost_sample(struct window *window, struct profile_sample sample,
 	snprintf(name, sizeof(name), PROFILE_LOST_PREFIX "%s]", loss_kinds[reason].name);
 	sample.parts[PART_USER] =
 		profile_add_stack(profile, (location_id[]){profile_add_marker(profile, name)}, 1);
-	profile_add_sample(profile, &sample, values);
+	add_in_time(window, &sample, &(struct raw_sample){.values = loss}, values);
 }
 
 void window_add_loss(struct window *window, uint32_t event, enum loss_reason reason,
@@ -93,6 +111,10 @@ void window_add_loss(struct window *window, uint32_t event, enum loss_reason rea
 
 	if (!loss.hits)
 		return;
+	if (event_only_chooses(window->config, event)) {
+		profile->accounts.during_unfollowed += loss.hits;
+		return;
+	}
 	/* BPF counts a hit as seen once it has a sample to store. */
 	if (reason != LOSS_TABLE_FULL)
 		profile->accounts.seen += loss.hits;
@@ -108,9 +130,9 @@ void window_add_misses(struct window *window, uint32_t event, uint64_t hits)
 {
 	const struct collect_config *config = window->config;
 	/* What a miss would have weighed is known only where every hit weighs one. */
-	bool weighs_one =
-		!config->weight_field &&
-		(event == SEVERAL_EVENTS || !(config->events.items[event].traits & EVENT_TIMED));
+	bool weighs_one = !config->weight_field &&
+			  (event == SEVERAL_EVENTS ||
+			   !(config->events.items[event].traits & (EVENT_TIMED | EVENT_LEVEL)));
 
 	window_add_loss(window, event, LOSS_NESTING,
 			(struct raw_values){hits, weighs_one ? hits : 0});
@@ -177,6 +199,11 @@ static void add_values(struct window *window, const struct profile_sample *sampl
 	uint64_t buckets[DURATION_BUCKETS];
 	struct durations durations;
 
+	if (sample->event < events->count && events->items[sample->event].traits & EVENT_LEVEL) {
+		window->profile->out_of_memory |=
+			!outstanding_note(&window->outstanding, raw->record_id, sample);
+		return;
+	}
 	if (raw->durations) {
 		durations = durations_of(raw, buckets);
 		values.durations = &durations;
@@ -184,7 +211,7 @@ static void add_values(struct window *window, const struct profile_sample *sampl
 		   events->items[sample->event].traits & EVENT_TIMED) {
 		values.hits = 0;
 	}
-	profile_add_sample(window->profile, sample, values);
+	window->profile->accounts.rough_times += add_in_time(window, sample, raw, values);
 }
 
 static void add_named(struct window *window, struct profile_sample sample,

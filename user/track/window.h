@@ -3,7 +3,9 @@
 
 #include "collect/fields.h"
 #include "track/cgroup_labels.h"
+#include "track/hit_times.h"
 #include "track/naming.h"
+#include "track/outstanding.h"
 
 /* How many events had a user stack, and how many of those stacks looked incomplete. */
 struct user_stack_quality {
@@ -18,8 +20,10 @@ struct window {
 
 	struct profile *profile;
 	struct span_stacks span_stacks;
+	struct outstanding outstanding;
 	struct cgroup_labels cgroups;
 	struct user_stack_quality user_stacks;
+	struct hit_times times;
 	uint64_t idle_hits; /* left out since the last counters, which include them */
 	uint64_t *spare_ns; /* by event, for units_convert() */
 };

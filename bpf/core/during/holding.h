@@ -6,6 +6,34 @@
 
 const volatile __u64 during_slower_ns = 0;
 
+/*
+ * By thread, modulo their number: its ID, if its last call was kept. Where a function is an event
+ * too, the kernel can run that event's program second at the return, as it did at the entry.
+ */
+PLAIN_ARRAY(last_kept, __u32, SIZED_BY_USERSPACE);
+
+static __always_inline __u32 *last_kept_for(__u32 thread)
+{
+	__u32 number = thread % (insider_set_count * INSIDERS_PER_SET);
+
+	return bpf_map_lookup_elem(&last_kept, &number);
+}
+
+static __always_inline void note_last_verdict(__u32 thread, bool is_kept)
+{
+	__u32 *last = last_kept_for(thread);
+
+	if (last && (is_kept || *last == thread))
+		*last = is_kept ? thread : 0;
+}
+
+static __always_inline bool last_call_was_kept(__u32 thread)
+{
+	const __u32 *last = last_kept_for(thread);
+
+	return last && *last == thread;
+}
+
 static __always_inline __u64 held_loss_kind(__u32 event, enum loss_reason reason)
 {
 	return (__u64)(event + 1) << 32 | reason;
@@ -46,10 +74,9 @@ static __always_inline bool is_sure_to_be_kept(const struct insider *insider)
 }
 
 /* Whether a hit of the current thread would be held. */
-__noinline bool call_is_undecided(void)
+static __always_inline bool call_is_undecided(void)
 {
-	struct insider *insider =
-		calls_are_chosen() ? insider_in(find_insider_place(unique_thread_id(NULL))) : NULL;
+	struct insider *insider = insider_in(find_insider_place(unique_thread_id(NULL)));
 
 	return insider && !is_sure_to_be_kept(insider);
 }
@@ -66,12 +93,8 @@ static __always_inline void lose_if_kept(__u32 event, enum loss_reason reason, _
 }
 
 /* The first page of the insider's hold, which this makes if need be; or 0. */
-__noinline __u32 hold_of(__u32 place, __u32 thread)
+static __always_inline __u32 hold_of(struct insider *insider, __u32 thread)
 {
-	struct insider *insider = calls_are_chosen() ? insider_in(place) : NULL;
-
-	if (!insider)
-		return 0;
 	if (INSIDER_PAGE(insider->state))
 		return INSIDER_PAGE(insider->state);
 
@@ -93,7 +116,8 @@ static __always_inline bool add_to_hold(struct insider *insider, __u32 page,
 			       tally))
 		return true;
 
-	__u32 offset = claim_hold_space(page, tally->sample->thread, held_size(tally));
+	__u32 offset = unknown_to_verifier(
+		claim_hold_space(page, tally->sample->thread, held_size(tally)));
 
 	return fill_held_record(offset, tally) &&
 	       link_held_record(page, offset, __sync_fetch_and_add(&insider->records, 1) + 1);
@@ -130,9 +154,8 @@ __noinline bool hold_hit(const struct sample *sample, const struct sample *other
 	__u32 place = find_insider_place(sample->thread);
 	struct insider *insider = insider_in(place);
 
-	/* The span has outlasted its call. */
 	if (!insider || !(insider->state & INSIDER_IN_CALL))
-		return true;
+		return !last_call_was_kept(sample->thread);
 	if (is_sure_to_be_kept(insider))
 		return false;
 
@@ -141,7 +164,7 @@ __noinline bool hold_hit(const struct sample *sample, const struct sample *other
 
 	if (!is_undecided(state))
 		return !(state & INSIDER_KEPT);
-	if (!add_to_hold(insider, hold_of(place, sample->thread), &tally))
+	if (!add_to_hold(insider, unknown_to_verifier(hold_of(insider, sample->thread)), &tally))
 		hold_loss(place, held_loss_kind(sample->key.event, LOSS_HOLD_FULL), 1, weight);
 	leave_adders(insider);
 	return true;

@@ -1,4 +1,7 @@
-/* One call, whatever its hook: a span from its entry to its return. */
+/*
+ * One call, whatever its hook: a span from its entry to its return. The steps are global functions,
+ * which the verifier reads once each. Linux 6.1 allows a chain of only 8, dead code included.
+ */
 #pragma once
 
 #include "events/calls/slots.h"
@@ -11,8 +14,12 @@ enum call_ending {
 	CALL_RETURNED,
 	CALL_CUT_OFF, /* it ends now, with its thread */
 	CALL_MISSED, /* it has ended, and nobody knows when */
-	CALL_GOES_ON,
 };
+
+static __always_inline bool only_chooses(const struct call *call)
+{
+	return during_choice && call->entry.site.flags & SITE_ONLY_CHOOSES;
+}
 
 /* BPF cannot wait for a page. By the time of its return, the call will have brought it in. */
 static __always_inline bool strings_are_in_memory(const struct call *call)
@@ -25,13 +32,6 @@ static __always_inline bool strings_are_in_memory(const struct call *call)
 		    bpf_probe_read_user(&first, 1, (void *)call->fields.arguments[i]))
 			return false;
 	return true;
-}
-
-/* Global, like the other steps, to keep its stack and branches apart from theirs. */
-__noinline bool call_fields_accept(const struct call_fields *fields, __u32 event,
-				   struct field_verdict *verdict)
-{
-	return fields && verdict && fields_accept(fields, event, verdict);
 }
 
 /* What the arguments point to can be gone at the return, so they are read now if that will do. */
@@ -50,22 +50,18 @@ __noinline int judge_at_entry(struct call *call)
 		return flags & SITE_HAS_WHERE ? CALL_UNJUDGED : CALL_PASSED;
 	call->verdict = (struct field_verdict){};
 	call->fields.ret = call->fields.duration_us = 0;
-	if (!call_fields_accept(&call->fields, call->entry.site.event, &call->verdict))
+	if (!fields_accept(&call->fields, call->entry.site.event, &call->verdict))
 		return CALL_REJECTED;
 	return flags & SITE_VALUES_ARE_LATE ? CALL_PASSED : CALL_ACCEPTED;
 }
 
-/* The verdict of --slower and --where, at the return or so far. It fills in `verdict`. */
-__noinline bool judge_call(const struct call *call, __u64 now, bool has_returned,
-			     struct field_verdict *verdict)
+__noinline bool judge_fields_of_call(struct call *call, __u64 now, bool has_returned,
+				     struct field_verdict *verdict)
 {
-	if (!call || !verdict || now - call->span.began_ns < min_call_ns)
-		return false;
-	if (!reads_fields)
+	if (!reads_fields || !call || !verdict)
 		return true;
 
 	union call_site site = call->entry.site;
-	struct call_fields fields = call->fields;
 
 	if (call->judgement == CALL_ACCEPTED) {
 		*verdict = call->verdict;
@@ -77,12 +73,20 @@ __noinline bool judge_call(const struct call *call, __u64 now, bool has_returned
 	if (call->judgement == CALL_REJECTED ||
 	    (!has_returned && (site.flags & SITE_WHERE_READS_RET || site.user_strings)))
 		return false;
-	fields.duration_us = (span_length(&call->span, now) + NS_PER_US / 2) / NS_PER_US;
-	if (!call_fields_accept(&fields, site.event, verdict))
+	call->fields.duration_us = (span_length(&call->span, now) + NS_PER_US / 2) / NS_PER_US;
+	if (!fields_accept(&call->fields, site.event, verdict))
 		return false;
 	if (!has_returned && site.flags & SITE_VALUES_ARE_LATE)
 		*verdict = (struct field_verdict){};
 	return true;
+}
+
+/* The verdict of --slower and --where, at the return or so far. It fills in `verdict`. */
+static __always_inline bool judge_call(struct call *call, __u64 now, bool has_returned,
+				       struct field_verdict *verdict)
+{
+	return now - call->span.began_ns >= (only_chooses(call) ? during_slower_ns : min_call_ns) &&
+	       (!reads_fields || judge_fields_of_call(call, now, has_returned, verdict));
 }
 
 static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sample *sample,
@@ -90,10 +94,30 @@ static __always_inline void take_call_stack(void *ctx, struct hit hit, struct sa
 {
 	start_sample(NULL, hit.event, sample);
 	describe_trigger(ctx, hit.trigger, &sample->key);
+	if (hit.leaf) {
+		sample->key.caller = hit.leaf;
+		sample->key.parts[PART_KERNEL].flags |= PART_UNDER_FENTRY;
+	}
 	if (settings.kernel_stacks)
 		take_kernel_stack(ctx, hit.trigger, context, sample);
 	if (settings.user_stacks && (!kernel_has_btf || has_user_side(bpf_get_current_task_btf())))
 		take_user_stack(ctx, hit.trigger, sample);
+}
+
+/* A call of --during takes no stack. Even one that is rejected is timed, for the accounts. */
+static __always_inline void open_choosing_call(struct call *call, __u32 thread, __u64 began_ns)
+{
+	__u32 list = call->entry.site.list;
+
+	call->span.sample.key = (struct sample_key){.event = call->entry.site.event};
+	call->during = (struct during_call){
+		began_ns, call->entry.registers,
+		call->entry.hook == HOOK_UPROBE ? call->entry.position : 0, thread};
+	call->during.is_nested = list >= SYSCALL_LISTS && call_at(call->entry.task, list, 1);
+	during_begin(&call->during, call->judgement == CALL_REJECTED   ? EARLY_REJECTED
+				    : call->judgement == CALL_UNJUDGED ? EARLY_UNKNOWN
+								       : EARLY_PASSED);
+	open_span(&call->span, began_ns);
 }
 
 /* Where every call begins that is seen to. Its `entry` and its arguments are filled in. */
@@ -103,14 +127,15 @@ static __always_inline void open_call(void *ctx, struct hit hit, struct call *ca
 	struct span *span = &call->span;
 
 	hit.event = call->entry.site.event;
-	call->judgement = reads_fields ? judge_at_entry(call) : CALL_ACCEPTED;
-	if (reads_fields && call->judgement == CALL_REJECTED)
+	if (!only_chooses(call) && !is_in_call(NULL))
 		return;
-	if (call->entry.site.flags & SITE_ONLY_CHOOSES) {
-		span->sample.key = (struct sample_key){.event = hit.event};
-		open_span(span, bpf_ktime_get_ns());
+	call->judgement = reads_fields ? judge_at_entry(call) : CALL_ACCEPTED;
+	if (only_chooses(call)) {
+		open_choosing_call(call, unique_thread_id(NULL), bpf_ktime_get_ns());
 		return;
 	}
+	if (reads_fields && call->judgement == CALL_REJECTED)
+		return;
 	if (!claim_context(&context)) {
 		lose(hit.event, LOSS_NESTING, 1, 0);
 		return;
@@ -137,23 +162,23 @@ struct call_stretch {
 	__u8 half, flags, site_flags;
 };
 
-__noinline int store_call(const struct call_stretch *stretch, struct sample *sample)
+static __always_inline struct tally tally_of_call(const struct call_stretch *stretch,
+						  const struct sample *sample)
+{
+	bool is_weighed = reads_fields && stretch->site_flags & SITE_IS_WEIGHED;
+
+	return (struct tally){sample, is_weighed ? stretch->verdict.weight : stretch->weight_ns,
+			      is_weighed ? 0 : stretch->length_ns,
+			      .is_unfinished = !stretch->length_ns, .flags = stretch->flags};
+}
+
+__noinline int store_call(const struct call_stretch *stretch, const struct sample *sample)
 {
 	if (!stretch || !sample)
 		return 0;
 
-	struct tally tally = {sample, stretch->weight_ns, stretch->length_ns,
-			      .is_unfinished = !stretch->length_ns, .flags = stretch->flags};
+	struct tally tally = tally_of_call(stretch, sample);
 
-	set_field_values(sample, stretch->verdict.values);
-	if (stretch->leaf) {
-		sample->key.flags |= stretch->leaf;
-		sample->id = mix(sample->id, stretch->leaf);
-	}
-	if (reads_fields && stretch->site_flags & SITE_IS_WEIGHED) {
-		tally.weight = stretch->verdict.weight;
-		tally.length_ns = 0;
-	}
 	store_tally(stretch->cpu, stretch->half, &tally);
 	return 0;
 }
@@ -161,6 +186,17 @@ __noinline int store_call(const struct call_stretch *stretch, struct sample *sam
 static __always_inline void count_call(const struct context *context, struct call_stretch *stretch,
 				       struct sample *sample)
 {
+	set_field_values(sample, stretch->verdict.values);
+	if (stretch->leaf) {
+		sample->key.flags |= stretch->leaf;
+		sample->id = mix(sample->id, stretch->leaf);
+	}
+	if (calls_are_chosen()) {
+		struct tally tally = tally_of_call(stretch, sample);
+
+		if (hold_hit(sample, NULL, tally.weight, tally.length_ns, tally.flags))
+			return;
+	}
 	stretch->cpu = context->cpu;
 	stretch->half = context->half;
 	context->counters->seen++;
@@ -191,7 +227,19 @@ __noinline int copy_at_return(struct call *call, __u64 length_ns)
 	return SAMPLE_COPIED;
 }
 
-/* Where every call ends. Whoever has swapped `counted_until_ns` for 0 passes what it was. */
+/* For a call whose end nobody saw. Whoever has swapped `counted_until_ns` for 0 passes what it was.
+ */
+__noinline int miss_call(struct call *call, __u64 since)
+{
+	if (!call || !since || !running)
+		return 0;
+	if (only_chooses(call))
+		return during_end(&call->during, 0, false);
+	lose(call->entry.site.event, LOSS_MISSED_RETURN, 1, 0);
+	return 0;
+}
+
+/* The same for every other call. */
 __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 ending)
 {
 	if (!call || !since || !running)
@@ -205,12 +253,11 @@ __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 endin
 	if (since > now)
 		now = since;
 
-	bool is_kept = ending != CALL_MISSED &&
-		       judge_call(call, now, ending == CALL_RETURNED, &stretch.verdict);
+	bool is_kept = judge_call(call, now, ending == CALL_RETURNED, &stretch.verdict);
 
-	if (ending == CALL_MISSED)
-		lose(site.event, LOSS_MISSED_RETURN, 1, 0);
-	if (!is_kept || site.flags & SITE_ONLY_CHOOSES)
+	if (only_chooses(call))
+		return during_end(&call->during, now, is_kept);
+	if (!is_kept)
 		return 0;
 	stretch.weight_ns = now - since;
 	stretch.length_ns = span_length(&call->span, now);
@@ -229,11 +276,21 @@ __noinline int close_call(struct call *call, __u64 since, __u64 now, __u32 endin
 	return 0;
 }
 
+/* `ending` is a constant, so that a program has the code of only those that it meets. */
+static __always_inline void settle_call(struct call *call, __u64 since, __u64 now,
+					enum call_ending ending)
+{
+	if (ending == CALL_MISSED)
+		miss_call(call, since);
+	else
+		close_call(call, since, now, ending);
+}
+
 /* In the call's own thread, or once that is gone. */
 static __always_inline void end_call(__u32 slot, struct call *call, __u64 now,
 				     enum call_ending ending)
 {
-	close_call(call, __sync_lock_test_and_set(&call->span.counted_until_ns, 0), now, ending);
+	settle_call(call, __sync_lock_test_and_set(&call->span.counted_until_ns, 0), now, ending);
 	free_call_slot(slot, call);
 }
 
@@ -255,8 +312,13 @@ __noinline int count_open_call(struct call *call, __u64 since)
 	bool is_kept = since < now && judge_call(call, now, false, &stretch.verdict);
 	struct context context;
 
+	/* What --during has kept cannot be taken back, so a --where that may yet fail must wait. */
+	if (only_chooses(call))
+		return during_goes_on(&call->during, now,
+				      is_kept &&
+					      (run_is_ending || call->judgement != CALL_UNJUDGED));
 	/* A field's weight cannot be shared out among windows. */
-	if (!is_kept || stretch.site_flags & SITE_ONLY_CHOOSES ||
+	if (!is_kept || !is_in_kept_call(&span->sample) ||
 	    (stretch.site_flags & SITE_IS_WEIGHED && !stretch.length_ns) ||
 	    !claim_context(&context))
 		return 0;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "core/during/verdicts.h"
 #include "core/span.h"
 #include "events/fields.h"
 #include "shared/call_abi.h"
@@ -41,7 +42,7 @@ struct call {
 	__u32 nested; /* in the outermost call of a list: how many more are open */
 	__u32 judgement;
 	struct field_verdict verdict;
-	__u64 scope[2];
+	struct during_call during; /* with SITE_ONLY_CHOOSES */
 	struct call_fields fields;
 	struct span span;
 };
@@ -55,15 +56,6 @@ const volatile __u32 call_list_count = SYSCALL_LISTS;
 
 PLAIN_ARRAY(call_sets, struct call_set, SIZED_BY_USERSPACE);
 PLAIN_ARRAY(calls, struct call, SIZED_BY_USERSPACE);
-
-/* The verifier lets no pointer be hashed, or be passed to a global function as a number. */
-static __always_inline __u64 address_as_number(const void *pointer)
-{
-	__u64 number;
-
-	bpf_probe_read_kernel(&number, sizeof(number), &pointer);
-	return number;
-}
 
 /* By the task's address, since its ID changes in an exec, and all idle threads have the same. */
 static __always_inline __u64 call_key(__u64 task, __u64 list, __u64 depth)

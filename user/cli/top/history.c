@@ -2,8 +2,10 @@
 
 #include "cli/diagnostics.h"
 #include "profile/description.h"
-#include "profile/merge.h"
+#include "profile/levels.h"
 #include "util/basics.h"
+
+#define MOST_TIMED_WINDOWS 100000
 
 void history_clear(struct history *history)
 {
@@ -11,6 +13,20 @@ void history_clear(struct history *history)
 		profile_free(history->windows[i]);
 	profile_free(history->whole);
 	*history = (struct history){0};
+}
+
+/* Each refresh is a window, and its cells cannot grow past it. So they fit only for so long. */
+static void limit_times(struct timeline *timeline, const struct profile *window,
+			const struct warnings *warnings)
+{
+	bool is_full = timeline->windows.count >= MOST_TIMED_WINDOWS ||
+		       timeline->bytes > TIMELINE_MOST_BYTES / 2;
+
+	if (is_full)
+		warnings_add(warnings, "the timeline grew too large for top, and was dropped; for "
+				       "long runs, record without top");
+	if (is_full || !timeline_has_cells(&window->timeline))
+		timeline_forget(timeline);
 }
 
 bool history_add(struct history *history, struct profile *window, const struct warnings *warnings,
@@ -30,28 +46,32 @@ bool history_add(struct history *history, struct profile *window, const struct w
 	}
 	if (!history->whole)
 		history->whole = profile_new(err);
-	return history->whole && profile_merge(history->whole, window, NULL, err);
+	if (history->whole)
+		limit_times(&history->whole->timeline, window, warnings);
+	return history->whole && profile_merge_without_levels(history->whole, window, err);
 }
 
 static bool merge_if_any(struct profile *into, const struct profile *from, struct error *err)
 {
-	return !from || profile_merge(into, from, NULL, err);
+	return !from || profile_merge_without_levels(into, from, err);
 }
 
 struct profile *history_profile(const struct history *history, enum history_span span,
 				struct error *err)
 {
 	AUTO(profile_free) struct profile *copy = profile_new(err);
+	const struct profile *newest =
+		history->windows[(history->oldest + HISTORY_WINDOWS - 1) % HISTORY_WINDOWS];
 
-	if (!copy)
+	if (copy)
+		timeline_forget(&copy->timeline);
+	if (!copy || (span == SPAN_WHOLE && !merge_if_any(copy, history->whole, err)))
 		return NULL;
-	if (span == SPAN_WHOLE)
-		return merge_if_any(copy, history->whole, err) ? TAKE(copy) : NULL;
-	for (size_t i = 0; i < HISTORY_WINDOWS; i++)
+	for (size_t i = 0; span == SPAN_RECENT && i < HISTORY_WINDOWS; i++)
 		if (!merge_if_any(copy, history->windows[(history->oldest + i) % HISTORY_WINDOWS],
 				  err))
 			return NULL;
-	return TAKE(copy);
+	return !newest || profile_merge_levels(copy, newest, err) ? TAKE(copy) : NULL;
 }
 
 void notices_add(void *context, const char *message)

@@ -2,7 +2,6 @@
 
 #include "collect/bpf_loading.h"
 #include "collect/remote_reads.h"
-#include "events/event_fields.h"
 #include "events/sleeper_copies.h"
 #include "util/basics.h"
 
@@ -14,19 +13,12 @@
 #define MOST_SLOTS 131072
 #define SLOTS_PER_THREAD 3
 
-struct event *calls_add_event(struct event_search *search, const struct event_kind *kind,
-			      const char *name, size_t details_size, struct event_fields *fields)
+bool calls_set_fields(struct event *event, struct event_fields *fields)
 {
-	struct event *event = search_add(search, kind, name, details_size);
-
-	if (!event) {
-		event_fields_free(fields);
-		return NULL;
-	}
 	event->fields = fields;
 	if (fields && fields->program.weight.source != FIELD_NONE)
 		event->traits &= ~EVENT_TIMED;
-	return event;
+	return fields;
 }
 
 /* Which word of struct call_fields a place is in, as a bit. */
@@ -70,6 +62,16 @@ union call_site calls_site_of(const struct event *event)
 	return site;
 }
 
+bool calls_claim_list(struct attachments *attachments, const struct event *event,
+		      union call_site *site, struct error *err)
+{
+	*site = calls_site_of(event);
+	site->list = attachments->bpf->rodata->call_list_count++;
+	return site->list < CALL_LISTS ||
+	       error_usage(err, "a run can have %d events of " CALL_PREFIX "; a glob counts as one",
+			   CALL_LISTS - SYSCALL_LISTS);
+}
+
 bool calls_is_first_of_kind(const struct collect_config *config, const struct event *event)
 {
 	const struct event *first = config->events.items;
@@ -108,7 +110,7 @@ void calls_prepare(struct attachments *attachments, const struct event *event)
 
 	uint32_t slots = slot_count();
 
-	bpf->rodata->min_call_ns = attachments->config->slower_ns;
+	bpf->rodata->min_call_ns = events_slower_ns(attachments->config);
 	bpf->rodata->call_set_mask = slots / CALL_SLOTS_PER_SET - 1;
 	bpf_map__set_max_entries(bpf->maps.call_sets, slots / CALL_SLOTS_PER_SET);
 	bpf_map__set_max_entries(bpf->maps.calls, slots);
@@ -129,8 +131,8 @@ void calls_prepare(struct attachments *attachments, const struct event *event)
 bool calls_attach(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	const struct profile_bpf *bpf = attachments->bpf;
-	const struct bpf_program *programs[] = {bpf->progs.on_caller_exit, bpf->progs.on_caller_free,
-						bpf->progs.on_caller_exec};
+	const struct bpf_program *programs[] = {
+		bpf->progs.on_caller_exit, bpf->progs.on_caller_free, bpf->progs.on_caller_exec};
 
 	for (size_t i = 0; is_first(attachments->config, event) && i < ARRAY_SIZE(programs); i++)
 		if (!attachments_keep(attachments, bpf_program__attach(programs[i]),

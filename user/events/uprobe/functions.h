@@ -9,6 +9,7 @@ struct user_function {
 	uint64_t offset; /* in the file */
 	const char *name; /* as the glob matched it: demangled, unless the glob was not */
 	bool is_clone; /* the compiler may have changed its arguments: .isra, .constprop, .part */
+	uint64_t semaphore_offset; /* where this is a USDT probe's site; else 0 */
 };
 
 /* All zeroes is an empty one. */
@@ -27,3 +28,6 @@ bool user_functions_find(struct user_functions *found, const char *spec, const c
 			 const struct target_config *targets, const struct warnings *warnings,
 			 struct error *err);
 void user_functions_clear(struct user_functions *found);
+
+/* For `list`: sorts them by name, and prints each behind the KIND:PATH that `event` starts with. */
+void user_functions_print(struct user_functions *found, const char *event, FILE *out);

@@ -3,6 +3,7 @@
 
 #include "formats/pprof/header_reader.h"
 #include "formats/pprof/location_reader.h"
+#include "formats/pprof/times.h"
 #include "util/text.h"
 
 struct reader {
@@ -100,18 +101,23 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	struct profile *profile = decoder->profile;
 	struct profile_sample sample = {0};
 	struct durations durations = {0};
+	struct cells cells;
 	uint32_t event = decoder->is_ours ? stored->event : 0;
 
 	if (stored->n_value != decoder->file->n_sample_type || event >= reader->choice.events.count)
 		return decoder_damaged(decoder, "a sample does not match the sample types");
 	if (stored->value[reader->choice.value] < 0)
 		return refuse_negative(reader);
+	if (!pprof_read_cells(decoder, stored, &cells))
+		return false;
 	sample.event = reader->choice.events.items[event];
+	if (sample.event == EVENT_UNLIKE)
+		return true;
 	if (sample.event == EVENT_LEFT_OUT) {
 		profile->accounts.filtered_weight =
 			add_saturating(profile->accounts.filtered_weight,
 				       (uint64_t)stored->value[reader->choice.value]);
-		return true;
+		return timeline_leave_out(&profile->timeline, &cells) || decoder_no_memory(decoder);
 	}
 	for (size_t i = 0; decoder->is_ours && i < stored->n_label; i++)
 		read_label(decoder, stored->label[i], &sample);
@@ -123,8 +129,8 @@ static bool read_sample(struct reader *reader, const Pprof__Sample *stored)
 	profile_split_stack(profile, reader->stack.items, reader->stack.count, &sample);
 	profile_add_sample(profile, &sample,
 			   (struct sample_values){(uint64_t)stored->value[reader->choice.value],
-						  stored->hits,
-						  durations.count ? &durations : NULL});
+						  stored->hits, durations.count ? &durations : NULL,
+						  &cells});
 	return true;
 }
 
@@ -146,11 +152,15 @@ static bool read_samples(struct reader *reader)
 bool pprof_read(struct input *input, const struct read_options *options, struct profile *profile,
 		struct error *err)
 {
-	struct reader reader = {.decoder = {.profile = profile, .err = err}};
-	bool read = decoder_start(&reader.decoder, input) &&
-		    pprof_read_header(&reader.decoder, options, &reader.choice) &&
-		    profile_check(profile, err) &&
-		    location_table_read(&reader.decoder, &reader.table) && read_samples(&reader);
+	struct reader reader = {.decoder = {.profile = profile,
+					    .is_only_header = options->skips_stacks,
+					    .err = err}};
+	bool read =
+		decoder_start(&reader.decoder, input) && pprof_read_times(&reader.decoder) &&
+		(options->skips_stacks ||
+		 (pprof_read_header(&reader.decoder, options, &reader.choice) &&
+		  profile_check(profile, err) &&
+		  location_table_read(&reader.decoder, &reader.table) && read_samples(&reader)));
 
 	decoder_clear(&reader.decoder);
 	location_table_clear(&reader.table);
