@@ -16,6 +16,8 @@ enum {
 #define ARCH_PERF_REGISTER_WORDS 44
 
 #define CALL_PUSHES_BYTES 0
+#define ARCH_FUNCTION_ARGUMENTS 3, 4, 5, 6, 7, 8
+#define ARCH_FUNCTION_RESULT 3
 #define ARCH_SYSCALL_ARGUMENTS REG_FIRST_ARGUMENT, 4, 5, 6, 7, 8
 #define ARCH_SYSCALL_FIELD gpr[0]
 #define ARCH_MREMAP 163
@@ -41,3 +43,5 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 {
 	return registers[REG_LINK];
 }
+
+#define user_return_address_at_entry return_address_at_entry

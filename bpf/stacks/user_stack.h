@@ -34,7 +34,6 @@ static __always_inline bool walk_user_frames_from(struct task_struct *task,
 {
 	__u64 frame = user->word[REG_FRAME], word;
 	enum read_result result = READ_DONE;
-	__u32 first = 1;
 
 	sample->frames[PART_USER][0] = user->word[REG_IP];
 	sample->key.parts[PART_USER].depth = first;
@@ -43,8 +42,8 @@ static __always_inline bool walk_user_frames_from(struct task_struct *task,
 		return true;
 	}
 #ifdef ARCH_CHAIN_HAS_LINK_REGISTER
-	sample->frames[PART_USER][first++] = user->word[REG_LINK];
-	sample->key.parts[PART_USER].depth = first;
+	sample->frames[PART_USER][1] = user->word[REG_LINK];
+	sample->key.parts[PART_USER].depth = first = 2;
 #endif
 #ifdef ARCH_HAS_BACK_CHAIN
 	/* A function saves its return address in its caller's frame. */

@@ -7,7 +7,8 @@ import subprocess
 import pytest
 
 from support import kernel_files
-from support.kernel_names import Churn, disagreements, frames_in, questions_about, ranges_in
+from support.kernel_names import (Churn, disagreements, frames_in, questions_about, ranges_in,
+                                  still_loaded)
 
 USE_BRD = "dd if=/dev/zero of=/dev/ram0 bs=4k count=1024 oflag=direct 2>/dev/null"
 LOAD_BRD = "insmod /modules/brd.ko rd_nr=1 rd_size=4096"
@@ -90,6 +91,7 @@ def test_every_frame_agrees_with_the_kernel_and_with_a_snapshot(guest, tmp_path)
         plt = guest.run("cd /sys/module/brd/sections; cat .plt .stubs", status=None).stdout
         stubs = range(int(plt, 16), int(plt, 16) + 4096) if plt else range(0)
         frames = [one for one in frames if one.name != "[unknown]" or one.address not in stubs]
+        frames = still_loaded(frames)
         answers = guest.run("kernel_says", stdin=questions_about(frames)).stdout
         archive = guest.run("kprobe-prof snapshot saved; tar -cC saved .", text=False).stdout
         note = guest.get("/sys/module/brd/notes/.note.gnu.build-id")

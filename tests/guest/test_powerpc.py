@@ -1,7 +1,7 @@
 """ppc64le, whose kernel mixes registers and markers into the stacks that it gives."""
 import pytest
 
-from support.kernel_names import disagreements, frames_in, questions_about
+from support.kernel_names import disagreements, frames_in, questions_about, still_loaded
 
 pytestmark = pytest.mark.guests("powerpc64le")
 WORK = ("--", "sh", "-c", "ls -lR /proc/sys/net >/dev/null; hot_events open 3000; "
@@ -15,7 +15,7 @@ WORK = ("--", "sh", "-c", "ls -lR /proc/sys/net >/dev/null; hot_events open 3000
 def test_every_frame_agrees_with_the_kernel(guest, event, callers):
     profile = guest.profile("-K", "-e", event, *(["-F", 499] if event == "cpu" else []),
                             "-o", "power.pb.gz", *WORK)
-    frames = frames_in(guest.get("power.pb.gz"))
+    frames = still_loaded(frames_in(guest.get("power.pb.gz")))
     answers = guest.run("rm power.pb.gz; kernel_says", stdin=questions_about(frames)).stdout
     assert len(frames) > 20 and not profile.under("[unknown]")
     assert not disagreements(frames, answers, guest.get("/proc/kallsyms").decode())

@@ -58,6 +58,11 @@ def frames_in(pprof: bytes) -> list[Frame]:
     return [frame for frame in frames if frame.address]
 
 
+def still_loaded(frames: list[Frame]) -> list[Frame]:
+    """Without those in the profiler's own programs, of which the kernel knows nothing any more."""
+    return [frame for frame in frames if frame.owner != "bpf"]
+
+
 def questions_about(frames: list[Frame]) -> str:
     """Input for the workload kernel_says."""
     return "".join(f"{frame.address - frame.is_return:x}\n" for frame in frames)

@@ -4,8 +4,7 @@
 
 #include <inttypes.h>
 
-/* Below this, a number that is not marked as a frame may as well be a user's address, as on s390x.
- */
+/* Below this, a number that is no frame may as well be a user's address, as on s390x. */
 #define LOWEST_UNMARKED_ADDRESS (UINT64_C(1) << 63)
 
 /* What there is to say of one place. Its source lines are in the witness's `lines`. */
