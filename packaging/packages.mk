@@ -14,8 +14,8 @@ DEB_PACKAGES := dpkg-dev
 LINT_PACKAGES := clang-format clang-tidy flake8 mypy shellcheck libcmocka-dev libclang-rt-dev \
 	libbpfcc-dev systemtap-sdt-dev python3-pytest nodejs=node npm=npm ca-certificates
 GUEST_PACKAGES := python3-pytest python3-pytest-xdist cpio xfsprogs qemu-system-x86 qemu-system-arm \
-	qemu-system-misc gcc-aarch64-linux-gnu libc6-dev-arm64-cross gcc-s390x-linux-gnu \
-	libc6-dev-s390x-cross systemtap-sdt-dev
+	qemu-system-s390x=qemu-system-s390x gcc-aarch64-linux-gnu libc6-dev-arm64-cross \
+	gcc-s390x-linux-gnu libc6-dev-s390x-cross systemtap-sdt-dev
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 TEST_PACKAGES := $(DEB_PACKAGES) $(LINT_PACKAGES) $(GUEST_PACKAGES) $(BROWSER_PACKAGES) \
 	bash-completion dwz g++ git golang-go libcap2-bin libdevel-nytprof-perl linux-perf man-db \

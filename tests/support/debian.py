@@ -14,6 +14,8 @@ from typing import Callable
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "kprobe-prof"
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+# What the guests run, whatever the machine does.
+DEBIAN_12 = ("bookworm", "bookworm-security")
 
 
 class Apt:
@@ -39,12 +41,18 @@ class Apt:
             raise RuntimeError(f"{tool} {' '.join(arguments)} failed:\n{done.stderr}")
         return done.stdout
 
-    def switch_to(self, suite: str) -> None:
-        """Takes packages from another suite of the machine's Debian mirror, and no other source."""
-        mirror = self.run("apt-get", "indextargets", "--format", "$(REPO_URI)",
-                          "Label: Debian").split()[0]
-        (self.folder / "sources.list").write_text(
-            f"deb [signed-by={KEYRING}] {mirror} {suite} main\n")
+    def mirror(self, label: str) -> str:
+        found = self.run("apt-get", "indextargets", "--format", "$(REPO_URI)", f"Label: {label}")
+        if not found.strip():
+            raise RuntimeError(f"this machine's apt sources have no mirror of {label}; add one")
+        return found.split()[0]
+
+    def switch_to(self, *suites: str) -> None:
+        """Takes packages from these suites of the machine's Debian mirrors, and no other source."""
+        (self.folder / "sources.list").write_text("".join(
+            f"deb [signed-by={KEYRING}] "
+            f"{self.mirror('Debian-Security' if suite.endswith('-security') else 'Debian')} "
+            f"{suite} main\n" for suite in suites))
         with (self.folder / "apt.conf").open("a") as settings:
             settings.write(f'Dir::Etc::SourceList "{self.folder}/sources.list";\n'
                            'Dir::Etc::SourceParts "-";\n')
@@ -86,6 +94,14 @@ def unpacked(architecture: str, *packages: str) -> Path:
     digest = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()[:8]
     return cached(f"root-{architecture}-{digest}", architecture,
                   lambda apt, root: apt.unpack(root, *packages))
+
+
+def busybox(architecture: str) -> Path:
+    def fill(apt: Apt, root: Path) -> None:
+        apt.switch_to(*DEBIAN_12)
+        apt.unpack(root, "busybox-static")
+
+    return cached(f"busybox-{architecture}", architecture, fill) / "bin/busybox"
 
 
 if __name__ == "__main__":

@@ -36,13 +36,12 @@ class Kernel:
     meta_package: str
     properties: tuple[str, ...] = ()  # that a test's `guests` mark can ask for
     is_extra: bool = False  # run by `make test-kernels`, not by `make test`
-    suite: str | None = None  # if not the machine's own
+    suites: tuple[str, ...] = debian.DEBIAN_12
 
     def root(self) -> Path:
         """The unpacked packages, with boot/ and lib/modules/ as in Debian 12."""
         def fill(apt: debian.Apt, root: Path) -> None:
-            if self.suite:
-                apt.switch_to(self.suite)
+            apt.switch_to(*self.suites)
             apt.unpack(root, *apt.kernel_behind(self.meta_package))
             if not (root / "lib").exists():
                 (root / "lib").symlink_to("usr/lib")
@@ -69,6 +68,7 @@ class Kernel:
         release = self.release()
 
         def fill(apt: debian.Apt, root: Path) -> None:
+            apt.switch_to(*self.suites)
             (archive,) = apt.download(f"linux-image-{release}-dbg")
             wanted = [f"*/vmlinux-{release}", *(f"*/{name}.ko" for name in MODULES)]
             with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", archive],
@@ -88,7 +88,7 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("arm64-6.12", ARM64, "linux-image-6.12-cloud-arm64"),
     Kernel("s390x-6.1", S390X, "linux-image-s390x"),
     Kernel("x86_64-newest", X86_64, "linux-image-cloud-amd64", ("preempts",), is_extra=True,
-           suite="unstable"),
+           suites=("unstable",)),
     Kernel("x86_64-6.12-rt", X86_64, "linux-image-6.12-rt-amd64", ("preempts", "real-time"),
            is_extra=True),
     Kernel("arm64-6.12-pauth", ARM64_PAUTH, "linux-image-6.12-cloud-arm64", ("pauth",),

@@ -18,7 +18,7 @@ DRIVERS = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_
 
 def initramfs_files(kernel: Kernel) -> dict[str, bytes | None]:
     built = BUILD / "static" / kernel.machine.cpu
-    busybox = debian.unpacked(kernel.machine.debian_architecture, "busybox-static") / "bin/busybox"
+    busybox = debian.busybox(kernel.machine.debian_architecture)
     programs = [built / "kprobe-prof", built / "agent", *built.glob("workloads/*")]
     return {
         "init": (ROOT / "tests/guest/init").read_bytes(),
