@@ -53,4 +53,5 @@ test-packages:
 PACKAGES_CHECKED := $(BUILD)/packages-checked
 $(PACKAGES_CHECKED): packaging/packages.mk
 	$(PACKAGES) check $(BUILD_PACKAGES)
+	packaging/check-libbpf $(CC) $(CPPFLAGS)
 	mkdir -p $(@D) && touch $@

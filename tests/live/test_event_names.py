@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.program import PROGRAM, TIMEOUT, profile, recording, run, workload
+from support.tools import output_of
 
 EXIT = "sched:sched_process_exit"
 
@@ -103,3 +104,12 @@ def test_what_confines_root_is_named(wrapper, cause):
     assert done.returncode == 1
     (line,) = done.stderr.splitlines()
     assert cause in line
+
+
+def test_check_gives_a_failed_features_minimum_on_an_older_kernel():
+    def fentry_line(*prefix):
+        report = output_of(*prefix, "env", "KPROBE_PROF_WITHOUT=fentry", PROGRAM, "check")
+        return re.search(r"^  no +fentry.*", re.sub(r"\n {8}", " ", report), re.M)[0]
+
+    assert "needs Linux" not in fentry_line()
+    assert "needs Linux 5.17 or later, and this is 2.6." in fentry_line("setarch", "--uname-2.6")

@@ -46,6 +46,7 @@ static const struct special_function special_functions[] = {
 
 const struct arch arch_aarch64 = {
 	.name = "aarch64",
+	.needs_linux = "5.18",
 	.elf_machine = EM_AARCH64,
 	.special_functions = special_functions,
 	.site_traits = arm64_traits,

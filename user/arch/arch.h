@@ -48,6 +48,7 @@ struct argument_registers {
 struct arch {
 	unsigned int elf_machine, elf_machine_32;
 	const char *name; /* as in the compiler's target */
+	const char *needs_linux; /* for any profile; see docs/install.md */
 	/* The kernel's. The first match counts, and a NULL name ends the list. */
 	const struct special_function *special_functions;
 	/* Gives the code_site_traits of the address between the bytes at `end` and at `after`. */

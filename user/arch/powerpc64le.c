@@ -66,6 +66,7 @@ static const struct special_function special_functions[] = {
 
 const struct arch arch_powerpc64le = {
 	.name = "powerpc64le",
+	.needs_linux = "6.0",
 	.elf_machine = EM_PPC64,
 	.special_functions = special_functions,
 	.site_traits = ppc64_traits,

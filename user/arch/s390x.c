@@ -26,6 +26,7 @@ static const struct special_function special_functions[] = {
 
 const struct arch arch_s390x = {
 	.name = "s390x",
+	.needs_linux = "5.15",
 	.elf_machine = EM_S390,
 	.special_functions = special_functions,
 	.site_traits = s390_traits,

@@ -62,6 +62,7 @@ static const struct special_function special_functions[] = {
 
 const struct arch arch_x86_64 = {
 	.name = "x86_64",
+	.needs_linux = "5.15",
 	.elf_machine = EM_X86_64,
 	.elf_machine_32 = EM_386,
 	.special_functions = special_functions,

@@ -2,6 +2,7 @@
 #include "cli/commands.h"
 #include "cli/diagnostics.h"
 #include "cli/options.h"
+#include "collect/diagnosis/kernel_minimums.h"
 #include "events/events.h"
 #include "util/basics.h"
 #include "util/line_reader.h"
@@ -107,6 +108,7 @@ static void print_verdict(const char *verdict, const struct feature_check *check
 
 static bool run_check(const struct feature_check *check, bool has_prerequisites, const char *if_not)
 {
+	struct utsname system;
 	struct error err;
 
 	if (check->needs_prerequisites && !has_prerequisites) {
@@ -118,6 +120,8 @@ static bool run_check(const struct feature_check *check, bool has_prerequisites,
 
 	print_verdict(works ? "ok" : if_not, check);
 	if (!works) {
+		if (!uname(&system))
+			minimum_explain("it", check->needs_linux, system.release, &err);
 		text_make_printable(err.message);
 		print_wrapped(err.message, 0, INDENT);
 	}
@@ -134,8 +138,13 @@ static bool check_event_kinds(unsigned int place, bool is_ready)
 			continue;
 		found = true;
 		for (const struct feature_check *check = (*kind)->checks; check && check->subject;
-		     check++)
-			run_check(check, is_ready, "no");
+		     check++) {
+			struct feature_check line = *check;
+
+			if (!line.needs_linux)
+				line.needs_linux = (*kind)->needs_linux;
+			run_check(&line, is_ready, "no");
+		}
 	}
 	return found;
 }

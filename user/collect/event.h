@@ -63,6 +63,7 @@ struct event_kind {
 	const char *unit;
 	unsigned int traits;
 	diagnosis_trial *is_available;
+	const char *needs_linux; /* if more than any profile does; it only explains a failure */
 	const struct feature_check *checks; /* its lines in `check`, up to a NULL subject */
 	unsigned int check_place; /* from 1, among the kinds; those with none come last */
 

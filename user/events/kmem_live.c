@@ -115,6 +115,7 @@ const struct event_kind kmem_live_kind = {
 	.unit = "bytes",
 	.traits = EVENT_LEVEL,
 	.is_available = is_available,
+	.needs_linux = "6.1",
 	.checks = (const struct feature_check[]){{"outstanding memory (-e kmem-live)", NULL,
 						  "-K -e kmem-live", true},
 						 {"bulk frees (-e kmem-live)", can_hook_bulk_frees},

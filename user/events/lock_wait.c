@@ -154,6 +154,7 @@ const struct event_kind lock_wait_kind = {
 	.unit = "microseconds",
 	.traits = EVENT_TIMED | EVENT_TAKES_SLOWER,
 	.is_available = is_available,
+	.needs_linux = "5.19",
 	.checks =
 		(const struct feature_check[]){
 			{"lock waits (-e lock-wait)", NULL, "-K -e lock-wait", true}, {0}},

@@ -101,6 +101,7 @@ const struct event_kind off_cpu_kind = {
 	.unit = "microseconds",
 	.traits = EVENT_TIMED | EVENT_SLEEPS,
 	.is_available = is_available,
+	.needs_linux = "5.18",
 	.checks =
 		(const struct feature_check[]){
 			{"blocked time (-e off-cpu)", NULL, "-K -e off-cpu", true}, {0}},

@@ -3,12 +3,14 @@
 #include "collect/allocations.h"
 #include "collect/collector.h"
 #include "collect/cpus.h"
+#include "collect/diagnosis/kernel_minimums.h"
 #include "collect/during.h"
 #include "collect/hotplug.h"
 #include "track/kernel_unwinder.h"
 #include "util/basics.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 #define DRAIN_INTERVAL_NS NS_PER_SECOND
 #define POLL_INTERVAL_NS (20 * NS_PER_MS)
@@ -78,6 +80,7 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 				  struct error *err)
 {
 	AUTO(recorder_close) struct recorder *recorder = allocate_zeroed(sizeof(*recorder), err);
+	struct utsname system;
 
 	if (!recorder)
 		return NULL;
@@ -88,6 +91,8 @@ static struct recorder *open_with(struct kernel_unwinder *unwinder, bool *try_ag
 		return NULL;
 	if (!programs_load(recorder->collector.bpf, err)) {
 		*try_again = errno != ENOMEM && kernel_unwinder_fall_back(unwinder, err);
+		if (!uname(&system))
+			minimum_explain_run(recorder->config, system.release, err);
 		return NULL;
 	}
 	if (kernel_unwinder_prove(&recorder->unwinder, recorder->collector.bpf, err) &&

@@ -1,5 +1,6 @@
 #include "collect/diagnosis/diagnosis.h"
 
+#include "arch/arch.h"
 #include "collect/bpf_loading.h"
 #include "collect/diagnosis/bpf_trials.h"
 #include "collect/perf_open.h"
@@ -166,8 +167,9 @@ bool diagnosis_try_bpf(struct error *err)
 	if (!try_loading(err))
 		return false;
 	if (!bpf_trial_helper(BPF_FUNC_get_attach_cookie))
-		return error_set(
-			err, "this kernel's BPF has no attach cookies; use Linux 5.15 or later");
+		return error_set(err,
+				 "this kernel's BPF has no attach cookies; use Linux %s or later",
+				 arch_native()->needs_linux);
 	return bpf_trial_helper(BPF_FUNC_probe_read_kernel) ||
 	       error_set(err,
 			 "BPF may not read kernel memory, because the kernel is locked down for "

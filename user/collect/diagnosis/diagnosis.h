@@ -14,6 +14,7 @@ struct feature_check {
 	diagnosis_trial *trial;
 	const char *options;
 	bool needs_prerequisites;
+	const char *needs_linux; /* if more than its kind of event does */
 };
 
 /* What every profile needs: both of the next two. */

@@ -194,6 +194,7 @@ const struct event_kind kernel_call_kind = {
 	.unit = "microseconds",
 	.traits = CALL_TRAITS,
 	.is_available = is_available,
+	.needs_linux = "5.17",
 	.checks = checks,
 	.claims = claims,
 	.find = find,

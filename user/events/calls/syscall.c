@@ -285,6 +285,7 @@ const struct event_kind syscall_kind = {
 	.help = "time in system calls, in microseconds; list them with 'syscall:'",
 	.unit = "microseconds",
 	.traits = CALL_TRAITS,
+	.needs_linux = "5.18",
 	.checks = (const struct feature_check[]){{"time in system calls (-e syscall:GLOB)", NULL,
 						  "-K -e syscall:fsync", true},
 						 {0}},

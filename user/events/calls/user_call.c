@@ -214,6 +214,7 @@ const struct event_kind user_call_kind = {
 	.unit = "microseconds",
 	.traits = CALL_TRAITS,
 	.is_available = uprobes_are_available,
+	.needs_linux = "5.18",
 	.checks = (const struct feature_check[]){{"time in user functions (-e call:/PATH:GLOB)",
 						  uprobes_try, NULL, true},
 						 {0}},

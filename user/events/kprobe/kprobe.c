@@ -81,7 +81,7 @@ static bool try_multi(struct error *err)
 
 static const struct feature_check checks[] = {
 	{"kprobes (-e kprobe:FUNCTION)", NULL, "-K -e kprobe:vfs_fsync_range", true},
-	{"kprobe.multi, for wide globs", try_multi, NULL, true},
+	{"kprobe.multi, for wide globs", try_multi, NULL, true, "5.18"},
 	{0},
 };
 

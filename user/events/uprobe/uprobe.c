@@ -106,7 +106,7 @@ static bool watch(struct attachments *attachments, const struct event *event, st
 
 static const struct feature_check checks[] = {
 	{"uprobes (-e uprobe:PATH:FUNCTION, -e usdt:PATH:NAME)", uprobes_try, NULL, true},
-	{"uprobe.multi, for wide globs", uprobes_try_multi, NULL, true},
+	{"uprobe.multi, for wide globs", uprobes_try_multi, NULL, true, "6.10"},
 	{0},
 };
 
