@@ -130,6 +130,10 @@ def test_link_addresses_are_warned_of_only_when_they_are_used(tmp_path):
     assert additions("[<ffffffff81000110>]\nKernel Offset: disabled\n", *options)[0] == "dies+0x10"
 
 
+def test_a_register_is_not_named_by_link_addresses(tmp_path):
+    assert additions("x1 : ffffffff81000110\n", *vmlinux(tmp_path / "vmlinux")) == [""]
+
+
 def test_low_addresses_are_named_only_where_the_log_marks_them_as_code(tmp_path):
     (tmp_path / "kallsyms").write_text(KALLSYMS.replace("ffffffff81", "0000000000"))
     log = ("[<0000000000000110>]\nKrnl GPRS: 0000000000000110 0000000000000111\n[<00000110>]\n"

@@ -10,7 +10,7 @@ from support.user_programs import call
 
 FRAME = re.compile(r"([\w.]+)\+0x(\w+)/0x\w+(?: \[(\w+)\])?")
 # An undefined instruction, and how far into a function it goes to clear the tracer's call.
-TRAPS = {"x86_64": (b"\x0f\x0b", 5), "aarch64": (struct.pack("<I", 0), 16)}
+TRAPS = {"x86_64": (b"\x0f\x0b", 9), "aarch64": (struct.pack("<I", 0), 16)}
 TRAPPED = "dummy_setup"
 
 

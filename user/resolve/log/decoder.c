@@ -39,6 +39,19 @@ static bool is_return_address(const struct log_decoder *decoder, const struct lo
 	return place->is_guess || !decoder->follows_entry_code;
 }
 
+static bool is_placed(const struct witness *witness)
+{
+	return !witness->resolver->keeps_link_addresses || witness->boot.is_known;
+}
+
+/* On arm64, stacks and other data come to lie where a relocated kernel was linked for. */
+static bool is_worth_naming(const struct log_decoder *decoder, const struct log_place *place,
+			    enum place_role role)
+{
+	return role != PLACE_VALUE ||
+	       (place->address >= LOWEST_UNMARKED_ADDRESS && is_placed(&decoder->witness));
+}
+
 static bool find_address(struct log_decoder *decoder, struct finding *finding, bool is_return,
 			 struct error *err)
 {
@@ -51,8 +64,7 @@ static bool find_address(struct log_decoder *decoder, struct finding *finding, b
 		finding->symbol.name = NULL;
 		return true;
 	}
-	decoder->named_by_link_address |=
-		witness->resolver->keeps_link_addresses && !witness->boot.is_known;
+	decoder->named_by_link_address |= !is_placed(witness);
 	return !witness->lines || kernel_lines_of_address(witness->lines, address, flags, err);
 }
 
@@ -133,7 +145,7 @@ static bool annotate(struct log_decoder *decoder, const struct log_line *line, s
 		enum place_role role = role_of(decoder, line, place);
 		struct finding finding = {place};
 
-		if (role == PLACE_VALUE && place->address < LOWEST_UNMARKED_ADDRESS)
+		if (!is_worth_naming(decoder, place, role))
 			continue;
 		if (decoder->witness.lines)
 			decoder->witness.lines->frames.count = 0;
