@@ -71,7 +71,7 @@ struct cpu_context {
 
 /* Each architecture has one of these. */
 struct thread_struct {
-	unsigned long sp, ksp;
+	unsigned long sp, ksp, fsbase;
 	struct cpu_context cpu_context;
 };
 

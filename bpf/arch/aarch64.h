@@ -27,6 +27,9 @@ enum {
 
 #define ARCH_IN_32_BIT_SYSCALL(task) ((task)->thread_info.flags & 1UL << 22) /* TIF_32BIT */
 
+#define ARCH_GO_GOROUTINE(task) user_register(task, 28)
+#define ARCH_GO_RETURN_ADDRESS(sp, link) (link)
+
 static __always_inline bool in_user_mode(const __u64 *registers)
 {
 	return !(registers[REG_MODE] & 0xf);

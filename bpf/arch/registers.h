@@ -18,6 +18,9 @@
  * - optionally ARCH_HAS_BACK_CHAIN, and ARCH_CHAIN_HAS_LINK_REGISTER if the kernel's walker puts
  *   that register second;
  * - optionally ARCH_FINDS_ENTRY_REGISTERS, with find_entry_registers(), to do without BTF;
+ * - optionally ARCH_GO_GOROUTINE(task) and ARCH_GO_RETURN_ADDRESS(sp, link), of a function without
+ *   a frame, for stacks/go_stack.h; and where C code may lack frame pointers,
+ *   ARCH_GO_CALLBACK_FRAME, the size of cgocallback()'s frame;
  * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;
  * - optionally ARCH_HAS_ORC, for the cached unwinder.
  */

@@ -48,6 +48,11 @@ static __always_inline __u64 user_return_address_at_entry(const __u64 *registers
 	return address;
 }
 
+/* A Go thread's current goroutine, in thread-local storage. The register is not kept by C. */
+#define ARCH_GO_GOROUTINE(task) go_field((task)->thread.fsbase, -8)
+#define ARCH_GO_RETURN_ADDRESS(sp, link) user_word(sp)
+#define ARCH_GO_CALLBACK_FRAME 40
+
 /* The code segment of 64-bit processes. */
 #define ARCH_PLAIN_USER_MODE 0x33
 #define ARCH_ORDERS_STORES

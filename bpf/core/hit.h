@@ -36,6 +36,8 @@ static __always_inline void take_and_count(void *ctx, struct hit hit, const stru
 
 	if (settings.kernel_stacks)
 		timeless = take_kernel_stack(ctx, hit.trigger, context, sample);
+	if (settings.user_stacks)
+		take_user_stack(ctx, hit.trigger, sample);
 	/* Without BTF, only a perf event leads to the user's registers. */
 	bool copies = settings.copy_chunks && (is_perf_sample || kernel_has_btf) &&
 		      ring_has_room(is_perf_sample);
@@ -43,8 +45,6 @@ static __always_inline void take_and_count(void *ctx, struct hit hit, const stru
 	if (copies && !(calls_are_chosen() && call_is_undecided()) &&
 	    send_stack_copy(is_perf_sample ? ctx : NULL, sample, hit.weight, COPY_OF_HIT))
 		return;
-	if (settings.user_stacks)
-		take_user_stack(ctx, hit.trigger, sample);
 
 	__u64 now =
 		timeless && !settings.user_stacks && !settings.timeline ? 0 : bpf_ktime_get_ns();

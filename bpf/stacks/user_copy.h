@@ -92,6 +92,7 @@ static __always_inline void describe_copy(struct copied_sample *copy, const stru
 	copy->taken_ns = sample->taken_ns[PART_USER];
 	copy->kind = kind;
 	copy->key = sample->key;
+	bpf_probe_read_kernel(copy->user, sizeof(copy->user), sample->frames[PART_USER]);
 }
 
 /* Of the current thread. False if the ring is full, or there are no user registers to start from.

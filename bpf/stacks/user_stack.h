@@ -3,6 +3,7 @@
 
 #include "arch/registers.h"
 #include "core/user_frames.h"
+#include "stacks/go_stack.h"
 #include "stacks/kernel_stack.h"
 #include "stacks/remote_memory.h"
 #include "stacks/user_returns.h"
@@ -110,8 +111,6 @@ static __always_inline void read_user_registers(struct task_struct *task, void *
 }
 
 #ifdef ARCH_PLAIN_USER_MODE
-#define LOWEST_MAPPING 0x10000
-
 /*
  * The kernel's walker follows the 0 that ends every chain, and takes a page fault that costs as
  * much as 30 frames. So we walk plain frames ourselves, and leave the kernel the special cases:
@@ -205,6 +204,10 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 		take_probed_user_stack(ctx, trigger == TRIGGER_UPROBE, sample);
 		return;
 	}
+#ifdef ARCH_GO_GOROUTINE
+	if (take_go_stack(sample))
+		return;
+#endif
 #ifdef ARCH_PLAIN_USER_MODE
 	if (trigger > TRIGGER_COUNTER && take_plain_user_stack(sample))
 		return;

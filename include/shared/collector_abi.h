@@ -201,6 +201,7 @@ struct copied_sample {
 	__u64 taken_ns; /* of a span's user part */
 	struct sample_key key;
 	__u64 kernel[MAX_FRAMES];
+	__u64 user[MAX_FRAMES]; /* by frame pointer, which can lead to other stacks than this one */
 	__u64 registers[REGISTER_WORDS];
 	__u32 stack_start, stack_end; /* the part of `stack` from SP up */
 	char stack[];

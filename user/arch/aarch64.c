@@ -4,13 +4,30 @@
 
 static unsigned int arm64_traits(const uint8_t *end, const uint8_t *after)
 {
-	uint32_t last = end[-4] | end[-3] << 8 | end[-2] << 16 | (uint32_t)end[-1] << 24;
+	uint32_t last = little_endian_32(end - 4);
 	bool is_bl = (last & 0xfc000000) == 0x94000000;
 	bool is_blr = (last & 0xfefff000) == 0xd63f0000; /* also with pointer authentication */
 
 	return site_traits_of(is_bl || is_blr, ENDS_WITH(end, "\x01\0\0\xd4") /* svc #0 */,
 			      /* mov x8, #SYS_rt_sigreturn; svc #0 */
 			      STARTS_WITH(after, "\x68\x11\x80\xd2\x01\0\0\xd4"));
+}
+
+/* [bti c]; adrp x16, PAGE; ldr x17, [x16, OFFSET]; add x16, x16, OFFSET; [autia1716]; br x17 */
+static size_t arm64_decode_stub(const uint8_t *code, uint64_t address, uint64_t *slot)
+{
+	size_t at = STARTS_WITH(code, "\x5f\x24\x03\xd5") ? 4 : 0;
+	uint32_t adrp = little_endian_32(code + at), load = little_endian_32(code + at + 4);
+	uint64_t pages = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3), sign = 1 << 20;
+
+	if ((adrp & 0x9f00001f) != 0x90000010 || (load & 0xffc003ff) != 0xf9400211)
+		return 0;
+	*slot = ((((address + at) >> 12) + (pages ^ sign) - sign) << 12) +
+		(load >> 10 & 0xfff) * sizeof(*slot);
+	for (at += 8; at < PLT_STUB_WINDOW; at += 4)
+		if (STARTS_WITH(code + at, "\x20\x02\x1f\xd6"))
+			return at + 4;
+	return 0;
 }
 
 /*
@@ -50,6 +67,7 @@ const struct arch arch_aarch64 = {
 	.elf_machine = EM_AARCH64,
 	.special_functions = special_functions,
 	.site_traits = arm64_traits,
+	.decode_stub = arm64_decode_stub,
 	.register_count = 32,
 	.word_of_register = {0,	 1,  2,	 3,  4,	 5,  6,	 7,  8,	 9,  10, 11, 12, 13, 14, 15,
 			     16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31},

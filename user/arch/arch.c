@@ -14,6 +14,14 @@ const struct arch *arch_native(void)
 	return NULL;
 }
 
+const struct arch *arch_of_machine(unsigned int machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(archs); i++)
+		if (archs[i]->elf_machine == machine)
+			return archs[i];
+	return NULL;
+}
+
 unsigned int arch_function_roles(const char *name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(archs); i++)

@@ -14,12 +14,18 @@
 /* Bytes on each side of the address. */
 #define INSTRUCTION_WINDOW 16
 
+/* More than any linker's PLT stub takes. */
+#define PLT_STUB_WINDOW 32
+
 /* What the machine code around an address says about how a stack came to hold it. */
 enum code_site_traits {
 	SITE_AFTER_CALL = 1,
 	SITE_AFTER_SYSCALL = 2,
 	SITE_SIGNAL_RETURN = 4, /* where a signal handler returns to */
 	SITE_OLD_SIGNAL_RETURN = 8, /* with that: by sigreturn, not rt_sigreturn */
+	/* These mean something only in a PLT: lazy binding has pushed so many words by here. */
+	SITE_PLT_PUSHED_ONE = 16,
+	SITE_PLT_PUSHED_TWO = 32,
 };
 
 enum function_roles {
@@ -56,6 +62,11 @@ struct arch {
 	/* Or NULL. Drops what is no frame from a stack of the kernel's walker; gives the new depth.
 	 */
 	size_t (*tidy_chain)(uint64_t *chain, size_t depth, const struct chain_judge *judge);
+	/*
+	 * Or NULL. The size of the PLT stub that starts at `address`, or 0; and the slot that it
+	 * jumps through. `code` has PLT_STUB_WINDOW bytes.
+	 */
+	size_t (*decode_stub)(const uint8_t *code, uint64_t address, uint64_t *slot);
 
 	int register_count;
 	/* Where each register, and the program counter, is in the kernel's pt_regs; in words. */
@@ -79,6 +90,8 @@ struct arch {
 	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
 	 */
 	uint64_t signal_registers, old_signal_registers;
+	/* Set where that layout differs, and only Go's trampoline lacks CFI. The pc is in place. */
+	const uint8_t *signal_word_of_register;
 	/* The bits that an address can have under any kernel. */
 	uint64_t address_mask;
 	/* Or NULL. Narrows that mask to this kernel's addresses. */
@@ -89,6 +102,9 @@ struct arch {
 
 /* The one that we run on, or NULL if it is not known here. */
 const struct arch *arch_native(void);
+
+/* For a 64-bit ELF e_machine, or NULL. */
+const struct arch *arch_of_machine(unsigned int machine);
 
 /* Clears the signature from a return address of a process on this kernel. */
 static inline uint64_t arch_address_mask(const struct arch *arch)
@@ -107,6 +123,11 @@ unsigned int instruction_traits(unsigned int machine, const uint8_t before[INSTR
 /* For the files of the architectures. */
 #define STARTS_WITH(bytes, literal) (memcmp(bytes, literal, sizeof(literal) - 1) == 0)
 #define ENDS_WITH(end, literal) STARTS_WITH((end) - (sizeof(literal) - 1), literal)
+
+static inline uint32_t little_endian_32(const uint8_t *bytes)
+{
+	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
 
 static inline unsigned int site_traits_of(bool after_call, bool after_syscall, bool signal_return)
 {

@@ -14,6 +14,15 @@ static unsigned int s390_traits(const uint8_t *end, const uint8_t *after)
 	       (is_old ? SITE_OLD_SIGNAL_RETURN : 0);
 }
 
+/* larl %r1, SLOT; lg %r1, 0(%r1); br %r1; and then, except from mold, code for lazy binding. */
+static size_t s390_decode_stub(const uint8_t *code, uint64_t address, uint64_t *slot)
+{
+	if (!STARTS_WITH(code, "\xc0\x10") || !STARTS_WITH(code + 6, "\xe3\x10\x10\0\0\x04"))
+		return 0;
+	*slot = address + 2 * (uint64_t)(int32_t)__builtin_bswap32(little_endian_32(code + 2));
+	return STARTS_WITH(code + 14, "\x0d\x10") /* basr %r1, 0 */ ? 32 : 16;
+}
+
 static const struct special_function special_functions[] = {
 	{"io_int_handler", ROLE_SAVES_PC},
 	{"ext_int_handler", ROLE_SAVES_PC},
@@ -30,6 +39,7 @@ const struct arch arch_s390x = {
 	.elf_machine = EM_S390,
 	.special_functions = special_functions,
 	.site_traits = s390_traits,
+	.decode_stub = s390_decode_stub,
 	.register_count = 16,
 	/* After one argument word and the two of the PSW. */
 	.word_of_register = {3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18},

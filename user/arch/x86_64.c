@@ -28,13 +28,46 @@ static bool is_x86_indirect_call(const uint8_t *code, int length)
 	return length == 2 + has_sib + displacement;
 }
 
+#define X86_JUMP_BY_SLOT "\xff\x25"
+#define X86_PUSH_SLOT "\xff\x35"
+#define X86_SLOT_INSTRUCTION_LENGTH 6
+#define X86_PUSH_NUMBER 0x68
+#define X86_BND_PREFIX 0xf2
+
+/* A stub pushes its number and jumps to the PLT's head, which pushes one more word and jumps. */
+static unsigned int x86_plt_traits(const uint8_t *end, const uint8_t *after)
+{
+	const uint8_t *opcode = after + (*after == X86_BND_PREFIX);
+
+	if (*opcode == 0xe9 /* jmp */ || STARTS_WITH(opcode, X86_PUSH_SLOT))
+		return SITE_PLT_PUSHED_ONE;
+	return STARTS_WITH(opcode, X86_JUMP_BY_SLOT) &&
+			       STARTS_WITH(end - X86_SLOT_INSTRUCTION_LENGTH, X86_PUSH_SLOT)
+		       ? SITE_PLT_PUSHED_TWO
+		       : 0;
+}
+
+static size_t x86_decode_stub(const uint8_t *code, uint64_t address, uint64_t *slot)
+{
+	size_t at = STARTS_WITH(code, "\xf3\x0f\x1e\xfa") /* endbr64 */ ? 4 : 0;
+
+	at += STARTS_WITH(code + at, "\x41\xbb") /* mold's mov $NUMBER, %r11d */ ? 6 : 0;
+	at += code[at] == X86_BND_PREFIX;
+	if (address % 8 || !STARTS_WITH(code + at, X86_JUMP_BY_SLOT))
+		return 0;
+	at += X86_SLOT_INSTRUCTION_LENGTH;
+	*slot = address + at + (uint64_t)(int32_t)little_endian_32(code + at - 4);
+	return at > 8 || code[at] == X86_PUSH_NUMBER ? 16 : 8;
+}
+
 static unsigned int x86_traits(const uint8_t *end, const uint8_t *after)
 {
 	bool after_call = end[-X86_CALL_RELATIVE_LENGTH] == X86_CALL_RELATIVE;
 
 	for (int length = 2; length <= X86_LONGEST_CALL; length++)
 		after_call = after_call || is_x86_indirect_call(end - length, length);
-	return site_traits_of(after_call,
+	return x86_plt_traits(end, after) |
+	       site_traits_of(after_call,
 			      ENDS_WITH(end, "\x0f\x05") /* syscall */ ||
 				      ENDS_WITH(end, "\xcd\x80") /* int $0x80 */,
 			      /* mov $SYS_rt_sigreturn, %rax; syscall */
@@ -67,6 +100,7 @@ const struct arch arch_x86_64 = {
 	.elf_machine_32 = EM_386,
 	.special_functions = special_functions,
 	.site_traits = x86_traits,
+	.decode_stub = x86_decode_stub,
 	.register_count = 17,
 	/* rax, rdx, rcx, rbx, rsi, rdi, rbp, rsp, r8 to r15, rip */
 	.word_of_register = {10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0, 16},
@@ -77,6 +111,10 @@ const struct arch arch_x86_64 = {
 	.arguments = {6, {5, 4, 1, 2, 8, 9}},
 	.go_arguments = {9, {0, 3, 2, 5, 4, 8, 9, 10, 11}},
 	.frame_record_ends_frame = true,
+	/* The head of a ucontext. */
+	.signal_registers = 40,
+	.signal_word_of_register =
+		(const uint8_t[]){13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16},
 	.address_mask = UINT64_MAX,
 	.has_orc = true,
 	.tells_32_bit_syscalls = true,

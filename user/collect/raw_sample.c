@@ -32,7 +32,7 @@ struct raw_sample raw_sample_of_copy(const struct copied_sample *copy)
 
 	for (enum stack_part part = 0; part < THREAD_PARTS; part++)
 		sample.stacks[part] =
-			stack_of(sample.key, part, part == PART_KERNEL ? copy->kernel : NULL,
+			stack_of(sample.key, part, part == PART_KERNEL ? copy->kernel : copy->user,
 				 copy->time_ns, copy->time_ns);
 	return sample;
 }

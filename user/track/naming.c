@@ -2,6 +2,7 @@
 
 #include "arch/arch.h"
 #include "track/stale_frames.h"
+#include "track/user/go_stacks.h"
 #include "util/basics.h"
 
 static const char *const tracer_prefixes[] = {
@@ -155,13 +156,24 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 		hide_trampolines(namer->profile, named);
 }
 
+static bool goes_on_past(const struct namer *namer, const struct part_key *user)
+{
+	return user->depth >= namer->max_frames || user->flags & PART_CUT;
+}
+
 /* `addresses` has room for MAX_DWARF_FRAMES. */
 static struct unwound_stack unwind_copy(const struct namer *namer, const struct copied_sample *copy,
 					uint64_t *addresses)
 {
-	struct user_stack_copy user = {(pid_t)copy->key.parts[PART_USER].pid, copy->time_ns,
-				       copy->registers, copy->stack + copy->stack_start,
-				       copy->stack_end - copy->stack_start};
+	const struct part_key *key = &copy->key.parts[PART_USER];
+	struct user_stack_copy user = {(pid_t)key->pid,
+				       copy->time_ns,
+				       copy->registers,
+				       copy->stack + copy->stack_start,
+				       copy->stack_end - copy->stack_start,
+				       copy->user,
+				       MIN(key->depth, MAX_FRAMES),
+				       goes_on_past(namer, key)};
 	struct unwound_stack stack = {addresses};
 
 	stack.depth = user_code_unwind(namer->watchers->user, &user, addresses, MAX_DWARF_FRAMES,
@@ -194,9 +206,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	const struct copied_sample *copy = sample->copy;
 	struct raw_stack stack = sample->stacks[part];
 	pid_t pid = (pid_t)sample->key->parts[part].pid;
-	bool goes_on =
-		stack.depth >= namer->max_frames || sample->key->parts[part].flags & PART_CUT;
-	uint64_t addresses[MAX_DWARF_FRAMES];
+	bool goes_on = goes_on_past(namer, &sample->key->parts[part]);
+	uint64_t addresses[MAX_DWARF_FRAMES], settled[MAX_DWARF_FRAMES];
 	struct unwound_stack unwound;
 
 	if (copy)
@@ -214,6 +225,14 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	}
 	if (!stack.depth)
 		return;
+	if (go_stack_has_offers(&stack)) {
+		uint64_t outermost = stack.addresses[stack.depth - 1];
+
+		stack.depth = user_code_settle_go(namer->watchers->user, pid, &stack, settled);
+		stack.addresses = settled;
+		goes_on = goes_on && (settled[stack.depth - 1] == outermost ||
+				      stack.depth + 2 >= namer->max_frames);
+	}
 	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
 				      &named->is_cut_short);
 	named->is_truncated = goes_on && named->depth == stack.depth;

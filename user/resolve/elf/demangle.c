@@ -79,7 +79,7 @@ static bool may_search_endlessly(const char *name)
 	return references > MAX_REFERENCES_WITH_PACKS;
 }
 
-const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
+static const char *demangle_symbol(const char *name, char *buffer)
 {
 	bool is_itanium = starts_with(name, "_Z");
 
@@ -93,4 +93,20 @@ const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
 	     try_demangler(cplus_demangle_v3_callback, name, buffer)))
 		return buffer;
 	return name;
+}
+
+const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])
+{
+	char target[DEMANGLED_SIZE];
+	size_t length = strlen(name) - strlen(PLT_SUFFIX);
+
+	if (!ends_with(name, PLT_SUFFIX) || length >= sizeof(target))
+		return demangle_symbol(name, buffer);
+	memcpy(target, name, length);
+	target[length] = '\0';
+	if (demangle_symbol(target, buffer) != buffer ||
+	    strlen(buffer) + sizeof(PLT_SUFFIX) > DEMANGLED_SIZE)
+		return name;
+	memcpy(buffer + strlen(buffer), PLT_SUFFIX, sizeof(PLT_SUFFIX));
+	return buffer;
 }

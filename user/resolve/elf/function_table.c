@@ -7,14 +7,20 @@ void function_table_clear(struct function_table *table)
 {
 	VEC_FREE(&table->functions);
 	VEC_FREE(&table->names);
+	VEC_FREE(&table->sizeless);
+	table->has_local_symbols = false;
 }
 
-static bool is_in_code(Elf *elf, const GElf_Sym *symbol)
+/* From the symbol to the end of its section; 0 unless that holds code. */
+static uint32_t code_after(Elf *elf, const GElf_Sym *symbol)
 {
 	GElf_Shdr section;
 
-	return gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) &&
-	       (section.sh_flags & SHF_EXECINSTR);
+	if (!gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &section) ||
+	    !(section.sh_flags & SHF_EXECINSTR) ||
+	    symbol->st_value - section.sh_addr >= section.sh_size)
+		return 0;
+	return (uint32_t)MIN(section.sh_addr + section.sh_size - symbol->st_value, UINT32_MAX);
 }
 
 static bool is_function(Elf *elf, const GElf_Sym *symbol)
@@ -24,9 +30,9 @@ static bool is_function(Elf *elf, const GElf_Sym *symbol)
 	if (symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE ||
 	    symbol->st_size > UINT32_MAX)
 		return false;
-	/* Assembly often gives a size and no type. */
+	/* Assembly often gives no type. */
 	if (type == STT_NOTYPE)
-		return symbol->st_size && is_in_code(elf, symbol);
+		return code_after(elf, symbol);
 	return type == STT_FUNC || type == STT_GNU_IFUNC;
 }
 
@@ -36,7 +42,39 @@ static char traits_of(const GElf_Sym *symbol)
 		      (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? FUNCTION_IS_INDIRECT : 0));
 }
 
-static bool add_function(struct function_table *table, const GElf_Sym *symbol,
+/* Gives its place; 0 for a name that is left out; or -1 for want of memory. */
+static int64_t add_name(struct function_table *table, const char *name, size_t length, char traits)
+{
+	size_t at = table->names.count + 1, end = at + length + 1;
+
+	if (!length || end > FUNCTION_MAX_NAME_BYTES)
+		return 0;
+	if (!VEC_RESERVE(&table->names, end))
+		return -1;
+	table->names.items[at - 1] = traits;
+	memcpy(table->names.items + at, name, length);
+	table->names.items[at + length] = '\0';
+	table->names.count = end;
+	return (int64_t)at;
+}
+
+bool function_table_add_named(struct function_table *table, uint64_t start, uint64_t size,
+			      const char *name, size_t length)
+{
+	int64_t at = add_name(table, name, length, 0);
+
+	return !at || (at > 0 && VEC_PUSH(&table->functions,
+					  (struct function){start, (uint32_t)size, (uint32_t)at}));
+}
+
+/* The marks that assemblers and linkers put in: "$x", ".L1", "__start_SECTION". */
+static bool is_mark(const char *name, size_t length)
+{
+	return *name == '$' || *name == '.' || (length > 8 && starts_with(name, "__start_")) ||
+	       (length > 7 && starts_with(name, "__stop_"));
+}
+
+static bool add_function(struct function_table *table, Elf *elf, const GElf_Sym *symbol,
 			 const Elf_Data *strings)
 {
 	const char *name = (const char *)strings->d_buf + symbol->st_name;
@@ -48,20 +86,24 @@ static bool add_function(struct function_table *table, const GElf_Sym *symbol,
 	if (version && version + 1 < name + length && version[1] >= '@' && version[1] <= 'Z')
 		length = (size_t)(version - name);
 
-	size_t at = table->names.count + 1, end = at + length + 1;
+	bool is_label = !symbol->st_size && GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE;
 
-	if (!length || end > FUNCTION_MAX_NAME_BYTES)
+	if (is_label && is_mark(name, length))
 		return true;
-	if (!VEC_RESERVE(&table->names, end))
+
+	char traits = (char)(traits_of(symbol) | (is_label ? FUNCTION_IS_LABEL : 0));
+	int64_t at = add_name(table, name, length, traits);
+	struct function function = {symbol->st_value, symbol->st_size ? 0 : code_after(elf, symbol),
+				    (uint32_t)at};
+
+	if (at <= 0)
+		return !at;
+	table->has_local_symbols |= traits & FUNCTION_IS_LOCAL;
+	if (!symbol->st_size && !VEC_PUSH(&table->sizeless, function))
 		return false;
-	table->names.items[at - 1] = traits_of(symbol);
-	memcpy(table->names.items + at, name, length);
-	table->names.items[at + length] = '\0';
-	table->names.count = end;
-	/* With no size, only the first instruction is known to be the function's. */
-	return VEC_PUSH(&table->functions,
-			(struct function){symbol->st_value, (uint32_t)MAX(symbol->st_size, 1),
-					  (uint32_t)at});
+	/* With no size, only the first instruction is known to be the function's so far. */
+	function.size = (uint32_t)MAX(symbol->st_size, 1);
+	return is_label || VEC_PUSH(&table->functions, function);
 }
 
 bool function_table_add(struct function_table *table, Elf *elf, uint32_t section_type)
@@ -78,7 +120,7 @@ bool function_table_add(struct function_table *table, Elf *elf, uint32_t section
 
 	for (int i = 0; strings && gelf_getsym(symbols, i, &symbol); i++)
 		if (symbol.st_name < strings->d_size && is_function(elf, &symbol) &&
-		    !add_function(table, &symbol, strings))
+		    !add_function(table, elf, &symbol, strings))
 			return false;
 	return true;
 }
@@ -119,6 +161,29 @@ void function_table_freeze(struct function_table *table)
 		}
 	}
 	table->functions.count = kept ? (size_t)(kept - table->functions.items) + 1 : 0;
+}
+
+bool function_table_fill(struct function_table *table, const struct function_table *more)
+{
+	size_t known = table->functions.count;
+
+	if (!VEC_RESERVE(&table->functions, known + more->functions.count))
+		return false;
+
+	struct function_table before = {.functions = table->functions};
+
+	VEC_FOR_EACH(function, &more->functions) {
+		const char *name = function_name(more, function);
+		const struct function *symbol = function_table_find(&before, function->start);
+
+		if ((!symbol || symbol->size == 1) &&
+		    !function_table_add_named(table, function->start, function->size, name,
+					      strlen(name)))
+			return false;
+	}
+	if (table->functions.count > known)
+		function_table_freeze(table);
+	return true;
 }
 
 const struct function *function_table_find(const struct function_table *table, uint64_t address)

@@ -3,6 +3,8 @@
 #include "resolve/elf/debug_file.h"
 #include "resolve/elf/demangle.h"
 #include "resolve/elf/function_table.h"
+#include "resolve/elf/plt.h"
+#include "resolve/elf/sizeless.h"
 #include "resolve/unwind/cfi_image.h"
 #include "util/intern.h"
 
@@ -23,13 +25,16 @@ struct binary {
 	struct build_id build_id;
 	unsigned int machine;
 	VEC(struct code_segment) segments;
-	bool was_overwritten, functions_were_read, cfi_was_read;
+	bool was_overwritten, functions_were_read, cfi_was_read, debug_cfi_was_read;
 
 	struct function_table functions;
+	struct go_code go;
+	struct plt plt;
 	struct intern readable_names;
 	const char **readable_name_of_function;
 	struct intern sites;
 	VEC(uint8_t) traits_of_site;
+	struct cfi *debug_cfi; /* from .debug_frame */
 	struct cfi *cfi;
 	cfi_index bounds;
 	bool bounds_were_read;
@@ -88,7 +93,9 @@ void binary_unload(struct binary *binary)
 	binary->bounds_were_read = false;
 	forget_sites(binary);
 	cfi_free(TAKE(binary->cfi));
-	binary->functions_were_read = binary->cfi_was_read = false;
+	cfi_free(TAKE(binary->debug_cfi));
+	go_code_clear(&binary->go);
+	binary->functions_were_read = binary->cfi_was_read = binary->debug_cfi_was_read = false;
 }
 
 void binary_free(struct binary *binary)
@@ -181,22 +188,44 @@ static bool add_stripped_functions(const struct binary *binary, Elf *elf,
 	return !debug || function_table_add(table, debug, SHT_SYMTAB);
 }
 
-bool binary_list_functions(const struct binary *binary, struct function_table *table)
+static bool add_symbols(const struct binary *binary, Elf *elf, struct function_table *table)
 {
-	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
-
 	return elf && function_table_add(table, elf, SHT_SYMTAB) &&
 	       (table->functions.count || add_stripped_functions(binary, elf, table)) &&
 	       function_table_add(table, elf, SHT_DYNSYM);
 }
 
+bool binary_list_functions(const struct binary *binary, struct function_table *table)
+{
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
+	AUTO_CLEAR(go_code_clear) struct go_code go = {0};
+
+	return add_symbols(binary, elf, table) &&
+	       (table->has_local_symbols || go_code_read(&go, elf, table));
+}
+
+/* What has no symbol of its own: stripped Go code, PLT stubs, and code after a mere label. */
+static bool add_other_functions(struct binary *binary, Elf *elf, struct function_table *table)
+{
+	AUTO_CLEAR(function_table_clear) struct function_table more = {0};
+	AUTO_VEC cfi_index unwind_entries = {0};
+
+	if (table->sizeless.count)
+		cfi_image_index(binary->fd, binary->machine, &unwind_entries);
+	return go_code_read(&binary->go, elf, &more) && plt_read(&binary->plt, elf, table, &more) &&
+	       function_table_fill(table, &more) && sizeless_extend(table, &unwind_entries);
+}
+
 static bool read_functions(struct binary *binary)
 {
 	struct function_table *table = &binary->functions;
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(binary->fd);
 
-	if (!binary_list_functions(binary, table))
+	if (!add_symbols(binary, elf, table))
 		return false;
 	function_table_freeze(table);
+	if (!add_other_functions(binary, elf, table))
+		return false;
 	binary->readable_name_of_function = calloc(table->functions.count + 1, sizeof(char *));
 	return binary->readable_name_of_function;
 }
@@ -206,8 +235,10 @@ void binary_load(struct binary *binary)
 	if (binary->functions_were_read)
 		return;
 	binary->functions_were_read = true;
-	if (binary->was_overwritten || !read_functions(binary) || !is_intact(binary))
+	if (binary->was_overwritten || !read_functions(binary) || !is_intact(binary)) {
 		function_table_clear(&binary->functions);
+		go_code_clear(&binary->go);
+	}
 }
 
 static bool address_of(const struct binary *binary, uint64_t file_offset, uint64_t *address)
@@ -319,6 +350,41 @@ unsigned int binary_traits_at(struct binary *binary, uint64_t file_offset)
 	return traits;
 }
 
+struct go_site binary_go_site(struct binary *binary, uint64_t file_offset)
+{
+	uint64_t address;
+
+	binary_load(binary);
+	return binary->go.functions.count && address_of(binary, file_offset, &address)
+		       ? go_code_site(&binary->go, address)
+		       : (struct go_site){GO_NOT_GO, -1};
+}
+
+bool binary_is_in_plt(struct binary *binary, uint64_t file_offset)
+{
+	uint64_t address;
+
+	binary_load(binary);
+	return address_of(binary, file_offset, &address) && plt_covers(&binary->plt, address);
+}
+
+/* Stripping moves .debug_frame to the debug file. */
+static struct cfi *debug_cfi_of(struct binary *binary, const struct arch *machine)
+{
+	if (binary->debug_cfi_was_read)
+		return binary->debug_cfi;
+	binary->debug_cfi_was_read = true;
+	binary->debug_cfi = cfi_from_debug_frame(binary->fd, machine);
+
+	AUTO_CLOSE int fd = binary->debug_cfi ? -1 : binary_open_debug_file(binary);
+
+	if (fd >= 0)
+		binary->debug_cfi = cfi_from_debug_frame(fd, machine);
+	if (!is_intact(binary))
+		cfi_free(TAKE(binary->debug_cfi));
+	return binary->debug_cfi;
+}
+
 enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uint64_t file_offset,
 			  struct frame_state *frame, struct stack_copy *stack)
 {
@@ -330,7 +396,13 @@ enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uin
 		if (!is_intact(binary))
 			cfi_free(TAKE(binary->cfi));
 	}
-	if (!binary->cfi || !address_of(binary, file_offset, &address))
+	if (!address_of(binary, file_offset, &address))
 		return CFI_NO_RULES;
-	return cfi_step(binary->cfi, address, frame, stack);
+
+	enum cfi_step step =
+		binary->cfi ? cfi_step(binary->cfi, address, frame, stack) : CFI_NO_RULES;
+
+	if (step == CFI_NO_RULES && debug_cfi_of(binary, machine))
+		step = cfi_step(binary->debug_cfi, address, frame, stack);
+	return step;
 }

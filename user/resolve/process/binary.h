@@ -5,6 +5,7 @@
 #pragma once
 
 #include "arch/arch.h"
+#include "resolve/go/go_code.h"
 #include "resolve/unwind/cfi.h"
 #include "util/scope.h"
 
@@ -42,5 +43,7 @@ const char *binary_function_at(struct binary *binary, uint64_t file_offset, uint
 bool binary_unnamed_function_at(struct binary *binary, uint64_t file_offset, uint64_t *offset);
 /* enum code_site_traits. Where the code cannot be read any more, it may follow a call. */
 unsigned int binary_traits_at(struct binary *binary, uint64_t file_offset);
+struct go_site binary_go_site(struct binary *binary, uint64_t file_offset);
+bool binary_is_in_plt(struct binary *binary, uint64_t file_offset);
 enum cfi_step binary_step(struct binary *binary, const struct arch *machine, uint64_t file_offset,
 			  struct frame_state *frame, struct stack_copy *stack);

@@ -15,6 +15,10 @@ struct unwind_input {
 	const void *registers; /* the kernel's pt_regs */
 	const void *stack; /* from the stack pointer up */
 	size_t stack_size;
+	/* By frame pointer, which can lead out of the copy; see also shared/go_stack.h. */
+	const uint64_t *chain;
+	size_t chain_depth;
+	bool chain_goes_on;
 	unwind_find_fn *find;
 	void *context;
 };

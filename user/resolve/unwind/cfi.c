@@ -43,10 +43,10 @@ struct cfi {
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
 
-struct cfi *cfi_new(int fd, const struct arch *machine)
+/* Takes `taken`, which may be NULL. */
+static struct cfi *cfi_from_image(char *taken, size_t size, const struct arch *machine)
 {
-	size_t size;
-	AUTO_FREE char *image = cfi_image_new(fd, machine->elf_machine, &size);
+	AUTO_FREE char *image = taken;
 	AUTO(elf_end) Elf *elf = image ? elf_file_from_memory(image, size) : NULL;
 	AUTO_FREE struct cfi *cfi = elf ? calloc(1, sizeof(*cfi)) : NULL;
 
@@ -56,6 +56,22 @@ struct cfi *cfi_new(int fd, const struct arch *machine)
 	cfi->image = TAKE(image);
 	cfi->elf = TAKE(elf);
 	return TAKE(cfi);
+}
+
+struct cfi *cfi_new(int fd, const struct arch *machine)
+{
+	size_t size = 0;
+	char *image = cfi_image_new(fd, machine->elf_machine, &size);
+
+	return cfi_from_image(image, size, machine);
+}
+
+struct cfi *cfi_from_debug_frame(int fd, const struct arch *machine)
+{
+	size_t size = 0;
+	char *image = cfi_image_of_debug_frame(fd, machine->elf_machine, &size);
+
+	return cfi_from_image(image, size, machine);
 }
 
 static void clear_cache(struct cfi *cfi)

@@ -1,6 +1,7 @@
 /*
- * A file's call frame information (.eh_frame). libdw works out the rules at an address once, and
- * they are kept, so that a later step from there costs one hash lookup and a few additions.
+ * A file's call frame information (.eh_frame or .debug_frame). libdw works out the rules at an
+ * address once, and they are kept, so that a later step from there costs one hash lookup and a few
+ * additions.
  */
 #pragma once
 
@@ -18,6 +19,7 @@ struct cfi;
 
 /* NULL if the file has none for this machine. Nothing is read from `fd` after this returns. */
 struct cfi *cfi_new(int fd, const struct arch *machine);
+struct cfi *cfi_from_debug_frame(int fd, const struct arch *machine);
 void cfi_free(struct cfi *cfi);
 
 /* `address` is in the file's own terms, and inside the instruction that the frame is at. */

@@ -1,6 +1,7 @@
 #include "resolve/unwind/cfi_image.h"
 
 #include "resolve/elf/elf_file.h"
+#include "resolve/unwind/debug_frame.h"
 
 #include <dwarf.h>
 #include <endian.h>
@@ -131,15 +132,39 @@ static char *complete(char **image, const Elf64_Ehdr *program, const struct exte
 	return whole;
 }
 
+static bool is_usable(Elf *elf, unsigned int elf_machine, GElf_Ehdr *program)
+{
+	return gelf_getehdr(elf, program) && program->e_machine == elf_machine &&
+	       program->e_ident[EI_CLASS] == ELFCLASS64 && program->e_ident[EI_DATA] == NATIVE_DATA;
+}
+
+char *cfi_image_of_debug_frame(int fd, unsigned int elf_machine, size_t *size)
+{
+	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
+	AUTO_VEC frame_bytes image = {.count = sizeof(struct image_header)};
+	AUTO_VEC cfi_index index = {0};
+	GElf_Ehdr program;
+
+	if (!is_usable(elf, elf_machine, &program) || !VEC_RESERVE(&image, image.count) ||
+	    !debug_frame_rewrite(elf, &image))
+		return NULL;
+
+	struct extent frames = {.address = sizeof(struct image_header),
+				.size = image.count - sizeof(struct image_header)};
+	Elf_Data data = {.d_buf = image.items + frames.address, .d_size = frames.size};
+
+	if (!cfi_index_build(program.e_ident, &data, frames.address, &index) || !index.count)
+		return NULL;
+	return complete(&image.items, &program, &frames, &index, size);
+}
+
 /* Gives an image that holds only the frames so far. */
 static char *read_frames(int fd, unsigned int elf_machine, GElf_Ehdr *program,
 			 struct extent *frames, cfi_index *index)
 {
 	AUTO(elf_end) Elf *elf = elf_file_from_fd(fd);
 
-	if (!gelf_getehdr(elf, program) || program->e_machine != elf_machine ||
-	    program->e_ident[EI_CLASS] != ELFCLASS64 || program->e_ident[EI_DATA] != NATIVE_DATA ||
-	    !find_frames(elf, fd, frames))
+	if (!is_usable(elf, elf_machine, program) || !find_frames(elf, fd, frames))
 		return NULL;
 
 	AUTO_FREE char *image = malloc(sizeof(struct image_header) + frames->size);

@@ -1,5 +1,6 @@
 #include "track/user/frames.h"
 
+#include "track/user/call_sites.h"
 #include "util/basics.h"
 
 /* Without frame pointers, a walk finds the leaf and at best one stray caller. */
@@ -110,14 +111,6 @@ static location_id add_unknown(struct frame_namer *namer, bool ambiguous)
 	return profile_add_location(namer->profile, &location);
 }
 
-static unsigned int traits_at(const struct user_mapping *mapping, uint64_t address)
-{
-	struct binary *binary = backing_use(mapping->backing);
-
-	return binary ? binary_traits_at(binary, mapping_file_offset(mapping, address))
-		      : SITE_AFTER_CALL;
-}
-
 /*
  * Until an exec is done, the thread's registers point behind the old program's system call, while
  * the mappings are already the new program's. Moves `span` back to the old program for such a
@@ -136,7 +129,7 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 		if (exec_ns + EXEC_MAX_NS < span->first_ns)
 			break;
 		if (address_space_find(space, leaf, before, &old) != MAPPING_FOUND ||
-		    !(traits_at(&old, leaf) & SITE_AFTER_SYSCALL))
+		    !(site_traits_in(&old, leaf) & SITE_AFTER_SYSCALL))
 			break;
 
 		enum mapping_state state = address_space_find(space, leaf, after, &new);
@@ -152,7 +145,7 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 static bool is_outermost(const char *function)
 {
 	static const char *const names[] = {"main",  "_start", "start_thread", "thread_start",
-					    "clone", "clone3", "runtime.main"};
+					    "clone", "clone3", "runtime.main", "runtime.mcall"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (equals(function, names[i]))
@@ -176,26 +169,11 @@ static bool seems_cut_short(const struct profile *profile, const location_id *lo
 	return true;
 }
 
-/*
- * Code without frame pointers keeps other things in that register, and a walk from there finds
- * any kind of number, pointers to functions among them. A real caller's address follows a call,
- * unless a signal came in between.
- */
-static bool accept_caller(struct frame *frame, unsigned int *callee_traits)
-{
-	bool was_interrupted = *callee_traits & SITE_SIGNAL_RETURN;
-	unsigned int traits = traits_at(&frame->mapping, frame->address);
-
-	*callee_traits = traits;
-	frame->is_return = (traits & SITE_AFTER_CALL) && !(traits & SITE_SIGNAL_RETURN);
-	return was_interrupted || (traits & (SITE_AFTER_CALL | SITE_SIGNAL_RETURN));
-}
-
 size_t frame_namer_name(struct frame_namer *namer, const struct address_space *space,
 			const struct raw_stack *stack, location_id *locations, bool *cut_short)
 {
 	struct time_span span = {stack->first_ns, stack->last_ns};
-	unsigned int traits = 0;
+	struct callee callee = {0};
 	size_t depth = 0;
 
 	*cut_short = false;
@@ -211,8 +189,12 @@ size_t frame_namer_name(struct frame_namer *namer, const struct address_space *s
 			space, frame.address - frame.is_return, span, &frame.mapping);
 		bool is_found = state == MAPPING_FOUND, is_replaced = state == MAPPING_REPLACED;
 
-		if (depth && !is_replaced && (!is_found || !accept_caller(&frame, &traits)))
+		if (depth && !is_replaced &&
+		    (!is_found ||
+		     !accept_caller(&callee, &frame.mapping, frame.address, &frame.is_return)))
 			break;
+		if (!depth && is_found)
+			callee.role = go_site_in(&frame.mapping, frame.address).role;
 		locations[depth] = is_found ? find_location(namer, &frame, stack->last_ns)
 					    : add_unknown(namer, is_replaced);
 	}

@@ -3,6 +3,7 @@
 #include "resolve/process/stack_walk.h"
 #include "shared/mapping_note.h"
 #include "track/user/frames.h"
+#include "track/user/go_stacks.h"
 #include "track/user/mapping_watch.h"
 #include "track/user/processes.h"
 #include "util/basics.h"
@@ -249,6 +250,12 @@ size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack 
 				locations, cut_short);
 }
 
+size_t user_code_settle_go(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+			   uint64_t *addresses)
+{
+	return go_stack_settle(processes_find(code->processes, pid), stack, addresses);
+}
+
 struct moment {
 	const struct address_space *space;
 	uint64_t time_ns;
@@ -281,6 +288,9 @@ size_t user_code_unwind(struct user_code *code, const struct user_stack_copy *co
 		.registers = copy->registers,
 		.stack = copy->stack,
 		.stack_size = copy->stack_size,
+		.chain = copy->chain,
+		.chain_depth = copy->chain_depth,
+		.chain_goes_on = copy->chain_goes_on,
 		.find = find_code,
 		.context =
 			&(struct moment){processes_find(code->processes, copy->pid), copy->time_ns},

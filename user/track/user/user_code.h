@@ -36,6 +36,10 @@ void user_code_forget_before(struct user_code *code, uint64_t time_ns, const hel
 size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack *stack,
 		      location_id *locations, bool *cut_short);
 
+/* As go_stack_settle(). A stack that go_stack_has_offers() needs this before it is named. */
+size_t user_code_settle_go(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+			   uint64_t *addresses);
+
 /* A thread's user registers, as the head of the kernel's struct pt_regs, and its stack from SP up.
  */
 struct user_stack_copy {
@@ -44,6 +48,10 @@ struct user_stack_copy {
 	const void *registers;
 	const void *stack;
 	size_t stack_size;
+	/* The same stack, as BPF found it by frame pointer. */
+	const void *chain;
+	size_t chain_depth;
+	bool chain_goes_on;
 };
 
 /*
