@@ -149,7 +149,7 @@ __noinline bool resume_goroutine(struct go_walk *walk, struct sample *sample)
 			add_user_frame(sample, caller);
 		walk->frame = find_saved_frame(walk);
 	}
-	walk->pc = walk->low = walk->high = 0;
+	walk->pc = walk->saved_frame = walk->previous_frame = 0;
 	return true;
 }
 

@@ -1,4 +1,4 @@
-/* A user's program: its symbols, debug link, MiniDebugInfo, instructions and CFI. */
+/* A user's program: its symbols, debug link, MiniDebugInfo, PLT, instructions and both CFIs. */
 #include "fuzz.h"
 
 #include "resolve/elf/usdt_notes.h"

@@ -8,6 +8,7 @@ from typing import Sequence
 
 from support.kernel_files import CONSTANT, DATA, FUNCTION, LABEL, LAYOUTS
 from support.profiles import VERSION_1, pprof_location, pprof_of_waits, pprof_sample, pprof_tables
+from support.runtime_files import GO_FORMATS, go_program, jitdump
 from support.timelines import SECOND, START_NS, Run, Stack, Window, Writer
 from support.user_programs import call
 
@@ -53,7 +54,8 @@ def programs() -> list[bytes]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         made = []
-        for flags in ("-gdwarf-5", "-gdwarf-4", "-g -gz", "-g -gz=zlib-gnu", "-g0"):
+        for flags in ("-gdwarf-5", "-gdwarf-4", "-g -gz", "-g -gz=zlib-gnu",
+                      "-g1 -fno-asynchronous-unwind-tables", "-g0"):
             call("gcc", "-O2", "-shared", "-fPIC", "-nostdlib", *flags.split(), "-o", "full",
                  "-Wl,--build-id,-z,noseparate-code,-z,norelro", "-xc", "-", input=PROGRAM,
                  cwd=folder)
@@ -97,6 +99,8 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
         "events": ["cpu,off-cpu,page-faults", "sched:*\nfd == 9", "tracepoint:sched:sched_swich",
                    "kprobe:vfs_*", "kprobe:brd:brd_submit_bio", "kprobe:do_write", "cycle"],
         "folded": [*as_saved(FOLDED), gzip.compress(FOLDED.encode(), mtime=0), "a;b 1.5\nc 2 3\n"],
+        "go_table": [go_program(magic) for magic in GO_FORMATS],
+        "jitdump": [jitdump()],
         "kallsyms": as_saved(KALLSYMS),
         "kcore": [layout.kcore((0x1000, 0x8000), (0x2000, 0x1000)) for layout in LAYOUTS]
         + [LAYOUTS[2].kcore((0xffffffff81000000, 0x1000000))],
@@ -108,13 +112,14 @@ def seeds() -> dict[str, Sequence[str | bytes]]:
                         "Kernel Offset: 0x200000 from 0xffffffff81000000\n"),
         "modules": as_saved(MODULES),
         "names": ["_ZN5space3BoxIiE4workERKNS_4PairIcEE.cold", "_RNvCs1234_5crate4work",
+                  "_RNvC3CFG7push_it.cold@plt", "_ZN1a11$uf6$..$LT$17h0123456789abcdefE",
                   "_ZN5crate4work17h0123456789abcdefE", "caf\u00e9\u202e\x1b[0m"],
         "perf_map": as_saved("1000 40 JS:*work a.js:1\n0x1020 0x80 newer\n2000 0 empty\n"),
         "pprof": [ours, gzip.decompress(ours), foreign, with_timeline(),
                   pprof_of_waits({"read": [300, 5000, 10**9], "[run queue]": [70]})],
         "proc_maps": ["55d0c0a00000-55d0c0a21000 r-xp 00002000 fe:01 1234   /bin/a b (deleted)",
                       "7ffd0000-7ffd2000 r-xp 00000000 00:00 0    [vdso]", "1-2 rwxp 0 0:0 0"],
-        "user_elf": libraries[-2:],
+        "user_elf": libraries[-3:],
         "values": ["2.5", "500ms", "64k", "0-3,8", "region=west", "user:secret", "Bearer token",
                    "2026-01-01 00:05:30.5 UTC", "01:30+01:00", "@1767225601.25"],
         "vmlinux": kernels(),

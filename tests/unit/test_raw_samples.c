@@ -45,6 +45,7 @@ __typeof__(kernel_code_name) __wrap_kernel_code_name;
 __typeof__(kernel_code_sees_through) __wrap_kernel_code_sees_through;
 __typeof__(user_code_name) __wrap_user_code_name;
 __typeof__(user_code_unwind) __wrap_user_code_unwind;
+__typeof__(user_code_tally) __wrap_user_code_tally;
 
 void __wrap_watchers_use_profile(struct watchers *watchers, struct profile *profile)
 {
@@ -89,6 +90,12 @@ size_t __wrap_user_code_name(struct user_code *code, pid_t pid, const struct raw
 	*cut_short = stack->addresses[stack->depth - 1] != MAIN;
 	name_all(stack, CODE_USER, locations);
 	return stack->depth;
+}
+
+void __wrap_user_code_tally(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+			    const location_id *locations, size_t depth, uint64_t hits)
+{
+	(void)code, (void)pid, (void)stack, (void)locations, (void)depth, (void)hits;
 }
 
 /* Each byte of the copy is a frame. */

@@ -26,6 +26,21 @@ TEST(rust_loses_its_hashes)
 			"kernel::print::call_printk");
 }
 
+TEST(rust_reads_as_in_its_own_backtraces)
+{
+	assert_reads_as("_RNvMCs1_3mirNtB2_3CFG11push_assign", "<mir::CFG>::push_assign");
+	assert_reads_as("_RNvCs1_4core5write.cold", "core::write.cold");
+	assert_reads_as("_ZN4core5write17h0123456789abcdefE.llvm.123", "core::write");
+	assert_reads_as("_ZN1a32_$LT$gr$uf6$$udf$e..b$u4e16$$GT$17h0123456789abcdefE",
+			"a::<gr\u00f6\u00dfe::b\u4e16>");
+}
+
+TEST(a_stub_reads_as_its_target)
+{
+	assert_reads_as("_Znwm@plt", "operator new@plt");
+	assert_reads_as("read@plt", "read@plt");
+}
+
 TEST(other_names_stay)
 {
 	static const char *const names[] = {"", "main", "_R", "_Z", "_Zebra", "_Rb_tree", "i"};
@@ -69,6 +84,8 @@ TEST(an_empty_identifier_adds_nothing)
 }
 
 RUN_TESTS(cmocka_unit_test(cpp_loses_its_parameters), cmocka_unit_test(rust_loses_its_hashes),
-	  cmocka_unit_test(other_names_stay), cmocka_unit_test(an_empty_identifier_adds_nothing),
+	  cmocka_unit_test(rust_reads_as_in_its_own_backtraces),
+	  cmocka_unit_test(a_stub_reads_as_its_target), cmocka_unit_test(other_names_stay),
+	  cmocka_unit_test(an_empty_identifier_adds_nothing),
 	  cmocka_unit_test(a_name_that_doubles_at_every_step_stays_mangled),
 	  cmocka_unit_test(a_name_with_countless_lifetimes_stays_mangled))

@@ -23,7 +23,7 @@ $(BUILD)/tests/unit/test_module_walk: UNIT_MOCKS := modules_read module_stubs_re
 	kernel_lookup_works kernel_lookup_ask
 $(BUILD)/tests/unit/test_causes: UNIT_MOCKS := name_part
 $(BUILD)/tests/unit/test_raw_samples: UNIT_MOCKS := watchers_use_profile kernel_code_name \
-	kernel_code_sees_through user_code_name user_code_unwind
+	kernel_code_sees_through user_code_name user_code_unwind user_code_tally
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(BUILD)/tests/unit/product.a
 	$(call step,LINK)$(CC) $(ALL_CFLAGS) $(ALL_LDFLAGS) $(UNIT_MOCKS:%=-Wl,--wrap=%) -o $@ $^ \

@@ -70,6 +70,13 @@ location_id profile_add_location(struct profile *profile, const struct profile_l
 	return add(profile, &profile->locations, location, sizeof(*location));
 }
 
+void profile_replace_location(struct profile *profile, location_id id,
+			      const struct profile_location *location)
+{
+	if (id)
+		intern_overwrite(&profile->locations, id, location);
+}
+
 location_id profile_add_marker(struct profile *profile, const char *name)
 {
 	struct profile_location marker = {.function = profile_add_string(profile, name)};

@@ -153,6 +153,9 @@ location_id profile_add_location(struct profile *profile, const struct profile_l
 /* A frame that is only a name. */
 location_id profile_add_marker(struct profile *profile, const char *name);
 /* One part of a stack, root first. The thread is not a frame. */
+/* In every stack that has it. For a profile that is complete otherwise. */
+void profile_replace_location(struct profile *profile, location_id id,
+			      const struct profile_location *location);
 stack_id profile_add_stack(struct profile *profile, const location_id *frames, size_t depth);
 /* Sets a sample's parts from a whole stack, as files hold it. */
 void profile_split_stack(struct profile *profile, const location_id *frames, size_t depth,

@@ -99,6 +99,7 @@ static bool run_windows(struct recording *recording, struct session *session, bo
 	} while (state == SESSION_RUNNING);
 	session_suggest_children(session, recording->messages->notes);
 	session_suggest_dwarf(session, recording->messages->notes);
+	session_suggest_jit_flags(session, recording->messages->notes);
 	if (state == SESSION_FAILED || !session_check(recording->session, &failure))
 		return error_set(err, "%s; the profile holds what came before", failure.message);
 	return !recording->unwritten || error_set(err, "%zu of %zu windows could not be written",

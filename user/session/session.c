@@ -142,6 +142,14 @@ void session_suggest_dwarf(const struct session *session, const struct warnings 
 			     percent_of(stacks->cut_short, stacks->taken));
 }
 
+void session_suggest_jit_flags(const struct session *session, const struct warnings *notes)
+{
+	const struct user_code *code = recorder_window(session->recorder)->namer.watchers->user;
+
+	if (code)
+		user_code_advise(code, FEWEST_STACKS_TO_JUDGE, notes);
+}
+
 void session_suggest_children(const struct session *session, const struct warnings *notes)
 {
 	suggest_children(&recorder_window(session->recorder)->config->targets, session->family_time,

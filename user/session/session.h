@@ -43,6 +43,8 @@ bool session_check(const struct session *session, struct error *err);
 const struct profile *session_so_far(const struct session *session);
 /* Adds a note if most user stacks lacked their outer frames. */
 void session_suggest_dwarf(const struct session *session, const struct warnings *notes);
+/* Says how to name a process's generated code, if it ran little else. */
+void session_suggest_jit_flags(const struct session *session, const struct warnings *notes);
 void session_suggest_children(const struct session *session, const struct warnings *notes);
 
 /* Detaches, and ends the command if it still runs. Gives its status, or 0 if we killed it. */

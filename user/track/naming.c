@@ -236,6 +236,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
 				      &named->is_cut_short);
 	named->is_truncated = goes_on && named->depth == stack.depth;
+	user_code_tally(namer->watchers->user, pid, &stack, named->frames, named->depth,
+			sample->values.hits);
 }
 
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,

@@ -67,5 +67,13 @@ static inline uint64_t timespec_ns(struct timespec time)
  * namespace is taken off. Other clocks are as this process and its /proc see them.
  */
 uint64_t clock_ns(clockid_t clock);
+/* How far CLOCK_MONOTONIC is ahead of the kernel's, for the process of that folder in /proc. */
+uint64_t clock_offset_ns(const char *folder);
+
+static inline uint64_t unix_time_of(uint64_t monotonic_ns)
+{
+	return monotonic_ns - clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_REALTIME);
+}
+
 /* A time from clock_ns(CLOCK_MONOTONIC), for a system call that takes an absolute one. */
 struct timespec clock_deadline(uint64_t time_ns);

@@ -11,24 +11,32 @@
 /* Wraps around if it is negative. */
 static uint64_t namespace_offset_ns;
 
-static void read_offset(void)
+uint64_t clock_offset_ns(const char *folder)
 {
 	struct stat status;
-	char text[128] = "";
+	char path[64], text[128] = "";
 
-	/* The file tells of our children's namespace, which after unshare() is not yet ours. */
-	if (stat("/proc/self/ns/time", &status) || status.st_ino == INITIAL_TIME_NAMESPACE_INODE)
-		return;
+	/* The file tells of its children's namespace, which after unshare() is not yet its own. */
+	snprintf(path, sizeof(path), "%s/ns/time", folder);
+	if (stat(path, &status) || status.st_ino == INITIAL_TIME_NAMESPACE_INODE)
+		return 0;
+	snprintf(path, sizeof(path), "%s/timens_offsets", folder);
 
-	AUTO_CLOSE int fd = open("/proc/self/timens_offsets", O_RDONLY | O_CLOEXEC);
+	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	char *rest =
 		fd >= 0 && read(fd, text, sizeof(text) - 1) > 0 ? strstr(text, "monotonic") : NULL;
 
 	if (!rest)
-		return;
-	namespace_offset_ns =
-		(uint64_t)strtoll(rest + strlen("monotonic"), &rest, 10) * NS_PER_SECOND;
-	namespace_offset_ns += strtoull(rest, NULL, 10);
+		return 0;
+
+	uint64_t seconds = (uint64_t)strtoll(rest + strlen("monotonic"), &rest, 10);
+
+	return seconds * NS_PER_SECOND + strtoull(rest, NULL, 10);
+}
+
+static void read_offset(void)
+{
+	namespace_offset_ns = clock_offset_ns("/proc/self");
 }
 
 static uint64_t monotonic_offset_ns(void)

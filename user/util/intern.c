@@ -130,3 +130,8 @@ uint32_t intern_find(const struct intern *set, const void *key, size_t size)
 		return INTERN_NONE;
 	return slot_for(set, key, size, hash_of(set, key, size))->id_plus_one - 1;
 }
+
+void intern_overwrite(struct intern *set, uint32_t id, const void *key)
+{
+	memcpy((char *)set->keys.items[id], key, intern_size(set, id));
+}

@@ -24,6 +24,9 @@ void intern_clear(struct intern *set);
 uint32_t intern_add(struct intern *set, const void *key, size_t size);
 uint32_t intern_find(const struct intern *set, const void *key, size_t size);
 
+/* Changes a key to another of its size. It keeps its number, but may not be found any more. */
+void intern_overwrite(struct intern *set, uint32_t id, const void *key);
+
 static inline uint32_t intern_count(const struct intern *set)
 {
 	return (uint32_t)set->keys.count;

@@ -1,8 +1,8 @@
 #include "resolve/elf/demangle.h"
 
+#include "resolve/elf/rust_names.h"
 #include "util/basics.h"
 
-#include <ctype.h>
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1
@@ -13,8 +13,6 @@
 #include <demangle.h>
 #endif
 
-/* A count of lifetimes with more base-62 digits than this is not from a compiler. */
-#define MAX_BINDER_DIGITS 2
 /* Three more back references can triple the search. Under 0.1% of real names have more. */
 #define MAX_REFERENCES_WITH_PACKS 24
 #define BASE_36_DIGITS "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -51,20 +49,15 @@ static bool try_demangler(demangler_fn *demangler, const char *name, char *buffe
 	return demangler(name, DMGL_NO_OPTS, append, &output) && output.length;
 }
 
-/* libiberty counts through a Rust `for<'a, ...>` even where it prints nothing. */
-static bool may_bind_countless_lifetimes(const char *name)
+static bool try_rust(const char *name, char *buffer)
 {
-	for (const char *at = strchr(name + 1, 'G'); at; at = strchr(at + 1, 'G')) {
-		size_t digits = 0;
+	char hidden[DEMANGLED_SIZE], binder = 'G';
 
-		if (at[-1] != 'F' && at[-1] != 'D')
-			continue;
-		while (isalnum((unsigned char)at[1 + digits]))
-			digits++;
-		if (digits > MAX_BINDER_DIGITS && at[1 + digits] == '_')
-			return true;
-	}
-	return false;
+	memcpy(hidden, name, strlen(name) + 1);
+	if (starts_with(name, "_R"))
+		binder = rust_hide_binders(hidden);
+	return binder && try_demangler(rust_demangle_callback, hidden, buffer) &&
+	       rust_finish_name(buffer, DEMANGLED_SIZE, name, binder);
 }
 
 /* libiberty searches a C++ pack expansion through every back reference before it prints. */
@@ -83,14 +76,13 @@ static const char *demangle_symbol(const char *name, char *buffer)
 {
 	bool is_itanium = starts_with(name, "_Z");
 
-	if (!is_itanium && (!starts_with(name, "_R") || may_bind_countless_lifetimes(name)))
+	if (!is_itanium && !starts_with(name, "_R"))
 		return name;
 	if (strnlen(name, DEMANGLED_SIZE) == DEMANGLED_SIZE)
 		return name;
 	/* Rust first: its older scheme is also valid C++, with escapes and a hash left in. */
-	if (try_demangler(rust_demangle_callback, name, buffer) ||
-	    (is_itanium && !may_search_endlessly(name) &&
-	     try_demangler(cplus_demangle_v3_callback, name, buffer)))
+	if (try_rust(name, buffer) || (is_itanium && !may_search_endlessly(name) &&
+				       try_demangler(cplus_demangle_v3_callback, name, buffer)))
 		return buffer;
 	return name;
 }

@@ -67,11 +67,17 @@ bool function_table_add_named(struct function_table *table, uint64_t start, uint
 					  (struct function){start, (uint32_t)size, (uint32_t)at}));
 }
 
-/* The marks that assemblers and linkers put in: "$x", ".L1", "__start_SECTION". */
+/* What assemblers and linkers put in for themselves. Go's linker even calls its marks functions. */
 static bool is_mark(const char *name, size_t length)
 {
-	return *name == '$' || *name == '.' || (length > 8 && starts_with(name, "__start_")) ||
-	       (length > 7 && starts_with(name, "__stop_"));
+	static const char *const prefixes[] = {
+		"$", ".", "__start_", "__stop_", "runtime.text", "runtime.etext"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (length >= strlen(prefixes[i]) &&
+		    !memcmp(name, prefixes[i], strlen(prefixes[i])))
+			return true;
+	return false;
 }
 
 static bool add_function(struct function_table *table, Elf *elf, const GElf_Sym *symbol,
@@ -88,7 +94,7 @@ static bool add_function(struct function_table *table, Elf *elf, const GElf_Sym 
 
 	bool is_label = !symbol->st_size && GELF_ST_TYPE(symbol->st_info) == STT_NOTYPE;
 
-	if (is_label && is_mark(name, length))
+	if (!symbol->st_size && is_mark(name, length))
 		return true;
 
 	char traits = (char)(traits_of(symbol) | (is_label ? FUNCTION_IS_LABEL : 0));

@@ -134,15 +134,22 @@ static enum cfi_step step_in_go(const struct unwind_input *input, struct go_site
 	return result == CFI_CALLER && site.role == GO_INJECTED ? CFI_INTERRUPTED : result;
 }
 
+/* What a step has found out about the frame that it left. */
+struct step_notes {
+	enum go_role role;
+	bool lacks_rules;
+};
+
 static enum cfi_step step(const struct unwind_input *input, bool is_exact,
-			  struct frame_state *frame, struct stack_copy *stack, enum go_role *role)
+			  struct frame_state *frame, struct stack_copy *stack,
+			  struct step_notes *notes)
 {
 	const struct arch *machine = input->machine;
 	struct binary *binary;
 	uint64_t file_offset;
 
 	stack->was_overrun = false;
-	*role = GO_NOT_GO;
+	*notes = (struct step_notes){GO_NOT_GO};
 	if (!input->find(input->context, frame->pc - !is_exact, &binary, &file_offset))
 		return CFI_STUCK;
 	if (!binary)
@@ -156,7 +163,7 @@ static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 
 	if (traits & SITE_SIGNAL_RETURN)
 		return leave_signal_frame(machine, traits, frame, stack);
-	*role = site.role;
+	notes->role = site.role;
 	if (site.role != GO_NOT_GO)
 		return step_in_go(input, site, frame, stack);
 
@@ -164,6 +171,7 @@ static enum cfi_step step(const struct unwind_input *input, bool is_exact,
 
 	if (result != CFI_NO_RULES)
 		return result;
+	notes->lacks_rules = true;
 	if (is_exact && binary_is_in_plt(binary, file_offset))
 		return leave_stub(machine, binary_traits_at(binary, file_offset), frame, stack);
 	if (is_exact && follow_link_register(input, binary, frame, stack))
@@ -221,6 +229,15 @@ static size_t finish_go_stack(const struct unwind_input *input, enum go_role rol
 	return depth;
 }
 
+/* Also from C code in a Go program, unless the walk has only reached the end of the copy. */
+static bool is_stuck_in_go(const struct unwind_input *input, const struct step_notes *notes,
+			   const struct stack_copy *stack, const uint64_t *addresses, size_t depth)
+{
+	return notes->role != GO_NOT_GO ||
+	       ((notes->lacks_rules || !stack->was_overrun) &&
+		rest_of_chain(input, addresses, depth) < input->chain_depth);
+}
+
 size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_t limit,
 		    bool *truncated)
 {
@@ -229,7 +246,7 @@ size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_
 							input->machine->word_of_register);
 	struct stack_copy stack = {frame.registers[stack_pointer], input->stack, input->stack_size};
 	enum cfi_step arrival = CFI_INTERRUPTED;
-	enum go_role role;
+	struct step_notes notes;
 	size_t depth = 0;
 
 	*truncated = false;
@@ -238,9 +255,10 @@ size_t unwind_stack(const struct unwind_input *input, uint64_t *addresses, size_
 		bool is_exact = arrival == CFI_INTERRUPTED;
 
 		addresses[depth++] = frame.pc;
-		arrival = step(input, is_exact, &frame, &stack, &role);
-		if (arrival == CFI_STUCK && role != GO_NOT_GO)
-			return finish_go_stack(input, role, addresses, depth, limit, truncated);
+		arrival = step(input, is_exact, &frame, &stack, &notes);
+		if (arrival == CFI_STUCK && is_stuck_in_go(input, &notes, &stack, addresses, depth))
+			return finish_go_stack(input, notes.role, addresses, depth, limit,
+					       truncated);
 		if (arrival != CFI_CALLER && arrival != CFI_INTERRUPTED) {
 			*truncated = arrival == CFI_STUCK && stack.was_overrun;
 			return depth;

@@ -144,10 +144,11 @@ bool address_space_lose_track(struct address_space *space, uint64_t time_ns)
 	return add_claim(space, &(struct user_mapping){0, UINT64_MAX}, time_ns);
 }
 
-/* Parent and child each go on to compile their own code, and list it in their own perf maps. */
+/* Parent and child each go on to compile their own code, and list it in their own files. */
 static void pass_on(struct user_mapping *mapping, struct backing *generated)
 {
-	if (is_generated(mapping))
+	mapping->is_inherited = is_generated(mapping);
+	if (mapping->is_inherited)
 		mapping->backing = generated;
 }
 

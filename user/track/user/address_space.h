@@ -16,6 +16,7 @@ struct user_mapping {
 	struct backing *backing; /* NULL where we do not know what is there */
 	dev_t device; /* as the kernel reported these two */
 	uint64_t inode;
+	bool is_inherited; /* generated code, in memory from before the process was forked */
 };
 
 typedef VEC(struct user_mapping) mapping_list;

@@ -76,6 +76,7 @@ static void destroy(struct backings *backings, struct backing *backing)
 	LIST_REMOVE(backing, link);
 	binary_free(backing->binary);
 	jit_symbols_free(backing->jit);
+	dump_file_free(backing->dump);
 	free(backing->unopened);
 	free(backing->path);
 	free(backing->label);
@@ -112,10 +113,12 @@ void backings_sweep(struct backings *backings)
 		if (backing->was_used)
 			backing->last_used_ns = now;
 		backing->was_used = false;
-		if (!backing->references)
+		if (!backing->references) {
+			backing_release(backing->heritage.parent);
 			destroy(backings, backing);
-		else if (backing->binary && now - backing->last_used_ns > UNLOAD_AFTER_NS)
+		} else if (backing->binary && now - backing->last_used_ns > UNLOAD_AFTER_NS) {
 			binary_unload(backing->binary);
+		}
 	}
 }
 
@@ -194,6 +197,15 @@ struct backing *backings_generated(struct backings *backings, const struct mappe
 			jit_symbols_new(&backings->jit, mapper->tid,
 					mapper->unix_ns ? mapper->unix_ns : UINT64_MAX, origin);
 	return backing;
+}
+
+void backing_add_dump(struct backing *generated, const struct reported_mapping *mapping,
+		      const struct mapper *mapper)
+{
+	struct backings *backings = generated->owner;
+
+	if (!generated->dump && may_open_more(backings, backings->descriptor_budget))
+		generated->dump = dump_file_new(&backings->jit, mapping, mapper);
 }
 
 /* Every 64-bit process has the same one as we do. It ends with its section headers. */

@@ -2,11 +2,20 @@
 #pragma once
 
 #include "resolve/process/binary.h"
+#include "track/user/dump_file.h"
 #include "track/user/find_file.h"
 #include "track/user/jit_symbols.h"
 #include "util/error.h"
 
 #include <sys/queue.h>
+
+/* The generated code that a process was forked with. */
+struct heritage {
+	struct backing *parent; /* or NULL */
+	uint64_t forked_ns;
+	struct jit_fork map;
+	unsigned int ancestors;
+};
 
 struct backing {
 	dev_t device;
@@ -16,7 +25,9 @@ struct backing {
 	char *label; /* "[libfoo.so]", for code without a symbol */
 	struct binary *binary; /* NULL if the file could not be had, or is not ELF */
 	struct jit_symbols *jit; /* NULL unless it is generated code */
-	bool is_generated;
+	struct dump_file *dump; /* likewise, and only if there is one */
+	struct heritage heritage;
+	bool is_generated, has_heirs;
 
 	struct backings *owner;
 	struct unopened_file *unopened; /* for want of a descriptor; or NULL */
@@ -39,6 +50,10 @@ struct backing *backings_file(struct backings *backings, const struct reported_m
 			      const struct mapper *mapper);
 struct backing *backings_generated(struct backings *backings, const struct mapper *mapper,
 				   const struct jit_origin *origin);
+
+/* Gives generated code the jitdump that its process has mapped. */
+void backing_add_dump(struct backing *generated, const struct reported_mapping *mapping,
+		      const struct mapper *mapper);
 
 /* Both take NULL. */
 struct backing *backing_hold(struct backing *backing);

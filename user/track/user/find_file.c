@@ -57,8 +57,8 @@ static bool link_has_path(int located, const char *path)
 }
 
 /* These links lead to the file even when it has been deleted. Closes `link`. */
-static int open_by_link(int link, const struct reported_mapping *mapping,
-			const struct mapper *mapper)
+static int locate_by_link(int link, const struct reported_mapping *mapping,
+			  const struct mapper *mapper)
 {
 	AUTO_CLOSE int located = link;
 	struct stat status;
@@ -73,27 +73,28 @@ static int open_by_link(int link, const struct reported_mapping *mapping,
 		return -1;
 	if (was_written_since(&status, mapper->unix_ns, is_same))
 		return -1;
-	return untrusted_reopen(located);
+	return take_fd(&located);
 }
 
-static int open_through_process(const struct reported_mapping *mapping, const struct mapper *mapper)
+static int locate_through_process(const struct reported_mapping *mapping,
+				  const struct mapper *mapper)
 {
 	char link[sizeof("/proc/4294967295/map_files/ffffffffffffffff-ffffffffffffffff")];
 
 	snprintf(link, sizeof(link), "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, mapper->tid,
 		 mapping->start, mapping->end);
 
-	int fd = open_by_link(patient_locate(mapper->tid, link), mapping, mapper);
+	int fd = locate_by_link(patient_locate(mapper->tid, link), mapping, mapper);
 
 	if (fd >= 0)
 		return fd;
 	/* Unlike map_files, this one does not take CAP_SYS_ADMIN. */
-	return open_by_link(procfs_locate(mapper->tid, "exe"), mapping, mapper);
+	return locate_by_link(procfs_locate(mapper->tid, "exe"), mapping, mapper);
 }
 
 /* Closes `root`. The kernel's path has no symbolic link in it, unless one was put there since. */
-static int open_by_path(int root, const char *path, const struct reported_mapping *mapping,
-			const struct mapper *mapper)
+static int locate_by_path(int root, const char *path, const struct reported_mapping *mapping,
+			  const struct mapper *mapper)
 {
 	AUTO_CLOSE int owned_root = root;
 	AUTO_CLOSE int located = root < 0 ? -1 : untrusted_locate(owned_root, path, false);
@@ -102,7 +103,7 @@ static int open_by_path(int root, const char *path, const struct reported_mappin
 	if (located < 0 || fstat(located, &status) || !is_same_inode(located, &status, mapping) ||
 	    was_written_since(&status, mapper->unix_ns, false))
 		return -1;
-	return untrusted_reopen(located);
+	return take_fd(&located);
 }
 
 /* A process that has already ended most likely had its parent's. */
@@ -113,16 +114,24 @@ static int locate_root(const struct mapper *mapper)
 	return root < 0 && mapper->parent ? procfs_locate(mapper->parent, "root") : root;
 }
 
+int locate_mapped_file(const struct reported_mapping *mapping, const char *path,
+		       const struct mapper *mapper)
+{
+	int fd = mapper->tid ? locate_through_process(mapping, mapper) : -1;
+
+	if (fd < 0)
+		fd = locate_by_path(locate_root(mapper), path, mapping, mapper);
+	if (fd < 0)
+		fd = locate_by_path(open("/", O_PATH | O_CLOEXEC), path, mapping, mapper);
+	return fd;
+}
+
 int find_mapped_file(const struct reported_mapping *mapping, const char *path,
 		     const struct mapper *mapper)
 {
-	int fd = mapper->tid ? open_through_process(mapping, mapper) : -1;
+	AUTO_CLOSE int located = locate_mapped_file(mapping, path, mapper);
 
-	if (fd < 0)
-		fd = open_by_path(locate_root(mapper), path, mapping, mapper);
-	if (fd < 0)
-		fd = open_by_path(open("/", O_PATH | O_CLOEXEC), path, mapping, mapper);
-	return fd;
+	return untrusted_reopen(located);
 }
 
 int find_foreign_root(const struct mapper *mapper)

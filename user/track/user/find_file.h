@@ -15,3 +15,7 @@ int find_mapped_file(const struct reported_mapping *mapping, const char *path,
 
 /* The mapper's root folder, or -1 if that is our own or cannot be had. */
 int find_foreign_root(const struct mapper *mapper);
+
+/* As find_mapped_file(), for untrusted_reopen(). */
+int locate_mapped_file(const struct reported_mapping *mapping, const char *path,
+		       const struct mapper *mapper);

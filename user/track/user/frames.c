@@ -17,6 +17,7 @@ void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
 	VEC_FOR_EACH(backing, &namer->backing_of_mapping)
 		backing_release(*backing);
 	VEC_FREE(&namer->backing_of_mapping);
+	late_names_clear(&namer->late);
 	memset(namer->recent, 0, sizeof(namer->recent));
 	namer->profile = profile;
 }
@@ -48,29 +49,34 @@ static mapping_id add_mapping(struct frame_namer *namer, const struct user_mappi
 	return id;
 }
 
-static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
+static const char *function_of(const struct frame *frame, struct time_span span, uint64_t *offset,
+			       struct generated_name *generated)
 {
-	const struct backing *backing = frame->mapping.backing;
+	struct backing *backing = frame->mapping.backing;
 	uint64_t code = frame->address - frame->is_return;
 
 	if (backing->binary)
 		return binary_function_at(backing->binary,
 					  mapping_file_offset(&frame->mapping, code), offset);
-	return backing->jit ? jit_symbols_find(backing->jit, code, time_ns, offset) : NULL;
+	if (backing->is_generated)
+		*generated = generated_names_find(backing, code, span, frame->mapping.is_inherited);
+	*offset = generated->match.offset;
+	return generated->match.name;
 }
 
 static location_id add_location(struct frame_namer *namer, const struct frame *frame,
-				uint64_t time_ns)
+				struct time_span span)
 {
 	const struct backing *backing = frame->mapping.backing;
 	uint64_t offset = 0;
-	const char *function = function_of(frame, time_ns, &offset);
+	struct generated_name generated = {0};
+	const char *function = function_of(frame, span, &offset, &generated);
+	const char *label = generated.match.is_replaced ? PROFILE_AMBIGUOUS : backing->label;
 	struct profile_location location = {
 		.address = frame->address,
 		.offset = function ? offset + frame->is_return : 0,
 		.mapping = add_mapping(namer, &frame->mapping),
-		.function =
-			profile_add_string(namer->profile, function ? function : backing->label),
+		.function = profile_add_string(namer->profile, function ? function : label),
 		.kind = backing->is_generated ? CODE_JIT : CODE_USER,
 		.flags = (frame->is_return ? LOCATION_RETURN : 0) | (function ? LOCATION_NAMED : 0),
 	};
@@ -81,11 +87,17 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 		location.offset = offset + frame->is_return;
 		location.flags |= LOCATION_BOUNDED;
 	}
-	return profile_add_location(namer->profile, &location);
+
+	location_id id = profile_add_location(namer->profile, &location);
+
+	if (backing->is_generated &&
+	    !late_names_note(&namer->late, id, &frame->mapping, span, generated.may_change))
+		namer->profile->out_of_memory = true;
+	return id;
 }
 
 static location_id find_location(struct frame_namer *namer, const struct frame *frame,
-				 uint64_t time_ns)
+				 struct time_span span)
 {
 	struct backing *backing = frame->mapping.backing;
 	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
@@ -96,7 +108,7 @@ static location_id find_location(struct frame_namer *namer, const struct frame *
 	    recent->file_offset != file_offset || recent->backing_serial != backing->serial ||
 	    recent->is_return != frame->is_return)
 		*recent = (struct recent_location){frame->address, file_offset, backing->serial,
-						   add_location(namer, frame, time_ns),
+						   add_location(namer, frame, span),
 						   frame->is_return};
 	return recent->id;
 }
@@ -195,7 +207,7 @@ size_t frame_namer_name(struct frame_namer *namer, const struct address_space *s
 			break;
 		if (!depth && is_found)
 			callee.role = go_site_in(&frame.mapping, frame.address).role;
-		locations[depth] = is_found ? find_location(namer, &frame, stack->last_ns)
+		locations[depth] = is_found ? find_location(namer, &frame, span)
 					    : add_unknown(namer, is_replaced);
 	}
 	*cut_short = seems_cut_short(namer->profile, locations, depth);

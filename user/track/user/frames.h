@@ -2,7 +2,7 @@
 #pragma once
 
 #include "track/code_watch.h"
-#include "track/user/address_space.h"
+#include "track/user/late_names.h"
 
 /* A prime, since instructions are aligned. */
 #define RECENT_LOCATIONS 2039
@@ -17,6 +17,7 @@ struct frame_namer {
 	struct profile *profile;
 	bool keeps_backings;
 	VEC(struct backing *) backing_of_mapping; /* by mapping_id, if it keeps them */
+	late_names late;
 	/* With DWARF, every sample is named, and most of its frames were in the one before. */
 	struct recent_location recent[RECENT_LOCATIONS];
 };

@@ -3,11 +3,9 @@
 #include "shared/go_stack.h"
 #include "track/user/call_sites.h"
 
-static size_t find_word(const struct raw_stack *stack, uint64_t word)
+static size_t next_goroutine(const struct raw_stack *stack, size_t at)
 {
-	size_t at = 0;
-
-	while (at < stack->depth && stack->addresses[at] != word)
+	while (at < stack->depth && stack->addresses[at] != GO_MAYBE_GOROUTINE)
 		at++;
 	return at;
 }
@@ -15,7 +13,7 @@ static size_t find_word(const struct raw_stack *stack, uint64_t word)
 bool go_stack_has_offers(const struct raw_stack *stack)
 {
 	return (stack->depth > 1 && stack->addresses[1] == GO_MAYBE_CALLER) ||
-	       find_word(stack, GO_MAYBE_GOROUTINE) < stack->depth;
+	       next_goroutine(stack, 1) < stack->depth;
 }
 
 static bool find_mapping(const struct address_space *space, const struct raw_stack *stack,
@@ -40,36 +38,42 @@ static bool leaves_goroutine(enum go_role role)
 	return role == GO_CALLS_RUNTIME || role == GO_GROWS_STACK || role == GO_YIELDS;
 }
 
+/* Whether the stack goes on to this address, on its way to the goroutine. */
+static bool leads_on(const struct address_space *space, const struct raw_stack *stack,
+		     struct callee *callee, uint64_t address)
+{
+	struct user_mapping mapping;
+	bool is_return;
+
+	return !leaves_goroutine(callee->role) &&
+	       find_mapping(space, stack, address - 1, &mapping) &&
+	       accept_caller(callee, &mapping, address, &is_return);
+}
+
 size_t go_stack_settle(const struct address_space *space, const struct raw_stack *stack,
 		       uint64_t *addresses)
 {
 	const uint64_t *offered = stack->addresses;
-	size_t goroutine = find_word(stack, GO_MAYBE_GOROUTINE), depth = 1, at = 1;
 	struct go_site leaf = site_at(space, stack, offered[0]);
 	struct callee callee = {.role = leaf.role};
-	struct user_mapping mapping;
-	bool is_return, has_goroutine = goroutine + 1 < stack->depth;
+	size_t depth = 1, at = 1, end;
 
 	addresses[0] = offered[0];
-	if (goroutine > 1 && offered[1] == GO_MAYBE_CALLER)
+	if (stack->depth > 1 && offered[1] == GO_MAYBE_CALLER)
 		at = leaf.frame_size == 0 && !go_role_moves_stack(leaf.role) ? 2 : 3;
-	for (; at < goroutine; at++) {
-		if (has_goroutine && (leaves_goroutine(callee.role) ||
-				      !find_mapping(space, stack, offered[at] - 1, &mapping) ||
-				      !accept_caller(&callee, &mapping, offered[at], &is_return)))
-			break;
-		addresses[depth++] = offered[at];
+	while ((end = next_goroutine(stack, at)) + 1 < stack->depth) {
+		while (at < end && leads_on(space, stack, &callee, offered[at]))
+			addresses[depth++] = offered[at++];
+
+		bool is_marked = site_at(space, stack, offered[end + 1]).role == GO_SWITCH_MARK;
+
+		/* Otherwise the thread only holds that goroutine, as when it is about to run it. */
+		if (callee.role == GO_YIELDS || (!is_marked && callee.role != GO_GROWS_STACK))
+			return depth;
+		at = end + 1 + is_marked;
+		callee = (struct callee){0};
 	}
-	if (!has_goroutine || callee.role == GO_YIELDS)
-		return depth;
-	/* Otherwise the thread only holds that goroutine, as when it is about to run it. */
-	if (site_at(space, stack, offered[goroutine + 1]).role == GO_SWITCH_MARK)
-		at = goroutine + 2;
-	else if (callee.role == GO_GROWS_STACK)
-		at = goroutine + 1;
-	else
-		return depth;
-	while (at < stack->depth)
+	while (at < end)
 		addresses[depth++] = offered[at++];
 	return depth;
 }

@@ -7,18 +7,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#define MAX_FILE_SIZE (4 * (uint64_t)GIB)
-#define CHUNK_SIZE (64 * KIB)
 /* File times come from a clock that lags by up to a tick. */
 #define FILE_CLOCK_LAG_NS (10 * NS_PER_MS)
-#define RETRY_NS (10 * NS_PER_MS)
-/*
- * Nothing is drained while a map is read. Large maps together get one part in READING_SHARE of
- * the time, and READING_BURST_NS at a stretch. A small addition is always read.
- */
-#define READING_SHARE 4
-#define READING_BURST_NS (250 * NS_PER_MS)
-#define SMALL_ADDITION (4 * CHUNK_SIZE)
+/* That lag, and the clock tick to which the start of a process is rounded down. */
+#define START_TIME_SLACK_NS (20 * NS_PER_MS)
 
 struct jit_symbols {
 	struct jit_context *context;
@@ -29,6 +21,10 @@ struct jit_symbols {
 	struct perf_map *map;
 	struct file_mark consumed;
 	uint64_t current_until_ns;
+	uint64_t read_unix_ns; /* all that is consumed had been written by then */
+	uint64_t reading;
+	off_t first_offset; /* of that reading */
+	bool has_forked;
 	bool is_behind; /* an unread line may displace any that we have */
 };
 
@@ -156,6 +152,8 @@ static void start_over(struct jit_symbols *symbols, const struct stat *status, o
 {
 	perf_map_free(TAKE(symbols->map));
 	symbols->consumed = mark_at(symbols->fd, status->st_ino, offset);
+	symbols->first_offset = offset;
+	symbols->reading++;
 }
 
 /* A file that was deleted still serves, until another takes its name. */
@@ -201,13 +199,14 @@ struct jit_symbols *jit_symbols_new(struct jit_context *context, pid_t tid, uint
 
 static bool read_chunk(struct jit_symbols *symbols, off_t end)
 {
-	char chunk[CHUNK_SIZE];
+	char chunk[JIT_CHUNK_SIZE];
 	off_t *offset = &symbols->consumed.offset;
 	ssize_t got =
 		pread(symbols->fd, chunk, MIN(sizeof(chunk), (size_t)(end - *offset)), *offset);
 
 	if (got <= 0 || (!symbols->map && !(symbols->map = perf_map_new())))
 		return false;
+	perf_map_code(symbols->map)->keeps_history = symbols->has_forked;
 	perf_map_feed(symbols->map, chunk, (size_t)got);
 	*offset += got;
 	return true;
@@ -215,24 +214,14 @@ static bool read_chunk(struct jit_symbols *symbols, off_t end)
 
 static bool read_rationed_chunk(struct jit_symbols *symbols, off_t end)
 {
-	struct jit_context *context = symbols->context;
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t since_ns = clock_ns(CLOCK_MONOTONIC);
 
-	if (context->paid_until_ns > now + (READING_SHARE - 1) * READING_BURST_NS) {
-		if (!context->warned_of_size)
-			warnings_add(
-				context->warnings,
-				"the perf map of process %d is too large to read at once, so its "
-				"generated code has no names until that is done",
-				symbols->identity.pid);
-		context->warned_of_size = true;
+	if (!jit_may_read(symbols->context, "the perf map", symbols->identity.pid))
 		return false;
-	}
 
 	bool was_read = read_chunk(symbols, end);
 
-	context->paid_until_ns = MAX(context->paid_until_ns, now) +
-				 (clock_ns(CLOCK_MONOTONIC) - now) * READING_SHARE;
+	jit_pay_for_reading(symbols->context, since_ns);
 	return was_read;
 }
 
@@ -244,11 +233,12 @@ static void read_additions(struct jit_symbols *symbols, const struct stat *statu
 	if (!mark_holds(consumed, symbols->fd, status))
 		start_over(symbols, status, 0);
 
-	bool is_small = (size_t)(end - consumed->offset) <= SMALL_ADDITION;
+	bool is_small = (size_t)(end - consumed->offset) <= JIT_SMALL_ADDITION;
 
-	while ((uint64_t)end <= MAX_FILE_SIZE && consumed->offset < end)
+	while ((uint64_t)end <= JIT_MAX_FILE_SIZE && consumed->offset < end)
 		if (!(is_small ? read_chunk : read_rationed_chunk)(symbols, end))
 			break;
+	symbols->read_unix_ns = clock_ns(CLOCK_REALTIME);
 	symbols->is_behind = consumed->offset < end;
 	*consumed = mark_at(symbols->fd, status->st_ino, consumed->offset);
 }
@@ -262,7 +252,7 @@ static void catch_up(struct jit_symbols *symbols)
 	if (is_open)
 		read_additions(symbols, &status);
 	symbols->current_until_ns =
-		is_open && !symbols->is_behind ? now : clock_ns(CLOCK_MONOTONIC) + RETRY_NS;
+		is_open && !symbols->is_behind ? now : clock_ns(CLOCK_MONOTONIC) + JIT_RETRY_NS;
 }
 
 struct jit_origin jit_symbols_end(struct jit_symbols *symbols, uint64_t unix_ns)
@@ -293,6 +283,46 @@ bool jit_symbols_outlasted(const struct jit_symbols *symbols, uint64_t time_ns)
 
 	return symbols->identified_ns < time_ns && procfs_read_identity(then->pid, &now) &&
 	       now.start_ticks == then->start_ticks && now.layout == then->layout;
+}
+
+struct jit_fork jit_symbols_fork(struct jit_symbols *symbols, uint64_t unix_ns, bool saw_fork)
+{
+	struct stat status;
+
+	if (!open_newest_file(symbols, &status) ||
+	    was_created_since(symbols->fd, unix_ns + (saw_fork ? 0 : START_TIME_SLACK_NS), true))
+		return (struct jit_fork){0};
+	if (!mark_holds(&symbols->consumed, symbols->fd, &status))
+		start_over(symbols, &status, 0);
+
+	struct jit_fork fork = {symbols->reading, symbols->first_offset, status.st_size, !saw_fork};
+
+	if (was_last_written_before(&status, unix_ns))
+		fork.at_least = status.st_size;
+	else if (symbols->read_unix_ns < unix_ns)
+		fork.at_least = symbols->consumed.offset;
+	if (!saw_fork && timespec_ns(status.st_mtim) > unix_ns + START_TIME_SLACK_NS)
+		return (struct jit_fork){0};
+	symbols->has_forked = true;
+	return fork;
+}
+
+struct jit_match jit_symbols_find_at_fork(struct jit_symbols *symbols, uint64_t address,
+					  const struct jit_fork *fork, bool is_inherited)
+{
+	if (symbols->reading == fork->reading && symbols->consumed.offset < fork->at_most &&
+	    (!symbols->is_behind || clock_ns(CLOCK_MONOTONIC) >= symbols->current_until_ns) &&
+	    symbols->fd >= 0)
+		catch_up(symbols);
+	if (!symbols->map || symbols->reading != fork->reading ||
+	    symbols->consumed.offset < fork->at_most)
+		return (struct jit_match){0};
+
+	struct jit_match match = jit_code_find(perf_map_code(symbols->map), address,
+					       (uint64_t)(fork->at_least - symbols->first_offset),
+					       (uint64_t)(fork->at_most - symbols->first_offset));
+
+	return match.is_late && !is_inherited && !fork->is_past ? (struct jit_match){0} : match;
 }
 
 const char *jit_symbols_find(struct jit_symbols *symbols, uint64_t address, uint64_t time_ns,

@@ -4,17 +4,8 @@
  */
 #pragma once
 
-#include "util/error.h"
-
-#include <stdint.h>
-#include <sys/types.h>
-
-/* What all perf maps share. It starts as zeroes, apart from `warnings`. */
-struct jit_context {
-	const struct warnings *warnings;
-	uint64_t paid_until_ns; /* token bucket: limits the time spent reading large maps */
-	bool warned_of_size, warned_of_age;
-};
+#include "resolve/process/jit_code.h"
+#include "track/user/jit_context.h"
 
 #define FILE_MARK_SIZE 64
 
@@ -47,6 +38,19 @@ void jit_symbols_free(struct jit_symbols *symbols);
 struct jit_origin jit_symbols_end(struct jit_symbols *symbols, uint64_t unix_ns);
 /* Whether the process is running the same program now as at `time_ns` (CLOCK_MONOTONIC). */
 bool jit_symbols_outlasted(const struct jit_symbols *symbols, uint64_t time_ns);
+
+/* How much of the file had been written at a fork. Its lines have no times, so that can be vague.
+ */
+struct jit_fork {
+	uint64_t reading; /* the count of times that the file was read from its start */
+	off_t at_least, at_most; /* 0 if nothing is inherited */
+	bool is_past; /* before the profile, so that it is not known which memory is inherited */
+};
+
+struct jit_fork jit_symbols_fork(struct jit_symbols *symbols, uint64_t unix_ns, bool saw_fork);
+/* A line that may be from after the fork only counts if it replaced none, in inherited memory. */
+struct jit_match jit_symbols_find_at_fork(struct jit_symbols *symbols, uint64_t address,
+					  const struct jit_fork *fork, bool is_inherited);
 
 /*
  * As perf_map_find(), with all that had been written by `time_ns` (CLOCK_MONOTONIC). NULL too while

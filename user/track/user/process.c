@@ -1,5 +1,6 @@
 #include "track/user/process.h"
 
+#include "track/user/generated_names.h"
 #include "track/user/procfs.h"
 #include "util/basics.h"
 
@@ -45,11 +46,6 @@ void process_free(struct process *process)
 	address_space_clear(&process->space);
 	backing_release(process->generated);
 	free(process);
-}
-
-static uint64_t unix_time_of(uint64_t time_ns)
-{
-	return time_ns - clock_ns(CLOCK_MONOTONIC) + clock_ns(CLOCK_REALTIME);
 }
 
 static struct jit_symbols *jit_of(const struct process *process)
@@ -110,11 +106,28 @@ static struct backing *generated_backing(struct process *process, const struct m
 	return backing_hold(process->generated);
 }
 
+/* A forked child also has its parent's mapped, as /proc shows. */
+static bool is_own_dump(const struct reported_mapping *mapping, const struct mapper *mapper)
+{
+	pid_t writer = dump_file_writer(mapping->path);
+	struct process_identity identity;
+
+	return writer && (mapper->unix_ns || (procfs_read_identity(mapper->tid, &identity) &&
+					      identity.own_pid == writer));
+}
+
 static struct backing *backing_of(struct process *process, const struct reported_mapping *mapping,
 				  const struct mapper *mapper)
 {
 	if (mapping_is_generated(mapping))
 		return generated_backing(process, mapper);
+	if (is_own_dump(mapping, mapper)) {
+		struct backing *generated = generated_backing(process, mapper);
+
+		if (generated)
+			backing_add_dump(generated, mapping, mapper);
+		return generated;
+	}
 
 	struct backing *file = backings_file(process->surroundings->backings, mapping, mapper);
 
@@ -227,8 +240,22 @@ bool process_inherit(struct process *child, struct process *parent, uint64_t tim
 		struct mapper mapper = mapper_at(child, child->pid, time_ns);
 
 		backing_release(generated_backing(child, &mapper));
+		if (child->generated)
+			generated_names_inherit(child->generated, parent->generated, time_ns, true);
 	}
 	return address_space_inherit(&child->space, &parent->space, child->generated, time_ns);
+}
+
+pid_t process_forked_from(const struct process *process, uint64_t *forked_ns)
+{
+	struct process_identity child, parent;
+
+	if (!process->generated || !procfs_read_identity(process->pid, &child) ||
+	    !procfs_read_identity(child.parent, &parent) || parent.layout != child.layout ||
+	    parent.start_ticks > child.start_ticks)
+		return 0;
+	*forked_ns = process_start_unix_ns(&child) - unix_time_of(0);
+	return parent.pid;
 }
 
 static bool was_gone_by(struct process *process, uint64_t time_ns)

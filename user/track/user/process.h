@@ -42,6 +42,8 @@ bool process_map(struct process *process, pid_t tid, const struct reported_mappi
 bool process_remap(struct process *process, pid_t tid, const struct reported_mapping *mapping,
 		   uint64_t time_ns);
 bool process_inherit(struct process *child, struct process *parent, uint64_t time_ns);
+/* For one with generated code: the running parent whose program it still has, or 0. */
+pid_t process_forked_from(const struct process *process, uint64_t *forked_ns);
 /* Moves `process` into the other's ring of sharers. */
 void process_share(struct process *process, struct process *other);
 

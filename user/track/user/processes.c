@@ -1,5 +1,6 @@
 #include "track/user/processes.h"
 
+#include "track/user/generated_names.h"
 #include "track/user/process.h"
 #include "track/user/procfs.h"
 #include "track/user/sharers.h"
@@ -65,12 +66,31 @@ void processes_free(struct processes *processes)
 	free(processes);
 }
 
+/* For a worker whose fork we did not see. A parent that is not followed is read just for this. */
+static void inherit_names(struct processes *processes, struct process *child)
+{
+	uint64_t forked_ns;
+	pid_t pid = process_forked_from(child, &forked_ns);
+	struct process *followed = pid ? find(processes, pid) : NULL;
+	struct process *other =
+		pid && !followed ? process_new(pid, &processes->surroundings) : NULL;
+	const struct process *parent = other && process_read(other, true) ? other : followed;
+
+	if (parent && parent->generated)
+		generated_names_inherit(child->generated, parent->generated, forked_ns, false);
+	if (other)
+		process_free(other);
+}
+
 static bool read_process(struct processes *processes, pid_t pid, bool is_at_start,
 			 struct sharers *sharers)
 {
 	struct process *process = find_or_add(processes, pid);
 
-	return process && process_read(process, is_at_start) && sharers_add(sharers, process);
+	if (!process || !process_read(process, is_at_start))
+		return false;
+	inherit_names(processes, process);
+	return sharers_add(sharers, process);
 }
 
 static pid_t process_of_thread(const struct processes *processes, pid_t tid)

@@ -119,6 +119,7 @@ bool procfs_read_identity(pid_t pid, struct process_identity *identity)
 		return false;
 	identity->pid = (pid_t)last_number_of(status, "\nTgid:");
 	identity->own_pid = (pid_t)last_number_of(status, "\nNStgid:");
+	identity->parent = (pid_t)last_number_of(status, "\nPPid:");
 	identity->owner = (uid_t)last_number_of(status, "\nUid:");
 	if (identity->own_pid < 0)
 		identity->own_pid = identity->pid;

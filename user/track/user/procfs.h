@@ -20,6 +20,7 @@ int procfs_locate(pid_t pid, const char *name);
 struct process_identity {
 	pid_t pid; /* of the thread's process */
 	pid_t own_pid; /* the same, as its own PID namespace has it */
+	pid_t parent;
 	uid_t owner; /* of the files that it creates */
 	uint64_t start_ticks; /* since boot */
 	uint64_t

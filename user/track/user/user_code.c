@@ -6,6 +6,7 @@
 #include "track/user/go_stacks.h"
 #include "track/user/mapping_watch.h"
 #include "track/user/processes.h"
+#include "track/user/runtimes.h"
 #include "util/basics.h"
 
 #include <sys/sysmacros.h>
@@ -19,6 +20,7 @@ struct user_code {
 	struct mapping_watch *watch;
 	struct processes *processes;
 	struct frame_namer namer;
+	struct runtime_tally runtimes;
 	uint64_t updated_ns; /* all earlier records have been applied */
 	bool has_failed;
 	struct error failure;
@@ -215,6 +217,7 @@ bool user_code_update(struct user_code *code, struct error *err)
 
 void user_code_review(struct user_code *code)
 {
+	late_names_apply(&code->namer.late, code->namer.profile);
 	if (code->warned_of_skips || !mapping_watch_was_skipped(code->watch))
 		return;
 	warnings_add(
@@ -248,6 +251,33 @@ size_t user_code_name(struct user_code *code, pid_t pid, const struct raw_stack 
 {
 	return frame_namer_name(&code->namer, processes_find(code->processes, pid), stack,
 				locations, cut_short);
+}
+
+/* By its innermost generated frame, since such code spends much of its time in its runtime. */
+static bool is_anonymous(const struct profile *profile, const location_id *locations, size_t depth)
+{
+	for (size_t i = 0; i < depth; i++) {
+		const struct profile_location *location = profile_location(profile, locations[i]);
+
+		if (location->kind == CODE_JIT)
+			return !(location->flags & LOCATION_NAMED);
+	}
+	return false;
+}
+
+void user_code_tally(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+		     const location_id *locations, size_t depth, uint64_t hits)
+{
+	bool lacks_name = is_anonymous(code->namer.profile, locations, depth);
+
+	late_names_count(&code->namer.late, locations, depth, hits);
+	runtime_tally_add(&code->runtimes, pid, hits,
+			  lacks_name ? processes_find(code->processes, pid) : NULL, stack->last_ns);
+}
+
+void user_code_advise(const struct user_code *code, uint64_t fewest, const struct warnings *notes)
+{
+	runtime_tally_advise(&code->runtimes, fewest, notes);
 }
 
 size_t user_code_settle_go(struct user_code *code, pid_t pid, const struct raw_stack *stack,

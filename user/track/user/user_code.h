@@ -66,5 +66,14 @@ void user_code_keep_files(struct user_code *code);
 /* The files behind the current profile's mappings. False means out of memory. */
 bool user_code_list_binaries(const struct user_code *code, mapped_binaries *binaries);
 
-/* At the end of each window: warns, once, if a change may have gone unreported. */
+/* Counts a named stack, leaf first, for the next two calls. */
+void user_code_tally(struct user_code *code, pid_t pid, const struct raw_stack *stack,
+		     const location_id *locations, size_t depth, uint64_t hits);
+/* Says how to name the generated code of processes that have had `fewest` hits in it, or more. */
+void user_code_advise(const struct user_code *code, uint64_t fewest, const struct warnings *notes);
+
+/*
+ * At the end of each window: adds the names that have come late, and warns, once, if a change may
+ * have gone unreported.
+ */
 void user_code_review(struct user_code *code);

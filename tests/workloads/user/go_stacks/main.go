@@ -24,7 +24,7 @@ func leaf(count int) (sum int) {
 
 //go:noinline
 func descend(depth int, work func()) int {
-	var padding [64]int
+	var padding [512]int
 	if depth == 0 {
 		work()
 		return 0
@@ -45,7 +45,7 @@ func walk() {
 }
 
 //go:noinline
-func grow() { descend(2000, func() {}) }
+func grow() { descend(60, func() {}) }
 
 //go:noinline
 func readClock() {

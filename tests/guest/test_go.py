@@ -1,0 +1,32 @@
+"""A stripped Go program, through each architecture's registers and the oldest verifier."""
+import pytest
+
+from support.go_programs import assert_reaches_callers, build_go
+
+GO_ARCHITECTURES = {"x86_64": "amd64", "arm64": "arm64", "s390x": "s390x"}
+
+
+@pytest.fixture
+def program(guest, tmp_path):
+    guest.put("/tmp/go_stacks", build_go(tmp_path / "go_stacks", "-ldflags=-s -w", CGO_ENABLED="0",
+                                         GOARCH=GO_ARCHITECTURES[guest.name.split("-")[0]]))
+    guest.run("chmod +x /tmp/go_stacks")
+    yield "/tmp/go_stacks"
+    guest.run("rm /tmp/go_stacks")
+
+
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12")
+@pytest.mark.parametrize("unwinder", ["fp", "dwarf"])
+def test_stacks_reach_their_callers(guest, program, unwinder):
+    result = guest.profile("-U", "-F", 199, "--user-unwinder", unwinder, "--", "sh", "-c",
+                           f"for m in spin systemstack morestack vdso; do {program} $m 400; done")
+    assert_reaches_callers(result, "main.spin", "main.leaf")
+    assert_reaches_callers(result, "main.walk", "runtime.systemstack", "runtime.callers.func1")
+    assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack")
+    assert_reaches_callers(result, "main.readClock", "time.now")
+
+
+@pytest.mark.guests("s390x-6.1")
+def test_dwarf_needs_no_frame_pointers(guest, program):
+    result = guest.profile("-U", "-F", 199, "--user-unwinder", "dwarf", "--", program, "spin", 400)
+    assert_reaches_callers(result, "main.spin", "main.leaf")
