@@ -77,11 +77,12 @@ static __always_inline bool is_near_code(__u64 word, __u64 code)
 	return word >= LOWEST_MAPPING && word - code + GO_TEXT_REACH < 2 * GO_TEXT_REACH;
 }
 
+/* Volatile, and with one bound, or the verifier of Linux 6.1 loses track of the depth. */
 static __always_inline bool add_user_frame(struct sample *sample, __u64 address)
 {
-	__u64 depth = sample->key.parts[PART_USER].depth;
+	__u64 depth = *(volatile __u8 *)&sample->key.parts[PART_USER].depth;
 
-	if (depth >= MAX_FRAMES || depth >= settings.max_frames)
+	if (depth >= settings.max_frames)
 		return false;
 	sample->frames[PART_USER][depth] = address;
 	sample->key.parts[PART_USER].depth = depth + 1;

@@ -8,3 +8,5 @@
 #define GO_MAYBE_CALLER 0xf0f0607060706001ULL
 /* What follows is the stack of the goroutine that the thread may be working for. */
 #define GO_MAYBE_GOROUTINE 0xf0f0607060706002ULL
+/* Both of them, each with the word after it. */
+#define GO_MOST_MARKER_WORDS 4

@@ -69,9 +69,9 @@ def assert_names_agree(stripped: Path, twin: Path, *arguments: Any) -> int:
                  if len(symbol) == 4 and symbol[2] in "tT"]
     expected = {address: functions[bisect.bisect(functions, (address + 1, "")) - 1][1]
                 for address in names if marks["runtime.text"] <= address < marks["runtime.etext"]}
-    # Before Go 1.21, the runtime's table leaves out type arguments.
+    # Before Go 1.21, the runtime's table leaves out type arguments. Only it keeps middle dots.
     different = {address: (names[address], name) for address, name in expected.items()
-                 if names[address].split("[...]")[0] != name.split("[")[0]
-                 and names[address] != name}
+                 if names[address] != name
+                 and names[address].replace("\u00b7", ".").split("[...]")[0] != name.split("[")[0]}
     assert len(expected) > 50 and not different, different
     return len(expected)

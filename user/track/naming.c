@@ -1,6 +1,7 @@
 #include "track/naming.h"
 
 #include "arch/arch.h"
+#include "shared/go_stack.h"
 #include "track/stale_frames.h"
 #include "track/user/go_stacks.h"
 #include "util/basics.h"
@@ -200,6 +201,19 @@ static struct unwound_stack with_callee(struct unwound_stack callers, uint64_t c
 				      callers.is_truncated || kept < callers.depth};
 }
 
+/* The stack then lies in `room`. False if its outer frames have proved to be another's. */
+static bool settle_go_stack(const struct namer *namer, pid_t pid, struct raw_stack *stack,
+			    uint64_t *room)
+{
+	struct raw_stack offered = *stack;
+
+	stack->depth = user_code_settle_go(namer->watchers->user, pid, &offered, room);
+	stack->addresses = room;
+	/* At the very end of a full stack, a goroutine has had no room to prove itself. */
+	return room[stack->depth - 1] == offered.addresses[offered.depth - 1] ||
+	       stack->depth + GO_MOST_MARKER_WORDS >= namer->max_frames;
+}
+
 static void name_user_part(const struct namer *namer, const struct raw_sample *sample,
 			   enum stack_part part, struct named_part *named)
 {
@@ -225,14 +239,8 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 	}
 	if (!stack.depth)
 		return;
-	if (go_stack_has_offers(&stack)) {
-		uint64_t outermost = stack.addresses[stack.depth - 1];
-
-		stack.depth = user_code_settle_go(namer->watchers->user, pid, &stack, settled);
-		stack.addresses = settled;
-		goes_on = goes_on && (settled[stack.depth - 1] == outermost ||
-				      stack.depth + 2 >= namer->max_frames);
-	}
+	if (go_stack_has_offers(&stack))
+		goes_on &= settle_go_stack(namer, pid, &stack, settled);
 	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
 				      &named->is_cut_short);
 	named->is_truncated = goes_on && named->depth == stack.depth;

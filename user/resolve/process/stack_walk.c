@@ -208,6 +208,9 @@ static size_t rest_of_chain(const struct unwind_input *input, const uint64_t *ad
 	const uint64_t *chain = input->chain;
 	size_t goroutine = goroutine_in_chain(input), at = 1;
 
+	/* Go keeps no back chain. */
+	if (input->machine->frame_pointer == ARCH_NO_REGISTER)
+		return input->chain_depth;
 	if (goroutine > 2 && chain[1] == GO_MAYBE_CALLER)
 		at = depth > 1 && addresses[1] == chain[2] ? 2 : 3;
 	for (size_t i = 1; i < depth && at < goroutine; i++)

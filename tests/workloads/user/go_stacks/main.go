@@ -91,7 +91,7 @@ func main() {
 	milliseconds, _ := strconv.Atoi(os.Args[2])
 	done := make(chan bool)
 	// Each goroutine starts with a small stack.
-	for used() < time.Duration(milliseconds)*time.Millisecond {
+	for end := used() + time.Duration(milliseconds)*time.Millisecond; used() < end; {
 		go outer(modes[os.Args[1]], done)
 		<-done
 	}
