@@ -90,8 +90,9 @@ func used() time.Duration {
 func main() {
 	milliseconds, _ := strconv.Atoi(os.Args[2])
 	done := make(chan bool)
-	// Each goroutine starts with a small stack.
-	for end := used() + time.Duration(milliseconds)*time.Millisecond; used() < end; {
+	end := used() + time.Duration(milliseconds)*time.Millisecond
+	// Each goroutine starts with a small stack. A busy host makes a guest's CPU time leap.
+	for round := 0; used() < end || round < milliseconds/10; round++ {
 		go outer(modes[os.Args[1]], done)
 		<-done
 	}
