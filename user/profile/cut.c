@@ -1,7 +1,9 @@
 #include "profile/cut.h"
 
 #include "profile/cut_accounts.h"
+#include "profile/levels.h"
 #include "profile/merge.h"
+#include "profile/profile_times.h"
 #include "util/basics.h"
 
 /* Windows end a moment after round times. A range that misses an end by so little still fits. */
@@ -35,8 +37,10 @@ static uint32_t cells_before(const struct time_window *window, uint64_t unix_ns)
 static void note_split(const struct time_window *window, struct unix_span range, bool is_kept,
 		       struct cut_outcome *outcome)
 {
-	struct unix_span whole = {window->start_unix_ns, window->start_unix_ns + window->duration_ns};
-	uint64_t from = MAX(whole.from_ns, range.from_ns), until = MIN(whole.until_ns, range.until_ns);
+	struct unix_span whole = {window->start_unix_ns,
+				  window->start_unix_ns + window->duration_ns};
+	uint64_t from = MAX(whole.from_ns, range.from_ns),
+		 until = MIN(whole.until_ns, range.until_ns);
 	uint64_t inside = until - MIN(from, until);
 	struct split_windows *split = is_kept ? &outcome->taken_whole : &outcome->left_out;
 
@@ -160,6 +164,9 @@ bool profile_cut(struct profile **profile, struct unix_span range, struct cut_ou
 
 	if (!kept)
 		return true;
+	levels_note_times(whole);
+	if (range.until_ns <= whole->origin.start_unix_ns + TIMELINE_CELL_NS / 2)
+		levels_leave_out(whole);
 	if (!cut_accounts(whole, moves.items) ||
 	    !timeline_move_cells(timeline, moves.items, moves.count))
 		return error_no_memory(err);
