@@ -64,7 +64,8 @@ def test_replaced_code_keeps_the_name_of_its_time(before):
 
 def test_a_stack_that_was_in_both_functions_gets_neither_name():
     steps = "d:one run:same d:two run:same"
-    assert names_by_thread(profile_steps(steps, "--user-unwinder", "dwarf"))["same"] == {"one", "two"}
+    one_by_one = profile_steps(steps, "--user-unwinder", "dwarf")
+    assert names_by_thread(one_by_one)["same"] == {"one", "two"}
     assert len(names_by_thread(profile_steps(steps))["same"] - {"one", "two"}) == 1
 
 
@@ -97,8 +98,8 @@ def test_what_a_parent_lists_after_the_fork_does_not_name_the_workers_code():
 
 @pytest.mark.parametrize("listing", ["w:warm", "d:warm"])
 def test_a_worker_that_was_forked_before_the_profile(listing):
-    with background(*PRIVATE_TMP, workload("jit_steps"), listing, "sleep:20", "fork:sleep:0", "wait",
-                    "run:worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+    with background(*PRIVATE_TMP, workload("jit_steps"), listing, "sleep:20", "fork:sleep:0",
+                    "wait", "run:worker", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
         worker = Path(f"/proc/{parent.pid}/task/{parent.pid}/children").read_text().strip()
         with recording(*SAMPLED, "-a", "-p", worker) as running:

@@ -44,7 +44,8 @@ def test_a_function_without_a_size_is_named_as_far_as_its_end_is_known(tmp_path,
 
 
 @pytest.mark.parametrize("flags, is_split", [
-    ("-g", False), ("-g -gz", True), ("-g -fuse-ld=lld -ffunction-sections -Wl,--gc-sections", True)])
+    ("-g", False), ("-g -gz", True),
+    ("-g -fuse-ld=lld -ffunction-sections -Wl,--gc-sections", True)])
 def test_debug_frame(tmp_path, flags, is_split):
     program = build(tmp_path / "chain", "-fomit-frame-pointer", "-fno-asynchronous-unwind-tables",
                     "-fno-unwind-tables", *flags.split())

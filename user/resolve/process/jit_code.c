@@ -73,10 +73,12 @@ void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const ch
 struct jit_match jit_code_find(const struct jit_code *code, uint64_t address, uint64_t first,
 			       uint64_t last)
 {
-	struct claim_match match = segment_map_find(&code->map, address, first, last);
-	const struct claim *claim =
-		match.ambiguous ? segment_map_find(&code->map, address, last, last).claim
-				: match.claim;
+	/* A claim cannot cover the very last byte, so the one before stands in for it. */
+	uint64_t byte = MIN(address, UINT64_MAX - 1);
+	struct claim_match match = segment_map_find(&code->map, byte, first, last);
+	const struct claim *claim = match.ambiguous
+					    ? segment_map_find(&code->map, byte, last, last).claim
+					    : match.claim;
 	const struct jit_function *function = claim ? claim->payload : NULL;
 
 	if (!function || (match.ambiguous && (function->has_replaced || claim->born <= first)))
@@ -84,7 +86,7 @@ struct jit_match jit_code_find(const struct jit_code *code, uint64_t address, ui
 
 	/* One that came and went in between may have been ended by a neighbour. */
 	struct claim_match before =
-		match.ambiguous ? segment_map_find(&code->map, address, first, claim->born - 1)
+		match.ambiguous ? segment_map_find(&code->map, byte, first, claim->born - 1)
 				: (struct claim_match){0};
 
 	if (before.claim || before.ambiguous)
