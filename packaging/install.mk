@@ -20,6 +20,7 @@ define each_file
 $(call $1,$(PROGRAM),$(BINDIR)/kprobe-prof,755)
 $(call $1,$(LIBRARY).a,$(LIBDIR)/$(notdir $(LIBRARY)).a)
 $(call $1,$(BUILD)/$(LIBRARY_SONAME),$(LIBDIR)/$(LIBRARY_SONAME))
+$(call $1,$(ELFUTILS_SEARCH),$(LIBDIR)/$(notdir $(ELFUTILS_SEARCH)))
 $(call $1,include/kprobe-resolve.h,$(INCLUDEDIR)/kprobe-resolve.h)
 $(call $1,packaging/kprobe-resolve.pc.in,$(LIBDIR)/pkgconfig/kprobe-resolve.pc)
 $(call $1,$(MANUAL),$(DATADIR)/man/man1/kprobe-prof.1)

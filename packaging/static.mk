@@ -3,10 +3,19 @@
 STATIC_OPTIONS = CPPFLAGS='$(CPPFLAGS) -DKPROBE_PROF_STATIC $(SYSROOT_CPPFLAGS)' \
 	LDFLAGS='$(LDFLAGS) -static $(SYSROOT_LDFLAGS)'
 
+ELFUTILS_SEARCH := $(BUILD)/libkprobe-elfutils-search.a
+
 ifneq ($(filter -static,$(LDFLAGS)),)
 OBJECTS += $(BUILD)/obj/packaging/no_dlopen.o
 $(PROGRAM): ALL_LDFLAGS += -Wl,--wrap=dlopen
+$(PROGRAM): $(ELFUTILS_SEARCH)
+$(PROGRAM): LIBS += $(ELFUTILS_SEARCH)
 endif
+
+# Static users of the resolver library need it too.
+library: $(ELFUTILS_SEARCH)
+$(ELFUTILS_SEARCH): $(BUILD)/obj/packaging/elfutils_search.o
+	$(call step,AR)rm -f $@ && $(AR) qcsD $@ $<
 
 .PHONY: static
 static:

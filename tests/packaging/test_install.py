@@ -24,10 +24,11 @@ def test_install_stages_these_files_and_uninstall_removes_them(tmp_path):
     root = tmp_path / "with space"
     make("install", f"DESTDIR={root}", "PREFIX=/opt/kp")
     assert files_under(root) == [f"opt/kp/{name}" for name in (
-        "bin/kprobe-prof", "include/kprobe-resolve.h", "lib/libkprobe-resolve.a",
-        "lib/libkprobe-resolve.so", "lib/libkprobe-resolve.so.1", "lib/pkgconfig/kprobe-resolve.pc",
-        "lib/systemd/system/kprobe-prof.service", "lib/sysusers.d/kprobe-prof.conf",
-        "share/bash-completion/completions/kprobe-prof", "share/man/man1/kprobe-prof.1")]
+        "bin/kprobe-prof", "include/kprobe-resolve.h", "lib/libkprobe-elfutils-search.a",
+        "lib/libkprobe-resolve.a", "lib/libkprobe-resolve.so", "lib/libkprobe-resolve.so.1",
+        "lib/pkgconfig/kprobe-resolve.pc", "lib/systemd/system/kprobe-prof.service",
+        "lib/sysusers.d/kprobe-prof.conf", "share/bash-completion/completions/kprobe-prof",
+        "share/man/man1/kprobe-prof.1")]
     assert "libdir=/opt/kp/lib\n" in (root / "opt/kp/lib/pkgconfig/kprobe-resolve.pc").read_text()
     make("uninstall", f"DESTDIR={root}", "PREFIX=/opt/kp")
     assert files_under(root) == []
