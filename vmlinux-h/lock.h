@@ -7,6 +7,7 @@
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct any_lock {
+	char unused; /* clang 19 crashes on a field whose struct is empty */
 };
 
 struct task_struct___lock {
