@@ -15,8 +15,13 @@ lint:
 
 lint-all: $(addprefix $(LINTED)/,format layers flake8 mypy) lint-shell lint-web $(TIDIED)
 
+# No settings make other versions agree with 14 on AUTO() declarations, or on casts in macros.
+CLANG_FORMAT ?= $(firstword $(shell command -v clang-format-14) clang-format)
 $(LINTED)/format: $(C_FILES) .clang-format
-	$(call step,LINT)clang-format --dry-run -Werror $(C_FILES) && touch $@
+	$(call step,LINT)version=$$($(CLANG_FORMAT) --version) && case $$version in \
+		*'version 14.'*) $(CLANG_FORMAT) --dry-run -Werror $(C_FILES) && touch $@ ;; \
+		*) echo "  SKIPPED the layout of C: it is clang-format 14's, and $$version differs" ;; \
+	esac
 
 $(LINTED)/layers: tests/lint/layers.py $(filter user/%,$(C_FILES))
 	$(call step,LINT)$(PYTHON) $^ && touch $@
