@@ -1,6 +1,7 @@
 """A kernel log in the forms in which people pass one on, and what `decode` adds to it."""
 import os
 import re
+from functools import partial
 from typing import Any, Callable
 
 from support.pprof import Line
@@ -11,8 +12,7 @@ PREFIXES = ["Dec 25 19:01:02 pc kernel: ", "> > ", "2026-12-25T19:01:02+00:00 lr
 FORMS: list[Callable[[str], str]] = [
     lambda log: log.replace("\n", "\r\n"),
     lambda log: "\ufeff" + log,
-    *(lambda log, prefix=prefix: re.sub(r"(?m)^(?=.)", prefix, log)  # type: ignore[misc]
-      for prefix in PREFIXES)]
+    *(partial(re.compile(r"(?m)^(?=.)").sub, prefix) for prefix in PREFIXES)]
 
 
 def additions(log: str, *options: Any, warning: str = "") -> list[str]:
