@@ -3,6 +3,7 @@
 
 #include "arch/registers.h"
 #include "core/user_frames.h"
+#include "stacks/go_stack.h"
 #include "stacks/kernel_stack.h"
 #include "stacks/remote_memory.h"
 #include "stacks/user_returns.h"
@@ -41,6 +42,10 @@ static __always_inline bool walk_user_frames_from(struct task_struct *task,
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 		return true;
 	}
+#ifdef ARCH_CHAIN_HAS_LINK_REGISTER
+	sample->frames[PART_USER][1] = user->word[REG_LINK];
+	sample->key.parts[PART_USER].depth = first = 2;
+#endif
 #ifdef ARCH_HAS_BACK_CHAIN
 	/* A function saves its return address in its caller's frame. */
 	result = read_user_word(task, frame, &frame);
@@ -88,7 +93,7 @@ static __always_inline bool find_user_registers(const struct registers *interrup
 #pragma unroll
 	for (int i = 0; i < REG_COUNT; i++)
 		into->word[i] = ((const volatile __u64 *)interrupted->word)[i];
-#ifdef ARCH_HAS_BACK_CHAIN
+#ifdef ARCH_FINDS_ENTRY_REGISTERS
 	if (!in_user_mode(into->word))
 		return find_entry_registers(into->word[REG_SP], into->word);
 #endif
@@ -106,8 +111,6 @@ static __always_inline void read_user_registers(struct task_struct *task, void *
 }
 
 #ifdef ARCH_PLAIN_USER_MODE
-#define LOWEST_MAPPING 0x10000
-
 /*
  * The kernel's walker follows the 0 that ends every chain, and takes a page fault that costs as
  * much as 30 frames. So we walk plain frames ourselves, and leave the kernel the special cases:
@@ -201,6 +204,10 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 		take_probed_user_stack(ctx, trigger == TRIGGER_UPROBE, sample);
 		return;
 	}
+#ifdef ARCH_GO_GOROUTINE
+	if (take_go_stack(sample))
+		return;
+#endif
 #ifdef ARCH_PLAIN_USER_MODE
 	if (trigger > TRIGGER_COUNTER && take_plain_user_stack(sample))
 		return;
@@ -208,7 +215,7 @@ static __always_inline void take_user_stack(void *ctx, enum trigger trigger, str
 	note_depth(&sample->key, &sample->key.parts[PART_USER].depth,
 		   bpf_get_stack(ctx, sample->frames[PART_USER], sizeof(sample->frames[PART_USER]),
 				 BPF_F_USER_STACK));
-#ifdef ARCH_HAS_BACK_CHAIN
+#ifdef ARCH_FINDS_ENTRY_REGISTERS
 	/* Older s390x kernels have no walker for user stacks. */
 	struct registers user;
 

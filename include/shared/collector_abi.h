@@ -15,7 +15,7 @@
 /* How many of our programs may be under way on one CPU, each interrupting the one before. */
 #define CONTEXTS_PER_CPU 4
 /* The size of the largest architecture's user registers. */
-#define REGISTER_WORDS 34
+#define REGISTER_WORDS 37
 #define COPY_CHUNK 4096
 #define PID_LIMIT (1 << 22)
 #define SYSCALL_NUMBERS 1024
@@ -201,6 +201,7 @@ struct copied_sample {
 	__u64 taken_ns; /* of a span's user part */
 	struct sample_key key;
 	__u64 kernel[MAX_FRAMES];
+	__u64 user[MAX_FRAMES]; /* by frame pointer, which can lead to other stacks than this one */
 	__u64 registers[REGISTER_WORDS];
 	__u32 stack_start, stack_end; /* the part of `stack` from SP up */
 	char stack[];

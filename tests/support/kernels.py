@@ -12,17 +12,21 @@ MODULES = ("brd", "dummy", "loop", "veth")
 
 @dataclass(frozen=True)
 class Machine:
-    cpu: str  # as in `uname -m`
+    cpu: str  # as in the compiler's target
     debian_architecture: str
     console: str
     serial_device: str
     qemu_options: str
+    uname: str = ""  # if it is not `cpu`; and the same for the name of QEMU
+    emulator: str = ""
 
 
 X86_64 = Machine("x86_64", "amd64", "ttyS0", "virtio-serial-pci", "-M pc -cpu max")
 ARM64 = Machine("aarch64", "arm64", "ttyAMA0", "virtio-serial-pci", "-M virt -cpu cortex-a72")
 ARM64_PAUTH = replace(ARM64, qemu_options="-M virt -cpu max,pauth-impdef=on")
 S390X = Machine("s390x", "s390x", "ttysclp0", "virtio-serial-ccw", "-M s390-ccw-virtio -cpu max")
+PPC64LE = Machine("powerpc64le", "ppc64el", "hvc0", "virtio-serial-pci",
+                  "-M pseries,x-vof=on -cpu power9 -vga none", "ppc64le", "ppc64")
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,12 @@ class Kernel:
     meta_package: str
     properties: tuple[str, ...] = ()  # that a test's `guests` mark can ask for
     is_extra: bool = False  # run by `make test-kernels`, not by `make test`
-    suite: str | None = None  # if not the machine's own
+    suites: tuple[str, ...] = debian.DEBIAN_12
 
     def root(self) -> Path:
         """The unpacked packages, with boot/ and lib/modules/ as in Debian 12."""
         def fill(apt: debian.Apt, root: Path) -> None:
-            if self.suite:
-                apt.switch_to(self.suite)
+            apt.switch_to(*self.suites)
             apt.unpack(root, *apt.kernel_behind(self.meta_package))
             if not (root / "lib").exists():
                 (root / "lib").symlink_to("usr/lib")
@@ -49,10 +52,10 @@ class Kernel:
         return debian.cached(f"kernel-{self.name}", self.machine.debian_architecture, fill)
 
     def image(self) -> Path:
-        return next(self.root().glob("boot/vmlinuz-*"))
+        return next(self.root().glob("boot/vmlinu[xz]-*"))
 
     def release(self) -> str:
-        return self.image().name.removeprefix("vmlinuz-")
+        return self.image().name.partition("-")[2]
 
     def module(self, name: str) -> bytes | None:
         """The module's file, uncompressed; None if it is built in or left out."""
@@ -65,6 +68,7 @@ class Kernel:
         release = self.release()
 
         def fill(apt: debian.Apt, root: Path) -> None:
+            apt.switch_to(*self.suites)
             (archive,) = apt.download(f"linux-image-{release}-dbg")
             wanted = [f"*/vmlinux-{release}", *(f"*/{name}.ko" for name in MODULES)]
             with subprocess.Popen(["dpkg-deb", "--fsys-tarfile", archive],
@@ -84,16 +88,17 @@ KERNELS = {kernel.name: kernel for kernel in (
     Kernel("arm64-6.12", ARM64, "linux-image-6.12-cloud-arm64"),
     Kernel("s390x-6.1", S390X, "linux-image-s390x"),
     Kernel("x86_64-newest", X86_64, "linux-image-cloud-amd64", ("preempts",), is_extra=True,
-           suite="unstable"),
+           suites=("unstable",)),
     Kernel("x86_64-6.12-rt", X86_64, "linux-image-6.12-rt-amd64", ("preempts", "real-time"),
            is_extra=True),
     Kernel("arm64-6.12-pauth", ARM64_PAUTH, "linux-image-6.12-cloud-arm64", ("pauth",),
            is_extra=True),
+    Kernel("ppc64le-6.12", PPC64LE, "linux-image-6.12-powerpc64le", is_extra=True),
 )}
 
 
 def kernels_for(*wanted: str, exactly: bool = False) -> list[Kernel]:
-    """The kernels with any of these names, architectures (as in `uname -m`) or properties.
+    """The kernels with any of these names, architectures or properties.
 
     Unless `exactly` is set, a name also brings the extra kernels of its architecture.
     """

@@ -18,7 +18,7 @@ DRIVERS = ("virtio_ring", "virtio", "virtio_pci_legacy_dev", "virtio_pci_modern_
 
 def initramfs_files(kernel: Kernel) -> dict[str, bytes | None]:
     built = BUILD / "static" / kernel.machine.cpu
-    busybox = debian.unpacked(kernel.machine.debian_architecture, "busybox-static") / "bin/busybox"
+    busybox = debian.busybox(kernel.machine.debian_architecture)
     programs = [built / "kprobe-prof", built / "agent", *built.glob("workloads/*")]
     return {
         "init": (ROOT / "tests/guest/init").read_bytes(),
@@ -47,8 +47,9 @@ class Emulator:
     def __init__(self, kernel: Kernel, folder: Path):
         machine = kernel.machine
         command = [
-            f"qemu-system-{machine.cpu}", *machine.qemu_options.split(), "-accel", "tcg",
-            "-smp", str(CPUS), "-m", MEMORY, "-nic", "none", "-nodefaults", "-display", "none",
+            f"qemu-system-{machine.emulator or machine.cpu}", *machine.qemu_options.split(),
+            "-accel", "tcg", "-smp", str(CPUS), "-m", MEMORY,
+            "-nic", "none", "-nodefaults", "-display", "none",
             "-no-reboot", "-serial", "stdio", "-kernel", str(kernel.image()),
             "-initrd", str(write_initramfs(kernel, folder)),
             # Without no_timer_check, x86 panics if the host is too busy to deliver ticks on time.

@@ -2,13 +2,22 @@
 
 #include "util/basics.h"
 
-extern const struct arch arch_x86_64, arch_aarch64, arch_s390x;
-static const struct arch *const archs[] = {&arch_x86_64, &arch_aarch64, &arch_s390x};
+extern const struct arch arch_x86_64, arch_aarch64, arch_s390x, arch_powerpc64le;
+static const struct arch *const archs[] = {&arch_x86_64, &arch_aarch64, &arch_s390x,
+					   &arch_powerpc64le};
 
 const struct arch *arch_native(void)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(archs); i++)
 		if (equals(archs[i]->name, KPROBE_PROF_ARCH))
+			return archs[i];
+	return NULL;
+}
+
+const struct arch *arch_of_machine(unsigned int machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(archs); i++)
+		if (archs[i]->elf_machine == machine)
 			return archs[i];
 	return NULL;
 }

@@ -6,11 +6,16 @@
 #include <string.h>
 
 #define ARCH_MAX_REGISTERS 32
+/* That any architecture reads of a pt_regs. */
+#define ARCH_HIGHEST_WORD 36
 #define ARCH_MAX_ARGUMENTS 9
 #define ARCH_NO_REGISTER (-1)
 
 /* Bytes on each side of the address. */
 #define INSTRUCTION_WINDOW 16
+
+/* More than any linker's PLT stub takes. */
+#define PLT_STUB_WINDOW 32
 
 /* What the machine code around an address says about how a stack came to hold it. */
 enum code_site_traits {
@@ -18,6 +23,9 @@ enum code_site_traits {
 	SITE_AFTER_SYSCALL = 2,
 	SITE_SIGNAL_RETURN = 4, /* where a signal handler returns to */
 	SITE_OLD_SIGNAL_RETURN = 8, /* with that: by sigreturn, not rt_sigreturn */
+	/* These mean something only in a PLT: lazy binding has pushed so many words by here. */
+	SITE_PLT_PUSHED_ONE = 16,
+	SITE_PLT_PUSHED_TWO = 32,
 };
 
 enum function_roles {
@@ -32,6 +40,12 @@ struct special_function {
 	unsigned int roles;
 };
 
+/* What tidy_chain() may ask about the code in one stack. */
+struct chain_judge {
+	bool (*same_function)(const struct chain_judge *judge, uint64_t a, uint64_t b);
+	bool is_kernel;
+};
+
 /* Where a function finds its first integer and pointer arguments. */
 struct argument_registers {
 	uint8_t count, numbers[ARCH_MAX_ARGUMENTS];
@@ -40,10 +54,19 @@ struct argument_registers {
 struct arch {
 	unsigned int elf_machine, elf_machine_32;
 	const char *name; /* as in the compiler's target */
+	const char *needs_linux; /* for any profile; see docs/install.md */
 	/* The kernel's. The first match counts, and a NULL name ends the list. */
 	const struct special_function *special_functions;
 	/* Gives the code_site_traits of the address between the bytes at `end` and at `after`. */
 	unsigned int (*site_traits)(const uint8_t *end, const uint8_t *after);
+	/* Or NULL. Drops what is no frame from a stack of the kernel's walker; gives the new depth.
+	 */
+	size_t (*tidy_chain)(uint64_t *chain, size_t depth, const struct chain_judge *judge);
+	/*
+	 * Or NULL. The size of the PLT stub that starts at `address`, or 0; and the slot that it
+	 * jumps through. `code` has PLT_STUB_WINDOW bytes.
+	 */
+	size_t (*decode_stub)(const uint8_t *code, uint64_t address, uint64_t *slot);
 
 	int register_count;
 	/* Where each register, and the program counter, is in the kernel's pt_regs; in words. */
@@ -53,9 +76,13 @@ struct arch {
 	int frame_pointer;
 	/* Where a call leaves the return address. */
 	int link_register;
+	/* Its DWARF number, if that is too high for it to be kept under it; else 0. */
+	int link_column;
 	struct argument_registers arguments, go_arguments;
 	/* Whether the caller's stack starts right after the saved frame pointer and that. */
 	bool frame_record_ends_frame;
+	/* Whether a caller may keep its return address in its own caller's frame. */
+	bool calls_without_frame;
 	/* How far the canonical frame address lies above the caller's stack pointer. */
 	uint64_t cfa_bias;
 	/*
@@ -63,6 +90,8 @@ struct arch {
 	 * registers are, laid out as in pt_regs; for rt_sigreturn and for sigreturn. Otherwise 0.
 	 */
 	uint64_t signal_registers, old_signal_registers;
+	/* Set where that layout differs, and only Go's trampoline lacks CFI. The pc is in place. */
+	const uint8_t *signal_word_of_register;
 	/* The bits that an address can have under any kernel. */
 	uint64_t address_mask;
 	/* Or NULL. Narrows that mask to this kernel's addresses. */
@@ -73,6 +102,9 @@ struct arch {
 
 /* The one that we run on, or NULL if it is not known here. */
 const struct arch *arch_native(void);
+
+/* For a 64-bit ELF e_machine, or NULL. */
+const struct arch *arch_of_machine(unsigned int machine);
 
 /* Clears the signature from a return address of a process on this kernel. */
 static inline uint64_t arch_address_mask(const struct arch *arch)
@@ -91,6 +123,11 @@ unsigned int instruction_traits(unsigned int machine, const uint8_t before[INSTR
 /* For the files of the architectures. */
 #define STARTS_WITH(bytes, literal) (memcmp(bytes, literal, sizeof(literal) - 1) == 0)
 #define ENDS_WITH(end, literal) STARTS_WITH((end) - (sizeof(literal) - 1), literal)
+
+static inline uint32_t little_endian_32(const uint8_t *bytes)
+{
+	return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
 
 static inline unsigned int site_traits_of(bool after_call, bool after_syscall, bool signal_return)
 {

@@ -1,6 +1,9 @@
 #include "track/naming.h"
 
 #include "arch/arch.h"
+#include "shared/go_stack.h"
+#include "track/stale_frames.h"
+#include "track/user/go_stacks.h"
 #include "util/basics.h"
 
 static const char *const tracer_prefixes[] = {
@@ -136,7 +139,7 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 			     enum stack_part part, struct named_part *named)
 {
 	struct raw_stack stack = sample->stacks[part];
-	uint64_t addresses[MAX_FRAMES + 1],
+	uint64_t tidied[MAX_FRAMES], addresses[MAX_FRAMES + 1],
 		caller = sample->key->flags & SAMPLE_HAS_LEAF ? 0 : sample->key->caller;
 	bool is_under_fentry = sample->key->parts[part].flags & PART_UNDER_FENTRY;
 	size_t tracer = 0;
@@ -146,6 +149,7 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 	named->is_truncated = stack.depth >= namer->max_frames;
 	if (caller && kernel_code_sees_through(namer->watchers->kernel, caller))
 		caller = 0;
+	stale_frames_drop(namer->watchers, namer->profile, sample, part, &stack, tidied);
 	stack.depth = mend_leaf(&stack, is_under_fentry ? 0 : caller, addresses);
 	stack.addresses = addresses;
 	kernel_code_name(namer->watchers->kernel, &stack, named->frames);
@@ -160,13 +164,24 @@ static void name_kernel_part(const struct namer *namer, const struct raw_sample 
 		hide_trampolines(namer->profile, named);
 }
 
+static bool goes_on_past(const struct namer *namer, const struct part_key *user)
+{
+	return user->depth >= namer->max_frames || user->flags & PART_CUT;
+}
+
 /* `addresses` has room for MAX_DWARF_FRAMES. */
 static struct unwound_stack unwind_copy(const struct namer *namer, const struct copied_sample *copy,
 					uint64_t *addresses)
 {
-	struct user_stack_copy user = {(pid_t)copy->key.parts[PART_USER].pid, copy->time_ns,
-				       copy->registers, copy->stack + copy->stack_start,
-				       copy->stack_end - copy->stack_start};
+	const struct part_key *key = &copy->key.parts[PART_USER];
+	struct user_stack_copy user = {(pid_t)key->pid,
+				       copy->time_ns,
+				       copy->registers,
+				       copy->stack + copy->stack_start,
+				       copy->stack_end - copy->stack_start,
+				       copy->user,
+				       MIN(key->depth, MAX_FRAMES),
+				       goes_on_past(namer, key)};
 	struct unwound_stack stack = {addresses};
 
 	stack.depth = user_code_unwind(namer->watchers->user, &user, addresses, MAX_DWARF_FRAMES,
@@ -193,15 +208,27 @@ static struct unwound_stack with_callee(struct unwound_stack callers, uint64_t c
 				      callers.is_truncated || kept < callers.depth};
 }
 
+/* The stack then lies in `room`. False if its outer frames have proved to be another's. */
+static bool settle_go_stack(const struct namer *namer, pid_t pid, struct raw_stack *stack,
+			    uint64_t *room)
+{
+	struct raw_stack offered = *stack;
+
+	stack->depth = user_code_settle_go(namer->watchers->user, pid, &offered, room);
+	stack->addresses = room;
+	/* At the very end of a full stack, a goroutine has had no room to prove itself. */
+	return room[stack->depth - 1] == offered.addresses[offered.depth - 1] ||
+	       stack->depth + GO_MOST_MARKER_WORDS >= namer->max_frames;
+}
+
 static void name_user_part(const struct namer *namer, const struct raw_sample *sample,
 			   enum stack_part part, struct named_part *named)
 {
 	const struct copied_sample *copy = sample->copy;
 	struct raw_stack stack = sample->stacks[part];
 	pid_t pid = (pid_t)sample->key->parts[part].pid;
-	bool goes_on =
-		stack.depth >= namer->max_frames || sample->key->parts[part].flags & PART_CUT;
-	uint64_t addresses[MAX_DWARF_FRAMES];
+	bool goes_on = goes_on_past(namer, &sample->key->parts[part]);
+	uint64_t addresses[MAX_DWARF_FRAMES], settled[MAX_DWARF_FRAMES];
 	struct unwound_stack unwound;
 
 	if (copy)
@@ -214,12 +241,18 @@ static void name_user_part(const struct namer *namer, const struct raw_sample *s
 		stack.addresses = unwound.addresses;
 		stack.depth = unwound.depth;
 		goes_on = unwound.is_truncated;
+	} else {
+		stale_frames_drop(namer->watchers, namer->profile, sample, part, &stack, addresses);
 	}
 	if (!stack.depth)
 		return;
+	if (go_stack_has_offers(&stack))
+		goes_on &= settle_go_stack(namer, pid, &stack, settled);
 	named->depth = user_code_name(namer->watchers->user, pid, &stack, named->frames,
 				      &named->is_cut_short);
 	named->is_truncated = goes_on && named->depth == stack.depth;
+	user_code_tally(namer->watchers->user, pid, &stack, named->frames, named->depth,
+			sample->values.hits);
 }
 
 void name_part(const struct namer *namer, const struct raw_sample *sample, enum stack_part part,

@@ -1,8 +1,8 @@
 /* One window's profile as it fills: adds each raw sample to it, and keeps its accounts. */
 #pragma once
 
-#include "collect/cgroups.h"
 #include "collect/fields.h"
+#include "track/cgroup_labels.h"
 #include "track/hit_times.h"
 #include "track/naming.h"
 #include "track/outstanding.h"
@@ -21,7 +21,7 @@ struct window {
 	struct profile *profile;
 	struct span_stacks span_stacks;
 	struct outstanding outstanding;
-	struct cgroup_names cgroups;
+	struct cgroup_labels cgroups;
 	struct user_stack_quality user_stacks;
 	struct hit_times times;
 	uint64_t idle_hits; /* left out since the last counters, which include them */

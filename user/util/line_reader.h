@@ -14,6 +14,7 @@ typedef ssize_t line_read_fn(void *context, char *buffer, size_t size, struct er
 struct line_limits {
 	size_t line_bytes;
 	size_t total_bytes;
+	bool keeps_blanks; /* blank lines, and blanks at the end of a line */
 };
 
 /* `name` labels errors, and must outlive the reader, as `context` and `fd` must. */
@@ -25,6 +26,10 @@ struct line_reader *line_reader_open(const char *path, struct line_limits limits
 				     struct error *err);
 void line_reader_close(struct line_reader *reader);
 DEFINE_AUTO(struct line_reader *, line_reader_close)
+
+/* For the first bytes of a file that is packed or otherwise no text: what it is, and the way out.
+ */
+const char *line_reader_advice(const char *start);
 
 struct line {
 	char *text; /* NUL-terminated and writable, until the next call */

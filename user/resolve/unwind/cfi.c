@@ -43,10 +43,10 @@ struct cfi {
 	VEC(const struct row *) row_of_address; /* NULL where there are no rules */
 };
 
-struct cfi *cfi_new(int fd, const struct arch *machine)
+/* Takes `taken`, which may be NULL. */
+static struct cfi *cfi_from_image(char *taken, size_t size, const struct arch *machine)
 {
-	size_t size;
-	AUTO_FREE char *image = cfi_image_new(fd, machine->elf_machine, &size);
+	AUTO_FREE char *image = taken;
 	AUTO(elf_end) Elf *elf = image ? elf_file_from_memory(image, size) : NULL;
 	AUTO_FREE struct cfi *cfi = elf ? calloc(1, sizeof(*cfi)) : NULL;
 
@@ -56,6 +56,22 @@ struct cfi *cfi_new(int fd, const struct arch *machine)
 	cfi->image = TAKE(image);
 	cfi->elf = TAKE(elf);
 	return TAKE(cfi);
+}
+
+struct cfi *cfi_new(int fd, const struct arch *machine)
+{
+	size_t size = 0;
+	char *image = cfi_image_new(fd, machine->elf_machine, &size);
+
+	return cfi_from_image(image, size, machine);
+}
+
+struct cfi *cfi_from_debug_frame(int fd, const struct arch *machine)
+{
+	size_t size = 0;
+	char *image = cfi_image_of_debug_frame(fd, machine->elf_machine, &size);
+
+	return cfi_from_image(image, size, machine);
 }
 
 static void clear_cache(struct cfi *cfi)
@@ -105,7 +121,9 @@ static bool build_row(const struct arch *machine, Dwarf_Frame *frame, struct row
 	Dwarf_Op simple[SIMPLE_RULE_LENGTH], *operations;
 	bool is_signal_frame;
 	size_t length;
-	int return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	int column = dwarf_frame_info(frame, NULL, NULL, &is_signal_frame);
+	int return_register =
+		column && column == machine->link_column ? machine->link_register : column;
 	struct row row = {(int16_t)return_register, is_signal_frame, 0};
 
 	buffer->size = sizeof(row);
@@ -115,7 +133,10 @@ static bool build_row(const struct arch *machine, Dwarf_Frame *frame, struct row
 		return false;
 	for (int number = 0; number < machine->register_count; number++) {
 		memset(simple, 0, sizeof(simple));
-		if (dwarf_frame_register(frame, number, simple, &operations, &length))
+		column = number == machine->link_register && machine->link_column
+				 ? machine->link_column
+				 : number;
+		if (dwarf_frame_register(frame, column, simple, &operations, &length))
 			return false;
 		/* libdw calls some preserved registers undefined, rbx among them. */
 		if (!length && (!operations || number != return_register))

@@ -1,5 +1,6 @@
 #include "track/user/frames.h"
 
+#include "track/user/call_sites.h"
 #include "util/basics.h"
 
 /* Without frame pointers, a walk finds the leaf and at best one stray caller. */
@@ -16,6 +17,7 @@ void frame_namer_use_profile(struct frame_namer *namer, struct profile *profile)
 	VEC_FOR_EACH(backing, &namer->backing_of_mapping)
 		backing_release(*backing);
 	VEC_FREE(&namer->backing_of_mapping);
+	late_names_clear(&namer->late);
 	memset(namer->recent, 0, sizeof(namer->recent));
 	namer->profile = profile;
 }
@@ -47,29 +49,34 @@ static mapping_id add_mapping(struct frame_namer *namer, const struct user_mappi
 	return id;
 }
 
-static const char *function_of(const struct frame *frame, uint64_t time_ns, uint64_t *offset)
+static const char *function_of(const struct frame *frame, struct time_span span, uint64_t *offset,
+			       struct generated_name *generated)
 {
-	const struct backing *backing = frame->mapping.backing;
+	struct backing *backing = frame->mapping.backing;
 	uint64_t code = frame->address - frame->is_return;
 
 	if (backing->binary)
 		return binary_function_at(backing->binary,
 					  mapping_file_offset(&frame->mapping, code), offset);
-	return backing->jit ? jit_symbols_find(backing->jit, code, time_ns, offset) : NULL;
+	if (backing->is_generated)
+		*generated = generated_names_find(backing, code, span, frame->mapping.is_inherited);
+	*offset = generated->match.offset;
+	return generated->match.name;
 }
 
 static location_id add_location(struct frame_namer *namer, const struct frame *frame,
-				uint64_t time_ns)
+				struct time_span span)
 {
 	const struct backing *backing = frame->mapping.backing;
 	uint64_t offset = 0;
-	const char *function = function_of(frame, time_ns, &offset);
+	struct generated_name generated = {0};
+	const char *function = function_of(frame, span, &offset, &generated);
+	const char *label = generated.match.is_replaced ? PROFILE_AMBIGUOUS : backing->label;
 	struct profile_location location = {
 		.address = frame->address,
 		.offset = function ? offset + frame->is_return : 0,
 		.mapping = add_mapping(namer, &frame->mapping),
-		.function =
-			profile_add_string(namer->profile, function ? function : backing->label),
+		.function = profile_add_string(namer->profile, function ? function : label),
 		.kind = backing->is_generated ? CODE_JIT : CODE_USER,
 		.flags = (frame->is_return ? LOCATION_RETURN : 0) | (function ? LOCATION_NAMED : 0),
 	};
@@ -80,11 +87,17 @@ static location_id add_location(struct frame_namer *namer, const struct frame *f
 		location.offset = offset + frame->is_return;
 		location.flags |= LOCATION_BOUNDED;
 	}
-	return profile_add_location(namer->profile, &location);
+
+	location_id id = profile_add_location(namer->profile, &location);
+
+	if (backing->is_generated &&
+	    !late_names_note(&namer->late, id, &frame->mapping, span, generated.may_change))
+		namer->profile->out_of_memory = true;
+	return id;
 }
 
 static location_id find_location(struct frame_namer *namer, const struct frame *frame,
-				 uint64_t time_ns)
+				 struct time_span span)
 {
 	struct backing *backing = frame->mapping.backing;
 	struct recent_location *recent = &namer->recent[frame->address % RECENT_LOCATIONS];
@@ -95,7 +108,7 @@ static location_id find_location(struct frame_namer *namer, const struct frame *
 	    recent->file_offset != file_offset || recent->backing_serial != backing->serial ||
 	    recent->is_return != frame->is_return)
 		*recent = (struct recent_location){frame->address, file_offset, backing->serial,
-						   add_location(namer, frame, time_ns),
+						   add_location(namer, frame, span),
 						   frame->is_return};
 	return recent->id;
 }
@@ -108,14 +121,6 @@ static location_id add_unknown(struct frame_namer *namer, bool ambiguous)
 					    .kind = CODE_USER};
 
 	return profile_add_location(namer->profile, &location);
-}
-
-static unsigned int traits_at(const struct user_mapping *mapping, uint64_t address)
-{
-	struct binary *binary = backing_use(mapping->backing);
-
-	return binary ? binary_traits_at(binary, mapping_file_offset(mapping, address))
-		      : SITE_AFTER_CALL;
 }
 
 /*
@@ -136,7 +141,7 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 		if (exec_ns + EXEC_MAX_NS < span->first_ns)
 			break;
 		if (address_space_find(space, leaf, before, &old) != MAPPING_FOUND ||
-		    !(traits_at(&old, leaf) & SITE_AFTER_SYSCALL))
+		    !(site_traits_in(&old, leaf) & SITE_AFTER_SYSCALL))
 			break;
 
 		enum mapping_state state = address_space_find(space, leaf, after, &new);
@@ -152,7 +157,7 @@ static bool settle_span(const struct address_space *space, uint64_t leaf, struct
 static bool is_outermost(const char *function)
 {
 	static const char *const names[] = {"main",  "_start", "start_thread", "thread_start",
-					    "clone", "clone3", "runtime.main"};
+					    "clone", "clone3", "runtime.main", "runtime.mcall"};
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		if (equals(function, names[i]))
@@ -176,26 +181,11 @@ static bool seems_cut_short(const struct profile *profile, const location_id *lo
 	return true;
 }
 
-/*
- * Code without frame pointers keeps other things in that register, and a walk from there finds
- * any kind of number, pointers to functions among them. A real caller's address follows a call,
- * unless a signal came in between.
- */
-static bool accept_caller(struct frame *frame, unsigned int *callee_traits)
-{
-	bool was_interrupted = *callee_traits & SITE_SIGNAL_RETURN;
-	unsigned int traits = traits_at(&frame->mapping, frame->address);
-
-	*callee_traits = traits;
-	frame->is_return = (traits & SITE_AFTER_CALL) && !(traits & SITE_SIGNAL_RETURN);
-	return was_interrupted || (traits & (SITE_AFTER_CALL | SITE_SIGNAL_RETURN));
-}
-
 size_t frame_namer_name(struct frame_namer *namer, const struct address_space *space,
 			const struct raw_stack *stack, location_id *locations, bool *cut_short)
 {
 	struct time_span span = {stack->first_ns, stack->last_ns};
-	unsigned int traits = 0;
+	struct callee callee = {0};
 	size_t depth = 0;
 
 	*cut_short = false;
@@ -211,9 +201,13 @@ size_t frame_namer_name(struct frame_namer *namer, const struct address_space *s
 			space, frame.address - frame.is_return, span, &frame.mapping);
 		bool is_found = state == MAPPING_FOUND, is_replaced = state == MAPPING_REPLACED;
 
-		if (depth && !is_replaced && (!is_found || !accept_caller(&frame, &traits)))
+		if (depth && !is_replaced &&
+		    (!is_found ||
+		     !accept_caller(&callee, &frame.mapping, frame.address, &frame.is_return)))
 			break;
-		locations[depth] = is_found ? find_location(namer, &frame, stack->last_ns)
+		if (!depth && is_found)
+			callee.role = go_site_in(&frame.mapping, frame.address).role;
+		locations[depth] = is_found ? find_location(namer, &frame, span)
 					    : add_unknown(namer, is_replaced);
 	}
 	*cut_short = seems_cut_short(namer->profile, locations, depth);
