@@ -8,8 +8,9 @@ ELFUTILS_SEARCH := $(BUILD)/libkprobe-elfutils-search.a
 ifneq ($(filter -static,$(LDFLAGS)),)
 OBJECTS += $(BUILD)/obj/packaging/no_dlopen.o
 $(PROGRAM): ALL_LDFLAGS += -Wl,--wrap=dlopen
-$(PROGRAM): $(ELFUTILS_SEARCH)
-$(PROGRAM): LIBS += $(ELFUTILS_SEARCH)
+AFTER_LIBELF := $(ELFUTILS_SEARCH)
+LIBS += $(AFTER_LIBELF)
+$(PROGRAM): | $(AFTER_LIBELF)
 endif
 
 # Static users of the resolver library need it too.

@@ -6,6 +6,6 @@ WORKLOADS := $(patsubst tests/%.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 workloads: $(WORKLOADS)
 
 $(BUILD)/workloads/%: tests/workloads/%.c $(wildcard tests/workloads/*.h) \
-		$(BUILD)/obj/user/util/clock.o
+		$(BUILD)/obj/user/util/clock.o | $(AFTER_LIBELF)
 	$(call step,CC)$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -fno-omit-frame-pointer \
-		$(ALL_LDFLAGS) -o $@ $< $(filter %.o,$^) -lbpf -lelf -lz
+		$(ALL_LDFLAGS) -o $@ $< $(filter %.o,$^) -lbpf -lelf -lzstd -lz $(AFTER_LIBELF)
