@@ -2,7 +2,6 @@
 #pragma once
 
 #include "core/count.h"
-#include "core/during/holding.h"
 #include "core/filter.h"
 #include "core/sample.h"
 #include "stacks/user_copy.h"

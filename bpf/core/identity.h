@@ -15,6 +15,11 @@ static __always_inline __u64 global_ids(struct task_struct *task)
 	return task ? (__u64)task->tgid << 32 | (__u32)task->pid : bpf_get_current_pid_tgid();
 }
 
+static __always_inline bool in_32_bit_syscall(void)
+{
+	return kernel_has_btf && ARCH_IN_32_BIT_SYSCALL(bpf_get_current_task_btf());
+}
+
 /* Every CPU's idle thread has the ID 0. */
 static __always_inline __u32 unique_thread_id(struct task_struct *task)
 {

@@ -1,6 +1,6 @@
 /*
- * Runs a field_program on an event's record. Whoever includes this declares the BPF helpers and
- * defines in_32_bit_syscall(), so that the unit tests can run the very same code.
+ * Runs a field_program on an event's record. Whoever includes this first declares the BPF helpers
+ * and in_32_bit_syscall(), so that the unit tests can run the very same code.
  */
 #pragma once
 
@@ -14,8 +14,6 @@
 struct field_string {
 	__u64 words[FIELD_STRING_WORDS + 1];
 };
-
-static __always_inline bool in_32_bit_syscall(void);
 
 /* The verifier allows direct loads from a context only at constant offsets. */
 static __always_inline __u64 field_integer(const char *record, const struct field_place *place)

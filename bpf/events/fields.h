@@ -5,7 +5,6 @@
 #pragma once
 
 #include "events/field_values.h"
-#include "task.h"
 
 /* The most that any event needs, so that the verifier checks no more code than that. */
 const volatile bool reads_fields = false;
@@ -22,11 +21,6 @@ struct field_verdict {
 	__u64 values; /* for struct hit, or for set_field_values() */
 	__u32 unknown_words; /* the caller's: a bit for each 8 bytes that --split must not show */
 };
-
-static __always_inline bool in_32_bit_syscall(void)
-{
-	return kernel_has_btf && ARCH_IN_32_BIT_SYSCALL(bpf_get_current_task_btf());
-}
 
 static __always_inline bool judge_fields(const void *record, struct field_program *program,
 					 struct field_scratch *scratch,

@@ -39,14 +39,14 @@ static long bpf_probe_read_kernel_str(void *into, uint32_t size, const void *fro
 #define barrier_var(variable) ((void)0)
 #define bpf_probe_read_user_str bpf_probe_read_kernel_str
 
-#include "../../bpf/events/field_evaluation.h"
-
 static bool is_32_bit_process;
 
 static bool in_32_bit_syscall(void)
 {
 	return is_32_bit_process;
 }
+
+#include "../../bpf/events/field_evaluation.h"
 
 struct record {
 	uint64_t common;

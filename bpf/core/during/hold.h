@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "core/count.h"
+#include "core/tables.h"
 #include "shared/during_abi.h"
 
 #define PAGE_PROBES 64

@@ -144,7 +144,10 @@ static __always_inline void leave_adders(struct insider *insider)
 	__sync_fetch_and_add(&insider->state, -1);
 }
 
-/* See count.h. Global, so that the verifier reads it once. */
+/*
+ * True if the hit is not to be counted now, since its call is undecided. The arguments are as in a
+ * tally. Global, so that the verifier reads it once.
+ */
 __noinline bool hold_hit(const struct sample *sample, const struct sample *other, __u64 weight,
 			 __u64 length_ns, __u32 flags)
 {
