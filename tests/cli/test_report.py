@@ -149,6 +149,15 @@ def test_focus_sees_threads_inlined_frames_and_events(pattern, total):
     assert sum(parse_folded(run("report", VERSION_1, "--focus", pattern).stdout).values()) == total
 
 
+@pytest.mark.parametrize("pattern, counts", [
+    ("[run queue]", [1]), ("[stress-ng]", [2]), ("[behind [unnamed]]", [3]), ("f(int)", [4]),
+    ("[truncated]", []), ("[0-9]", [5]), ("[Rr]ead", [5]), ("[[:digit:]]", [5])])
+def test_a_name_as_printed_chooses_itself(saved, pattern, counts):
+    path = saved(b"a;[run queue] 1\nb;[stress-ng] 2\nc;[behind [unnamed]] 3\nd;f(int) 4\n"
+                 b"e;read64 5\n")
+    assert list(parse_folded(run("report", path, "--focus", pattern).stdout).values()) == counts
+
+
 def test_a_bad_pattern_is_bad_usage():
     assert "'(' is not a regular expression" in run("report", VERSION_1, "--focus=(",
                                                     status=2).stderr

@@ -21,6 +21,30 @@ struct judge {
 	bool with_event;
 };
 
+/* As in [^a], [[:upper:]] and [a-z0-9]. */
+static bool is_set_of_letters(const char *inside)
+{
+	if (*inside == '^' || starts_with(inside, "[:"))
+		return true;
+	while (inside[0] && inside[1] == '-' && inside[2])
+		inside += strlen("a-z");
+	return *inside == ']';
+}
+
+/* As expressions, [run queue] would match nearly every name, and [stress-ng]@0x10 be an error. */
+static bool is_name_in_brackets(const char *pattern)
+{
+	const char *at = pattern;
+	int open = 0;
+
+	if (*at != '[' || is_set_of_letters(at + 1))
+		return false;
+	do
+		open += (*at == '[') - (*at == ']');
+	while (*++at && open);
+	return !open && (!*at || starts_with(at, "@0x"));
+}
+
 bool pattern_list_add(pattern_list *list, const char *pattern, struct error *err)
 {
 	char cause[128];
@@ -28,21 +52,29 @@ bool pattern_list_add(pattern_list *list, const char *pattern, struct error *err
 	if (!VEC_RESERVE(list, list->count + 1))
 		return error_no_memory(err);
 
-	int status =
-		regcomp(&list->items[list->count].expression, pattern, REG_EXTENDED | REG_NOSUB);
+	struct pattern *added = &list->items[list->count];
+
+	*added = (struct pattern){pattern, !is_name_in_brackets(pattern)};
+
+	int status = added->has_expression
+			     ? regcomp(&added->expression, pattern, REG_EXTENDED | REG_NOSUB)
+			     : 0;
 
 	if (status == 0) {
-		list->items[list->count++].text = pattern;
+		list->count++;
 		return true;
 	}
-	regerror(status, &list->items[list->count].expression, cause, sizeof(cause));
-	return error_usage(err, "'%s' is not a regular expression: %s", pattern, cause);
+	regerror(status, &added->expression, cause, sizeof(cause));
+	return error_usage(
+		err, "'%s' is not a regular expression: %s; a \\ before a sign makes it plain text",
+		pattern, cause);
 }
 
 static void pattern_list_clear(pattern_list *list)
 {
 	VEC_FOR_EACH(pattern, list)
-		regfree(&pattern->expression);
+		if (pattern->has_expression)
+			regfree(&pattern->expression);
 	VEC_FREE(list);
 }
 
@@ -52,10 +84,16 @@ void filter_clear(struct filter *filter)
 	pattern_list_clear(&filter->ignore);
 }
 
+static bool matches(const struct pattern *pattern, const char *name)
+{
+	return equals(pattern->text, name) ||
+	       (pattern->has_expression && regexec(&pattern->expression, name, 0, NULL, 0) == 0);
+}
+
 static bool matches_any(const pattern_list *list, const char *name)
 {
 	VEC_FOR_EACH(pattern, list)
-		if (regexec(&pattern->expression, name, 0, NULL, 0) == 0)
+		if (matches(pattern, name))
 			return true;
 	return false;
 }
@@ -67,9 +105,7 @@ static bool matches_any(const pattern_list *list, const char *name)
 static bool matches_unnamed(const pattern_list *list, const char *name)
 {
 	VEC_FOR_EACH(pattern, list)
-		if (strstr(pattern->text, "@0x") &&
-		    (equals(pattern->text, name) ||
-		     !regexec(&pattern->expression, name, 0, NULL, 0)))
+		if (strstr(pattern->text, "@0x") && matches(pattern, name))
 			return true;
 	return false;
 }

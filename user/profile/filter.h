@@ -6,8 +6,9 @@
 #include <regex.h>
 
 struct pattern {
-	regex_t expression;
 	const char *text;
+	bool has_expression;
+	regex_t expression;
 };
 
 typedef VEC(struct pattern) pattern_list;
@@ -17,7 +18,7 @@ struct filter {
 	pattern_list focus, ignore;
 };
 
-/* `pattern` is a POSIX extended regular expression, and must outlast the list. */
+/* `pattern` is a whole name or a POSIX extended regular expression, and must outlast the list. */
 bool pattern_list_add(pattern_list *list, const char *pattern, struct error *err);
 void filter_clear(struct filter *filter);
 
