@@ -37,7 +37,8 @@ def five_minutes(tmp_path):
 
 
 @pytest.mark.parametrize("start, end", [
-    ("1.2", "1.8"), ("1200ms", "0.03m"), ("@1767225601.2", "@1767225601.8"),
+    ("1.2", "1.8"), ("1200ms", "0.03m"), ("1s200ms", "0h0m1.8s"),
+    ("@1767225601.2", "@1767225601.8"),
     ("2026-01-01 00:00:01.2 UTC", "2026-01-01T00:00:01.8Z"),
     ("2026-01-01 01:00:01.2", "2025-12-31T19:00:01,8-05:00"),
     ("01:00:01.2", "0:00:01.8 utc"), ("05:30:01.2+0530", "1.8")])
@@ -53,6 +54,12 @@ def test_open_ends(phases):
     assert stacks(phases, "--from", "00:59", "--to", "01:01", env=BERLIN) == stacks(phases)
 
 
+def test_a_time_of_day_far_from_the_recording_is_pointed_out(phases):
+    said = run("report", phases, "--from", "0:30", env=BERLIN).stderr
+    assert "--from is taken as a time of day, 2026-01-01 00:30:00.000 CET, which is before" in said
+    assert not run("report", phases, "--from", "0:59", "--to", "1:01", env=BERLIN).stderr
+
+
 def test_times_of_day_run_through_midnight(tmp_path):
     night = write(tmp_path / "night.pb.gz", [Stack("app;work", [Run(0, 1, 1, 50 * 240)])],
                   Window(4 * MINUTE, START_NS - 2 * MINUTE))
@@ -63,6 +70,8 @@ def test_times_of_day_run_through_midnight(tmp_path):
 @pytest.mark.parametrize("arguments, status, said", [
     (("--from", "soon"), 2, "'soon' is not a time; write it as"),
     (("--from", "-1"), 2, "is not a time"),
+    (("--from", "1m30"), 2, "is not a time"),
+    (("--from", "1s1m"), 2, "is not a time"),
     (("--to", "2026-02-30"), 2, "is not a time"),
     (("--to", "12:61"), 2, "is not a time"),
     (("--to", "12:00 CET"), 2, "UTC or +02:00 may follow"),

@@ -18,7 +18,7 @@ static void check_time(const char *value)
 		return;
 	ranges[1].to = ranges[0].from;
 	for (size_t i = 0; i < ARRAY_SIZE(ranges); i++)
-		REQUIRE(!time_range_resolve(&ranges[i], recorded, &span, &err) ||
+		REQUIRE(!time_range_resolve(&ranges[i], recorded, &span, NULL, &err) ||
 			span.from_ns < span.until_ns);
 }
 

@@ -60,7 +60,7 @@ static const struct option_spec input_option_specs[] = {
 	{"kernel-only", 'K', NULL, option_kernel_half, FIELD(half), "keep only kernel frames"},
 	{"user-only", 'U', NULL, option_user_half, FIELD(half), "keep only user frames"},
 	{"from", 0, "TIME", option_moment, FIELD(range.from),
-	 "keep what happened from then on: 1.5, 90s or 2m after the start, 14:05:30, or "
+	 "keep what happened from then on: 1.5, 90s or 2m30s after the start, 14:05:30, or "
 	 "'2026-03-01 14:05'"},
 	{"to", 0, "TIME", option_moment, FIELD(range.to), "keep what happened before then"},
 	{0},

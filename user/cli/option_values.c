@@ -8,6 +8,7 @@
 
 /* Leaves room to add a duration to a clock reading. */
 #define LARGEST_QUANTITY 4e18
+#define NUMERALS "0123456789."
 
 struct unit {
 	const char *suffix;
@@ -56,25 +57,45 @@ bool option_repeated(void *field, const char *value, struct error *err)
 	       (VEC_PUSH((string_list *)field, item) || error_no_memory(err));
 }
 
-/* A plain decimal number and one of `units`, which ends with a NULL suffix. */
+/*
+ * Reads a plain decimal number and one of `units`, which ends with a NULL suffix. Adds it to `sum`,
+ * and returns its unit or NULL.
+ */
+static const struct unit *read_term(const char **at, const struct unit *units, double *sum)
+{
+	const char *suffix = *at + strspn(*at, NUMERALS);
+	size_t length = strcspn(suffix, NUMERALS);
+	char *end;
+	double number = strtod(*at, &end);
+
+	if (suffix == *at || end != suffix)
+		return NULL;
+	*at = suffix + length;
+	for (; units->suffix; units++) {
+		if (strlen(units->suffix) == length && starts_with(suffix, units->suffix)) {
+			*sum += number * units->scale;
+			return units;
+		}
+	}
+	return NULL;
+}
+
+/* One term, or several in falling units, as in 1m30s. */
 static bool parse_at_least(const char *value, const struct unit *units, double least,
 			   uint64_t *result)
 {
-	size_t digits = strspn(value, "0123456789.");
-	char *end;
-	double number = strtod(value, &end);
+	double sum = 0.5; /* rounds it */
+	const struct unit *unit = read_term(&value, units, &sum);
 
-	if (!digits || end != value + digits)
-		return false;
-	for (; units->suffix; units++) {
-		double scaled = number * units->scale + 0.5;
+	while (unit && *value) {
+		const struct unit *next = read_term(&value, units, &sum);
 
-		if (equals(end, units->suffix) && scaled >= least && scaled < LARGEST_QUANTITY) {
-			*result = (uint64_t)scaled;
-			return true;
-		}
+		unit = next && *next->suffix && next->scale < unit->scale ? next : NULL;
 	}
-	return false;
+	if (!unit || sum < least || sum >= LARGEST_QUANTITY)
+		return false;
+	*result = (uint64_t)sum;
+	return true;
 }
 
 static bool parse_quantity(const char *value, const struct unit *units, uint64_t *result)
@@ -107,7 +128,7 @@ bool option_moment(void *field, const char *value, struct error *err)
 	return parse_at_least(value, time_units, 0, &moment->ns) ||
 	       moment_parse_date(value, moment) ||
 	       error_usage(err,
-			   "'%s' is not a time; write it as 1.5, 90s or 2m after the start, as "
+			   "'%s' is not a time; write it as 1.5, 90s or 2m30s after the start, as "
 			   "14:05:30, or as '2026-03-01 14:05:30', which UTC or +02:00 may follow",
 			   value);
 }

@@ -76,7 +76,8 @@ bool saved_files_survey(struct saved_files *files, struct error *err)
 	for (size_t i = 0; i < files->count; i++)
 		if (!survey_file(files, i, err))
 			return false;
-	return time_range_resolve(files->range, files->recorded, &files->wanted, err) ||
+	return time_range_resolve(files->range, files->recorded, &files->wanted,
+				  files->reading->warnings, err) ||
 	       (files->count == 1 && err->kind != ERROR_USAGE &&
 		error_prefix(err, "%s", saved_file_name(files->paths[0])));
 }

@@ -12,6 +12,7 @@
 #define SECONDS_PER_DAY 86400
 #define LAST_SECOND (INT64_MAX / (int64_t)NS_PER_SECOND - 1)
 #define MOST_SECOND_DIGITS 10
+#define NEAR_NS (NS_PER_SECOND * 5 * SECONDS_PER_MINUTE)
 
 static bool skip(const char **at, const char *one_of)
 {
@@ -50,7 +51,8 @@ static bool read_date(const char **at, int64_t *seconds)
 	    !read_number(at, 2, 12, &month) || !skip(at, "-") || !read_number(at, 2, 31, &day))
 		return false;
 
-	struct tm date = {.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
+	struct tm date = {
+		.tm_year = (int)year - 1900, .tm_mon = (int)month - 1, .tm_mday = (int)day};
 
 	*seconds = timegm(&date);
 	/* timegm() would take 30 February for a day in March. */
@@ -89,7 +91,8 @@ static bool read_zone(const char *at, struct moment *moment)
 	if (!skip(&at, "+-") || !read_number(&at, 2, 23, &hours) ||
 	    ((skip(&at, ":") || *at) && !read_number(&at, 2, 59, &minutes)))
 		return false;
-	moment->seconds_east = sign * (int)(hours * SECONDS_PER_HOUR + minutes * SECONDS_PER_MINUTE);
+	moment->seconds_east =
+		sign * (int)(hours * SECONDS_PER_HOUR + minutes * SECONDS_PER_MINUTE);
 	return !*at;
 }
 
@@ -116,7 +119,8 @@ static bool parse_unix_time(const char *at, struct moment *moment)
 
 	if (!read_number(&at, MOST_SECOND_DIGITS, LAST_SECOND, &seconds))
 		return false;
-	*moment = (struct moment){MOMENT_UNIX, (uint64_t)seconds * NS_PER_SECOND + read_fraction(&at)};
+	*moment = (struct moment){MOMENT_UNIX,
+				  (uint64_t)seconds * NS_PER_SECOND + read_fraction(&at)};
 	return !*at;
 }
 
@@ -165,27 +169,6 @@ static uint64_t resolve(const struct moment *moment, uint64_t zero_ns, struct un
 	return add_saturating(moment->kind == MOMENT_SINCE_START ? zero_ns : 0, moment->ns);
 }
 
-bool time_range_resolve(const struct time_range *range, struct unix_span recorded,
-			struct unix_span *span, struct error *err)
-{
-	struct unix_span rest = recorded;
-
-	/* From the start is from 0 too, for a window that reaches back before its recording. */
-	span->from_ns = range->from.ns || range->from.kind > MOMENT_SINCE_START
-				? resolve(&range->from, recorded.from_ns, recorded)
-				: 0;
-	rest.from_ns = add_saturating(MAX(span->from_ns, recorded.from_ns), 1);
-	span->until_ns = range->to.kind ? resolve(&range->to, recorded.from_ns, rest) : UINT64_MAX;
-	if (range->from.kind && span->from_ns >= span->until_ns)
-		return error_usage(err, "--from must be before --to");
-	if (span->from_ns < recorded.until_ns && span->until_ns > recorded.from_ns)
-		return true;
-	return error_set(err, "%s: what was recorded is %s",
-			 span->from_ns >= recorded.until_ns ? "--from is past the end"
-							    : "--to is not after the start",
-			 span_describe(recorded, recorded.from_ns).text);
-}
-
 static void append_local_time(struct span_text *result, const char *separator, uint64_t unix_ns)
 {
 	time_t seconds = (time_t)(unix_ns / NS_PER_SECOND);
@@ -196,6 +179,46 @@ static void append_local_time(struct span_text *result, const char *separator, u
 	    strftime(after, sizeof(after), " %Z", &local))
 		TEXT_APPEND(result->text, separator, "%s.%03" PRIu64 "%s", text,
 			    unix_ns % NS_PER_SECOND / NS_PER_MS, after);
+}
+
+/* 1:30 may have been meant as 90 s, and a time of day may be of another zone. */
+static void warn_if_far(const char *option, const struct moment *moment, uint64_t unix_ns,
+			struct unix_span recorded, const struct warnings *warnings)
+{
+	struct span_text taken = {""};
+
+	if (moment->kind != MOMENT_OF_DAY ||
+	    (add_saturating(unix_ns, NEAR_NS) >= recorded.from_ns &&
+	     unix_ns <= add_saturating(recorded.until_ns, NEAR_NS)))
+		return;
+	append_local_time(&taken, "", unix_ns);
+	warnings_add(warnings,
+		     "%s is taken as a time of day, %s, which is %s the recording; write a time "
+		     "from its start as 1m30s",
+		     option, taken.text, unix_ns < recorded.from_ns ? "before" : "after");
+}
+
+bool time_range_resolve(const struct time_range *range, struct unix_span recorded,
+			struct unix_span *span, const struct warnings *warnings, struct error *err)
+{
+	struct unix_span rest = recorded;
+
+	/* From the start is from 0 too, for a window that reaches back before its recording. */
+	span->from_ns = range->from.ns || range->from.kind > MOMENT_SINCE_START
+				? resolve(&range->from, recorded.from_ns, recorded)
+				: 0;
+	rest.from_ns = add_saturating(MAX(span->from_ns, recorded.from_ns), 1);
+	span->until_ns = range->to.kind ? resolve(&range->to, recorded.from_ns, rest) : UINT64_MAX;
+	warn_if_far("--from", &range->from, span->from_ns, recorded, warnings);
+	warn_if_far("--to", &range->to, span->until_ns, recorded, warnings);
+	if (range->from.kind && span->from_ns >= span->until_ns)
+		return error_usage(err, "--from must be before --to");
+	if (span->from_ns < recorded.until_ns && span->until_ns > recorded.from_ns)
+		return true;
+	return error_set(err, "%s: what was recorded is %s",
+			 span->from_ns >= recorded.until_ns ? "--from is past the end"
+							    : "--to is not after the start",
+			 span_describe(recorded, recorded.from_ns).text);
 }
 
 struct span_text span_describe(struct unix_span span, uint64_t zero_unix_ns)

@@ -33,7 +33,7 @@ bool moment_parse_date(const char *text, struct moment *moment);
 
 /* For profiles that were recorded in this span. It fails if they have none of the range. */
 bool time_range_resolve(const struct time_range *range, struct unix_span recorded,
-			struct unix_span *span, struct error *err);
+			struct unix_span *span, const struct warnings *warnings, struct error *err);
 
 struct span_text {
 	char text[160];
