@@ -212,3 +212,10 @@ def test_unnamed_functions_are_compared_only_within_one_build(save, build_id, na
     after = STRIPPED._replace(stacks={**STRIPPED.stacks, "db;pg:0x100+2": 5})
     lines = table("diff", save(STRIPPED), save(after, build_id=build_id), "--absolute")
     assert lines[-1].endswith(f" 14 {name}")
+
+
+def test_outstanding_memory_is_not_scaled_by_duration(save):
+    memory = Event("kmem-live", "bytes", {"db;kernel:alloc_inode": 4096}, is_level=True)
+    lines = table("diff", save(memory, seconds=10), save(memory, seconds=60), "--absolute")
+    assert lines[-2].endswith("as they stood at the end of each profile; the total stayed the same")
+    assert lines[-1] == "No function's amount changed."

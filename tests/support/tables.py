@@ -14,6 +14,7 @@ class Event(NamedTuple):
     unit: str
     stacks: dict[str, int]
     hertz: int = 0
+    is_level: bool = False
 
 
 def recorded(*events: Event, seconds: float = 0, build_id: str = "ab") -> bytes:
@@ -43,7 +44,8 @@ def recorded(*events: Event, seconds: float = 0, build_id: str = "ab") -> bytes:
     for index, event in enumerate(events):
         period = 10**9 // event.hertz if event.hertz else 0
         rate = field(3, text("nanoseconds" if period else "")) + field(4, period)
-        described += field(1, field(1, text(event.name)) + field(2, text(event.unit)) + rate)
+        described += field(1, field(1, text(event.name)) + field(2, text(event.unit)) + rate
+                           + field(142, int(event.is_level)))
         for stack, weight in event.stacks.items():
             thread, *calls = stack.split(";")
             numbers = [frames.setdefault(call, len(frames) + 1) for call in reversed(calls)]

@@ -100,7 +100,7 @@ TEST(recursion_counts_once)
 	function_totals rows = {0};
 
 	named = named_profile_new(profile, NULL, &(struct naming){0}, &err);
-	assert_true(functions_hottest(named, &rows, &err));
+	assert_true(functions_rows(named, ROWS_FUNCTION, &rows, &err));
 
 	const struct function_total walk = *row_of(named, &rows, "walk");
 

@@ -1,5 +1,6 @@
 #include "profile/frame_set.h"
 
+#include "profile/merge.h"
 #include "util/basics.h"
 #include "util/text.h"
 
@@ -139,6 +140,8 @@ static bool add_code(struct frame_set *set, const struct profile *profile, locat
 	if (naming->unnamed_apart && !inlined)
 		TEXT_APPEND(offset, "", "%s", unnamed_place(profile, id).text);
 	frame.is_unnamed = *offset;
+	/* Other programs' files, which have no accounts, give no kind for their code either. */
+	frame.is_marker = location->kind == CODE_NONE && !profile_lacks_accounts(profile);
 	if (naming->show_offset && !inlined)
 		append_offset(profile, location, offset, sizeof(offset));
 	if (with_line)
@@ -212,7 +215,7 @@ bool is_label_frame(const char *name)
 {
 	for (const struct label_kind *kind = label_kinds; kind < label_kinds + LABEL_KINDS; kind++)
 		if (kind->is_frame && *name == '[' && starts_with(name + 1, kind->name) &&
-		    name[1 + strlen(kind->name)] == ' ')
+		    name[1 + strlen(kind->name)] == ' ' && ends_with(name, "]"))
 			return true;
 	return false;
 }

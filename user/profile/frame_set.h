@@ -55,6 +55,7 @@ struct named_frame {
 	enum named_role role;
 	const char *function; /* of code: the profile's own text, without what `naming` adds */
 	bool is_unnamed; /* one function of a file without symbols, named by unnamed_place() */
+	bool is_marker; /* written by the profiler among the code, as [run queue] is */
 	bool is_thread;
 	uint32_t measure; /* of an event; otherwise 0 */
 };

@@ -31,8 +31,7 @@ static uint32_t row_of(const struct tally *tally, uint32_t frame)
 	return tally->row_of_frame ? tally->row_of_frame[frame] : frame;
 }
 
-/* Folded stacks do not mark it, but have it first too. */
-static uint32_t thread_of(const struct named_profile *named, const struct named_stack *stack)
+uint32_t stack_thread(const struct named_profile *named, const struct named_stack *stack)
 {
 	uint32_t i = 0;
 
@@ -47,7 +46,7 @@ static uint32_t thread_of(const struct named_profile *named, const struct named_
 
 static uint32_t own_row(const struct tally *tally, const struct named_stack *stack)
 {
-	return tally->kind == ROWS_THREAD ? thread_of(tally->named, stack)
+	return tally->kind == ROWS_THREAD ? stack_thread(tally->named, stack)
 					  : row_of(tally, stack_owner(tally->named, stack));
 }
 
@@ -156,11 +155,6 @@ static bool collect(const struct named_profile *named, enum row_kind kind, stack
 			rows->items[rows->count++] = rows->items[i];
 	qsort_r(rows->items, rows->count, sizeof(*rows->items), hottest_first, named->frames.items);
 	return true;
-}
-
-bool functions_hottest(const struct named_profile *named, function_totals *rows, struct error *err)
-{
-	return functions_rows(named, ROWS_FUNCTION, rows, err);
 }
 
 bool functions_rows(const struct named_profile *named, enum row_kind kind, function_totals *rows,

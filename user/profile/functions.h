@@ -16,11 +16,9 @@ typedef VEC(struct function_total) function_totals;
  * sorted by self, then total, then name.
  *
  * A thread has a row only for its stacks without frames (user mode, in a kernel-only profile), so
- * that the selves add up to the profile's total.
+ * that the selves add up to the profile's total. A module's `frame` is one of its frames: see
+ * row_name().
  */
-bool functions_hottest(const struct named_profile *named, function_totals *rows, struct error *err);
-
-/* The same for any kind of row. A module's `frame` is one of its frames: see row_name(). */
 bool functions_rows(const struct named_profile *named, enum row_kind kind, function_totals *rows,
 		    struct error *err);
 /* The functions that the self of a thread's or a module's row is made of. `total` is their self. */
@@ -32,6 +30,8 @@ static inline bool rows_are_frames(enum row_kind kind)
 	return kind != ROWS_THREAD && kind != ROWS_MODULE;
 }
 
+/* The stack's frame that is its thread. Folded stacks do not mark it, but have it first too. */
+uint32_t stack_thread(const struct named_profile *named, const struct named_stack *stack);
 const char *row_name(const struct named_frame *frame, enum row_kind kind);
 void functions_sort_by_total(function_totals *rows);
 

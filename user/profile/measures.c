@@ -90,6 +90,7 @@ static bool add_event(struct finder *finder, const struct profile *profile,
 	struct measure *measure = &finder->measures->list.items[*index];
 	size_t *events = &finder->event_counts.items[*index];
 
+	measure->is_level |= event->is_level;
 	if (!*events)
 		TEXT_APPEND(measure->unit, "", "%s", unit);
 	else if (!is_baseline && strncmp(measure->unit, unit, UNIT_SIZE - 1) != 0)
@@ -175,7 +176,8 @@ bool measures_find(struct measures *measures, const struct profile *profile,
 	VEC_FREE(&finder.event_counts);
 	VEC_FOR_EACH(measure, &measures->list) {
 		measure->duration_ns = profile->origin.duration_ns;
-		measure->baseline_duration_ns = baseline ? baseline->origin.duration_ns : 0;
+		measure->baseline_duration_ns =
+			baseline && !measure->is_level ? baseline->origin.duration_ns : 0;
 		measure->baseline_scale =
 			how.is_absolute
 				? ratio_of(measure->duration_ns, measure->baseline_duration_ns)
@@ -279,7 +281,9 @@ struct measure_text measure_scale_note(const struct measure *measure)
 	struct amount_text after = time_of(measure->duration_ns);
 	struct measure_text result = {""};
 
-	if (!measure->duration_ns || !measure->baseline_duration_ns)
+	if (measure->is_level)
+		TEXT_APPEND(result.text, "", "as they stood at the end of each profile");
+	else if (!measure->duration_ns || !measure->baseline_duration_ns)
 		TEXT_APPEND(result.text, "", "not scaled, since a duration is not known");
 	else if (equals(before.text, after.text))
 		TEXT_APPEND(result.text, "", "each over %s", after.text);

@@ -13,6 +13,7 @@
 struct measure {
 	char name[MEASURE_NAME_SIZE]; /* "kmem:kmalloc", "cpu + off-cpu"; printable */
 	char unit[UNIT_SIZE];
+	bool is_level; /* then it is not scaled by time, and has no baseline_duration_ns */
 	uint64_t total, duration_ns;
 	uint64_t cpu_ns; /* the CPU time that a weight of 1 stands for, or 0 */
 	uint64_t baseline_total, baseline_duration_ns, baseline_cpu_ns;

@@ -132,8 +132,16 @@ def test_merged_windows_are_the_cells_where_there_is_no_timeline(draw, tmp_path)
     assert page.text("#heat-note").startswith("Cells are whole windows")
     assert heat.colour_of(3)[3] == 0
     heat.drag(2, 4)
-    assert page.text("#clear-range") == "Range 0:02:00 to 0:05:00"
+    assert page.text("#clear-range") == "Range 2m to 5m"
     assert selves(page) == {"minute2": 7, "minute4": 7}
+
+
+def test_a_slow_start_does_not_hide_a_dip_in_a_steady_load(draw, tmp_path):
+    runs = [Run(0, 100, 1, 3), Run(3, 100_000, 1, 297), Run(300, 95_000, 1, 10),
+            Run(310, 100_000, 1, CELLS - 310)]
+    page = draw("report", write(tmp_path / "waits.pb.gz", [Stack("t;f", runs)],
+                                Window(CELLS * CELL_NS), [OFF_CPU]))
+    assert page.text("#heat-low") == "95.0 ms"
 
 
 def test_an_hour_fits_the_window_and_zooms_to_its_cells(draw, tmp_path):
@@ -142,7 +150,7 @@ def test_an_hour_fits_the_window_and_zooms_to_its_cells(draw, tmp_path):
     page = draw("report", hour)
     assert page.text("#heat-high").endswith(" in 1 s") and not page.text("#heat-note")
     page.press("h", Keys.END, "+" * 9, Keys.END, Keys.ENTER)
-    assert page.text("#clear-range") == "Range 0:59:59.98 to 1:00:00.00"
+    assert page.text("#clear-range") == "Range 59m59.98s to 1h"
 
 
 def test_longer_cells_are_stated_and_lose_nothing(draw, tmp_path):

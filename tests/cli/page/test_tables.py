@@ -8,6 +8,7 @@ from selenium.webdriver import Keys
 from support.pages import STACKS
 from support.profiles import pprof_of_waits
 from support.program import run
+from support.timelines import OFF_CPU, SECOND, Run, Stack, Window, write
 
 MANY = "".join(f"t;f{n} {1000 - n}\n" for n in range(300))
 FOCUSED_ROW = "tr:focus-within"
@@ -63,7 +64,34 @@ def test_the_table_has_the_durations_of_a_timed_event(chromium, tmp_path):
     assert chromium.texts("#rows tr")[0].endswith(" 3 100 ms 100 ms 100 ms 100 ms few")
     chromium.click("th:nth-child(5) button")
     assert chromium.texts("#rows tr")[1].endswith(" 8,000 12.5 µs 12.5 µs 12.5 µs 12.5 µs many")
+    chromium.go("view=table&focus=few")
+    assert "Hits" not in chromium.text("#columns") and "Durations are" in chromium.text("#status")
     assert chromium.complaints() == []
+
+
+def test_a_wait_is_the_own_time_of_the_call_that_blocked(draw, tmp_path):
+    asleep = "schedule_[k];__schedule_[k]"
+    waits = write(tmp_path / "waits.pb.gz", [
+        Stack(f"db;main;pipe_read_[k];{asleep}", [Run(0, 600)]),
+        Stack(f"db;main;futex_wait_[k];{asleep}", [Run(1, 300)]),
+        Stack(f"db;main;futex_wait_[k];{asleep};[run queue];[behind cc]", [Run(2, 100)])],
+        Window(SECOND), [OFF_CPU])
+    page = draw("report", waits, state="view=table")
+    assert page.texts("#rows tr")[:3] == ["60.00% 600 µs 60.00% 600 µs pipe_read",
+                                          "30.00% 300 µs 40.00% 400 µs futex_wait",
+                                          "10.00% 100 µs 10.00% 100 µs [run queue]"]
+    assert "Marker 10.00%" in page.texts("#legend li")
+    page.press("2", Keys.DOWN)
+    assert page.text("#status") == "pipe_read Self 600 µs (60.00%)"
+    page.go("view=bottom-up&focus=__schedule")
+    assert page.text("#status") == "__schedule Total 1.00 ms (100.00%)"
+
+
+def test_the_threads_of_folded_stacks_are_those_of_the_text_table(show, tmp_path):
+    page = show("[cpu 0];db;f 5\n[cpu 1];db;f 3\n[cpu 1];[cpu 1] odd;f 2\n")
+    page.press("4")
+    assert page.texts("#rows tr") == ["80.00% 8 db", "20.00% 2 [cpu 1] odd"]
+    assert run("report", tmp_path / "0.folded", "--by=thread").stdout.endswith("  [cpu 1] odd\n")
 
 
 def test_rows_by_thread_lead_to_its_stacks(show):

@@ -6,6 +6,7 @@
 #include "formats/flame/page_timeline.h"
 #include "formats/flame/palette.h"
 #include "formats/json.h"
+#include "profile/blocking_call.h"
 #include "profile/functions.h"
 #include "util/basics.h"
 
@@ -71,8 +72,7 @@ static void write_frames(FILE *out, const struct named_profile *named)
 		json_write_string(out, frame->name, MARKUP);
 		putc_unlocked(',', out);
 		json_write_string(out, frame->owner, MARKUP);
-		fprintf(out, ",%d,\"#%06x\",%d]", flame_class_of(frame), flame_colour_of(frame),
-			frame->is_thread);
+		fprintf(out, ",%d,\"#%06x\"]", flame_class_of(frame), flame_colour_of(frame));
 	}
 	fputs("]", out);
 }
@@ -128,6 +128,8 @@ static bool write_measures(FILE *out, const struct named_profile *named)
 		write_unit(out, measure->unit);
 		fprintf(out, "\"cpuNs\":%" PRIu64 ",\"baselineCpuNs\":%" PRIu64 ",",
 			measure->cpu_ns, measure->baseline_cpu_ns);
+		fprintf(out, "\"durationNs\":%" PRIu64 ",\"baselineDurationNs\":%" PRIu64 ",",
+			measure->duration_ns, measure->baseline_duration_ns);
 		fprintf(out, "\"firstStack\":%zu,\"endStack\":%zu,", measure->first_stack,
 			measure->first_stack + measure->stack_count);
 		if (!write_durations(out, &part))
@@ -159,7 +161,6 @@ static bool write_description(FILE *out, const struct rendering *rendering,
 			      const struct page_timeline *timeline)
 {
 	const struct named_profile *named = rendering->named;
-	const struct measure *any = named->measures.list.items;
 	size_t stack_frames = 0;
 
 	VEC_FOR_EACH(stack, &named->stacks)
@@ -169,8 +170,6 @@ static bool write_description(FILE *out, const struct rendering *rendering,
 	write_caption(out, rendering);
 	fprintf(out, "\"isComparison\":%s,\"isAbsolute\":%s,", json_bool(named->is_comparison),
 		json_bool(named->is_absolute));
-	fprintf(out, "\"durationNs\":%" PRIu64 ",\"baselineDurationNs\":%" PRIu64 ",\n",
-		any->duration_ns, any->baseline_duration_ns);
 	fprintf(out, "\"stackCount\":%zu,\"stackFrames\":%zu,\"labelClass\":%d,\n",
 		named->stacks.count, stack_frames, FLAME_LABEL);
 	write_swatches(out, "classes", flame_classes, FLAME_CLASS_COUNT);
@@ -201,7 +200,21 @@ static bool starts_with_choice(const struct named_profile *named, const struct n
 	       stacks[0].frames[0] == stacks[part->stacks.count - 1].frames[0];
 }
 
-/* Each stack: the frames kept from the one before, the number added, those, and its weights. */
+/* How many frames follow the one whose own weight the stack is. */
+static uint32_t frames_past_own(const struct named_profile *part, const struct named_stack *stack,
+				uint32_t first_frame)
+{
+	uint32_t own = stack_owner(part, stack), place = stack->depth - 1;
+
+	while (place > first_frame && stack->frames[place] != own)
+		place--;
+	return stack->depth - 1 - place;
+}
+
+/*
+ * Each stack: the frames kept from the one before, the number added, and those; its thread, the
+ * number of frames past its own, and its weights.
+ */
 static void write_stacks(FILE *out, const struct named_profile *part, uint32_t first_frame)
 {
 	VEC_FOR_EACH(stack, &part->stacks) {
@@ -212,6 +225,8 @@ static void write_stacks(FILE *out, const struct named_profile *part, uint32_t f
 		write_letters(out, stack->depth - kept);
 		for (uint32_t i = kept; i < stack->depth; i++)
 			write_letters(out, stack->frames[i]);
+		write_letters(out, stack_thread(part, stack));
+		write_letters(out, frames_past_own(part, stack, first_frame));
 		write_letters(out, stack->value);
 		if (part->is_comparison)
 			write_letters(out, stack->baseline);

@@ -16,6 +16,7 @@ const struct flame_swatch flame_classes[FLAME_CLASS_COUNT] = {
 	[FLAME_INLINED] = {"Inlined", 0x62c5e3},
 	[FLAME_OTHER_CODE] = {"Owner not recorded", 0xe3c088},
 	[FLAME_LABEL] = {"Thread or label", 0xa9bbd6},
+	[FLAME_MARKER] = {"Marker", 0x7fd3c6},
 	[FLAME_UNKNOWN] = {"Unknown or truncated", 0xbdb9b3},
 	[FLAME_LOST] = {"Lost", 0xf2788f},
 };
@@ -43,7 +44,7 @@ enum flame_class flame_class_of(const struct named_frame *frame)
 	if (strstr(frame->name, PROFILE_UNKNOWN) || strstr(frame->name, PROFILE_AMBIGUOUS) ||
 	    starts_with(frame->name, PROFILE_TRUNCATED))
 		return FLAME_UNKNOWN;
-	return of_kind[frame->kind];
+	return frame->is_marker ? FLAME_MARKER : of_kind[frame->kind];
 }
 
 static uint32_t lighten(uint32_t colour, double white)

@@ -83,9 +83,11 @@ export class CallTree {
 
   /** @param {number} stack */
   plant(stack) {
-    const { starts, stackFrames } = this.recording;
-    let origin = this.isBottomUp ? starts[stack + 1] : starts[stack] - 1;
+    const { starts, stackFrames, ownPlaces } = this.recording;
+    let origin = this.isBottomUp ? ownPlaces[stack] + 1 : starts[stack] - 1;
     if (this.focus !== NO_FRAME) {
+      // The scheduler and the waker come after a wait's own frame, and can be focused on too.
+      if (this.isBottomUp) origin = starts[stack + 1];
       do {
         origin += this.step;
         if (origin < starts[stack] || origin >= starts[stack + 1]) return;
@@ -108,14 +110,14 @@ export class CallTree {
   }
 
   /**
-   * The weight of the stacks whose running function is this node's.
+   * The weight of the stacks whose own frame is this node.
    * @param {TreeNode} node
    */
   selfOf(node) {
     const self = { value: 0, baseline: 0 };
     for (const stack of this.stacksOf(node)) {
       const place = this.origins[stack] + node.depth * this.step;
-      if (place === this.recording.starts[stack + 1] - 1) this.profile.addWeight(self, stack);
+      if (place === this.recording.ownPlaces[stack]) this.profile.addWeight(self, stack);
     }
     return self;
   }

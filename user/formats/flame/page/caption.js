@@ -76,22 +76,21 @@ function changeLegend(profile) {
 }
 
 /**
- * The classes that the recording has, each with the share of the stacks that end in it.
+ * The classes that the recording has, each with the self share of its frames.
  * @param {Profile} profile
  */
 function classLegend(profile) {
-  const { about, frames, starts, stackFrames } = profile.recording;
+  const { about, frames, stackFrames, ownPlaces } = profile.recording;
   const selves = about.classes.map(() => ({ value: 0, baseline: 0 }));
   const present = new Set(frames.map(({ classIndex }) => classIndex));
   for (const stack of profile.stacks) {
-    if (starts[stack + 1] === starts[stack]) continue;
-    profile.addWeight(selves[frames[stackFrames[starts[stack + 1] - 1]].classIndex], stack);
+    profile.addWeight(selves[frames[stackFrames[ownPlaces[stack]]].classIndex], stack);
   }
   return about.classes.flatMap(({ label, colour }, index) => {
     const item = make("li", "", swatch(colour), label);
     if (selves[index].value) {
       item.append(" ", make("b", "", percent(profile.after(selves[index]))));
-      item.title = "The share of the stacks that end in such a frame";
+      item.title = "The self share of such frames";
     }
     return present.has(index) ? [item] : [];
   });

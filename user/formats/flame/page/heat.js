@@ -7,6 +7,8 @@ import { sumOver } from "./timeline.js";
 
 /** This share of the squares lies beyond each end of the scale, so that a spike dims no others. */
 const OUTLIERS = 0.002;
+/** At each end of the time, this share may be only a program starting or ending. */
+const EDGE = 0.05;
 const COOLEST = 0.12;
 /**
  * A short square with so few samples is mostly chance. Such squares are judged with their
@@ -65,11 +67,13 @@ function highOf(amounts) {
  * @param {Float64Array} recordedNs
  */
 function scaleOf(amounts, recordedNs) {
-  // A time that was only partly recorded says nothing of how quiet a whole one can be.
+  // The edges, and a time that was only partly recorded, say nothing of how quiet the rest can be.
+  const edge = Math.floor(EDGE * amounts.length);
   const longest = recordedNs.reduce((a, b) => Math.max(a, b));
-  const whole = amounts.filter((_, square) => recordedNs[square] >= 0.9 * longest).sort();
+  const whole = amounts.filter((_, square) =>
+    square >= edge && square < amounts.length - edge && recordedNs[square] >= 0.9 * longest).sort();
   const high = highOf(amounts);
-  const low = Math.min(whole[Math.floor(OUTLIERS * whole.length)], high);
+  const low = Math.min(whole[Math.floor(OUTLIERS * whole.length)] ?? 0, high);
   const byChance = 2 * Math.sqrt(high);
   const lacking = Math.max(0, Math.max(byChance, NARROWEST_SCALE * high) - (high - low));
   return low ? [Math.max(0, low - lacking / 2), high + lacking / 2] : [0, high];

@@ -9,6 +9,7 @@ import { HEAT_MARGIN, roundCounts } from "./heat_grid.js";
 /** @import { CellRange, Timeline } from "./timeline.js" */
 
 const LABEL_SPACING = 90;
+const LABEL_INDENT = 4;
 const LABEL_HEIGHT = 11;
 /** Rows lower than this have no gap between them. */
 const LOWEST_PARTED_ROW = 6;
@@ -115,9 +116,11 @@ export class HeatPainter {
     context.fillStyle = this.colour("faint-ink");
     for (let column = this.firstColumn; column < this.endColumn; column++) {
       if (column % step) continue;
-      const label = timeline.timeOf(column * columnCells).replace(/\.0+\b/, "");
+      const label = timeline.timeOf(column * columnCells)
+        .replace(/[\d.]+/g, (number) => String(Number(number)));
+      if (grid.leftOf(column) + LABEL_INDENT + context.measureText(label).width > grid.width) break;
       context.fillRect(grid.leftOf(column), 2, 1, LABEL_HEIGHT);
-      context.fillText(label, grid.leftOf(column) + 4, LABEL_HEIGHT);
+      context.fillText(label, grid.leftOf(column) + LABEL_INDENT, LABEL_HEIGHT);
     }
 
     context.clearRect(scrolled, 0, HEAT_MARGIN.left - 3, grid.height);

@@ -28,9 +28,9 @@ export class Profile {
     this.sides = baseline ? ["Baseline", "Range"] : ["Before", "After"];
     this.values = (range && timeline?.weighStacks(measure, range)) ?? recording.values;
     this.baselines = (baseline && timeline?.weighStacks(measure, baseline)) ?? recording.baselines;
-    this.durationNs = range && timeline ? timeline.durationNs(range) : about.durationNs;
+    this.durationNs = range && timeline ? timeline.durationNs(range) : measure.durationNs;
     this.baselineDurationNs =
-      baseline && timeline ? timeline.durationNs(baseline) : about.baselineDurationNs;
+      baseline && timeline ? timeline.durationNs(baseline) : measure.baselineDurationNs;
     this.baselineCpuNs = baseline ? measure.cpuNs : measure.baselineCpuNs;
     /** Stretches the baseline to the same duration, where both are known. */
     this.timeScale = share(this.durationNs, this.baselineDurationNs) || 1;

@@ -16,13 +16,14 @@ import { Timeline } from "./timeline.js";
  * @property {string} owner
  * @property {number} classIndex
  * @property {string} colour
- * @property {boolean} isThread
  *
  * @typedef {object} Measure an event, or several that add up
  * @property {string} name
  * @property {Unit} unit
  * @property {number} cpuNs the CPU time that one unit stands for, or 0
  * @property {number} baselineCpuNs
+ * @property {number} durationNs 0 if it is not known
+ * @property {number} baselineDurationNs
  * @property {number} firstStack
  * @property {number} endStack
  * @property {number} rarerStack stands for its rarer stacks, where a range cannot tell them apart
@@ -34,8 +35,6 @@ import { Timeline } from "./timeline.js";
  * @property {{side: string, text: string, hasGaps: boolean}[]} accounts
  * @property {boolean} isComparison
  * @property {boolean} isAbsolute
- * @property {number} durationNs 0 if it is not known
- * @property {number} baselineDurationNs
  * @property {number} stackCount
  * @property {number} stackFrames at least the depths of all stacks, added up
  * @property {number} labelClass the class of frames that are not code
@@ -43,7 +42,7 @@ import { Timeline } from "./timeline.js";
  * @property {Swatch[]} changes
  * @property {Measure[]} measures
  * @property {TimelineDescription | null} timeline
- * @property {[string, string, number, string, number][]} frames
+ * @property {[string, string, number, string][]} frames
  */
 
 export class Recording {
@@ -54,14 +53,17 @@ export class Recording {
     /** @type {Map<string, number>} */
     this.frameOfKey = new Map();
     /** @type {Frame[]} */
-    this.frames = this.about.frames.map(([name, owner, classIndex, colour, isThread], index) => ({
+    this.frames = this.about.frames.map(([name, owner, classIndex, colour], index) => ({
       name, key: this.addKey(name, owner, index), owner, classIndex, colour,
-      isThread: Boolean(isThread),
     }));
     this.stackCount = this.about.stackCount + this.about.measures.length;
     /** Stack `i` is `stackFrames` from `starts[i]` up to `starts[i + 1]`, root first. */
     this.starts = new Int32Array(this.stackCount + 1);
     this.stackFrames = new Int32Array(this.about.stackFrames + this.about.measures.length);
+    /** By stack, the place in `stackFrames` of its running function, or of the call that waits. */
+    this.ownPlaces = new Int32Array(this.stackCount);
+    /** By stack, the frame that names its thread. */
+    this.threads = new Int32Array(this.stackCount);
     this.values = new Float64Array(this.stackCount);
     this.baselines = new Float64Array(this.stackCount);
     this.readStacks(reader);
@@ -91,6 +93,8 @@ export class Recording {
       }
       for (let added = reader.next(); added > 0; added--) stackFrames[end++] = reader.next();
       starts[stack + 1] = end;
+      this.threads[stack] = reader.next();
+      this.ownPlaces[stack] = end - 1 - reader.next();
       this.values[stack] = reader.next();
       if (this.about.isComparison) this.baselines[stack] = reader.next();
     }
@@ -104,13 +108,14 @@ export class Recording {
       const name = `[rarer stacks, timed to ${roundTime(timeline.coarseCells * timeline.cellMs)}]`;
       frames.push({
         name, key: this.addKey(name, "", frames.length), owner: "", classIndex: labelClass,
-        colour: classes[labelClass].colour, isThread: false,
+        colour: classes[labelClass].colour,
       });
     }
     measures.forEach((measure, index) => {
       const stack = (measure.rarerStack = stackCount + index);
       starts[stack + 1] = starts[stack] + Number(hasAny);
-      this.stackFrames[starts[stack]] = frames.length - 1;
+      this.ownPlaces[stack] = starts[stack];
+      this.threads[stack] = this.stackFrames[starts[stack]] = frames.length - 1;
     });
   }
 }

@@ -3,7 +3,7 @@
 import { NO_FRAME } from "./call_tree.js";
 import { byId, make } from "./dom.js";
 import { counted, grouped } from "./numbers.js";
-import { functionColumns, threadColumns } from "./table_columns.js";
+import { functionColumns, isTimed, isWhole, threadColumns } from "./table_columns.js";
 import { functionRows, threadRows } from "./table_rows.js";
 
 /** @import { CallTree } from "./call_tree.js" */
@@ -54,8 +54,11 @@ export class Table {
     const count = counted(this.listed.length, isByThread ? "thread name" : "function");
     const scope = tree.focus === NO_FRAME ? ""
       : ` in the stacks that have ${tree.nameOf(tree.root)}, with shares of those`;
+    const { profile, root } = tree;
+    const lacksDurations = !isByThread && isTimed(profile) && !isWhole(profile, root);
     byId("status").replaceChildren(make("span", "",
-      `${count}${scope}. Choose one to see its ${isByThread ? "stacks" : "callers"}.`));
+      `${count}${scope}. Choose one to see its ${isByThread ? "stacks" : "callers"}.`
+      + (lacksDurations ? " Durations are kept only for the whole profile." : "")));
   }
 
   /**

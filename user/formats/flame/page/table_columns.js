@@ -66,7 +66,7 @@ function weightColumns(profile, whole, part) {
   const before = (/** @type {Row} */ row) => share(row[part].baseline, whole.baseline);
   const after = (/** @type {Row} */ row) => share(row[part].value, whole.value);
   if (!profile.isComparison) {
-    return [shareColumn(`${title} %`, after), numberColumn(title, value, brief)];
+    return [shareColumn(`${title}\u00a0%`, after), numberColumn(title, value, brief)];
   }
   return profile.isAbsolute ? [
     changeColumn(`${title} change`, (row) => value(row) - expected(row), (by) => signed(by, brief)),
@@ -93,9 +93,22 @@ function cpuColumns({ measure: { cpuNs, unit }, durationNs, isComparison }, part
 }
 
 /** @param {Profile} profile */
+export function isTimed({ measure: { durations } }) {
+  return Object.keys(durations).length > 0;
+}
+
+/**
+ * The page has durations only for all of a measure's hits together.
+ * @param {Profile} profile
+ * @param {Weight} shown
+ */
+export function isWhole({ range, isComparison, total }, shown) {
+  return !range && !isComparison && shown.value === total.value;
+}
+
+/** @param {Profile} profile */
 function durationColumns({ measure: { durations } }) {
-  const titles = Object.keys(durations).length ? ["Hits", "Mean", "p50", "p99", "Max"] : [];
-  return titles.map((title, place) =>
+  return ["Hits", "Mean", "p50", "p99", "Max"].map((title, place) =>
     numberColumn(title, ({ index }) => durations[index]?.[place] ?? 0,
       place ? (ns) => (ns ? duration(ns) : "") : grouped));
 }
@@ -124,13 +137,11 @@ export function functionColumns(profile, whole, rows) {
     title: "Owner", kind: "owner", of: ({ frame }) => frame.owner,
     show: ({ frame }) => [frame.owner],
   };
-  // The page has durations only for all of a measure's hits together.
-  const isAll = !profile.range && !profile.isComparison && whole.value === profile.total.value;
   return [
     ...weightColumns(profile, whole, "self"),
     ...cpuColumns(profile, "self"),
     ...weightColumns(profile, whole, "total"),
-    ...(isAll ? durationColumns(profile) : []),
+    ...(isTimed(profile) && isWhole(profile, whole) ? durationColumns(profile) : []),
     ...(rows.some(({ frame }) => frame.owner) ? [owner] : []),
     nameColumn(profile, "Function"),
   ];

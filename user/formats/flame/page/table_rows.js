@@ -20,14 +20,14 @@ function emptyRows({ recording }) {
  * @param {Iterable<number>} stacks
  */
 export function functionRows(profile, stacks) {
-  const { about, starts, stackFrames } = profile.recording;
+  const { about, starts, stackFrames, ownPlaces } = profile.recording;
   const rows = emptyRows(profile);
   const lastCountedIn = new Int32Array(rows.length).fill(-1);
   for (const stack of stacks) {
-    for (let i = starts[stack], last = starts[stack + 1] - 1; i <= last; i++) {
+    profile.addWeight(rows[stackFrames[ownPlaces[stack]]].self, stack);
+    for (let i = starts[stack]; i < starts[stack + 1]; i++) {
       const frame = stackFrames[i];
       if (lastCountedIn[frame] !== stack) profile.addWeight(rows[frame].total, stack);
-      if (i === last) profile.addWeight(rows[frame].self, stack);
       lastCountedIn[frame] = stack;
     }
   }
@@ -37,18 +37,12 @@ export function functionRows(profile, stacks) {
 }
 
 /**
- * Folded stacks do not say which frame is the thread. By custom it is the first.
  * @param {Profile} profile
  * @param {Iterable<number>} stacks
  */
 export function threadRows(profile, stacks) {
-  const { frames, starts, stackFrames } = profile.recording;
+  const { threads } = profile.recording;
   const rows = emptyRows(profile);
-  const hasThreads = frames.some(({ isThread }) => isThread);
-  for (const stack of stacks) {
-    const path = stackFrames.subarray(starts[stack], starts[stack + 1]);
-    const thread = hasThreads ? path.find((frame) => frames[frame].isThread) : undefined;
-    profile.addWeight(rows[thread ?? path[0]].total, stack);
-  }
+  for (const stack of stacks) profile.addWeight(rows[threads[stack]].total, stack);
   return rows.filter(({ total }) => profile.size(total) > 0);
 }

@@ -185,7 +185,7 @@ export class Timeline {
   }
 
   /**
-   * The time from the start to a cell: "3.20 s", or in a long profile "1:02:05".
+   * The time from the start to a cell: "3.20 s", or in a long profile "1h2m5s", as --from takes it.
    * @param {number} cell
    */
   timeOf(cell) {
@@ -193,8 +193,8 @@ export class Timeline {
     const decimals = [1000, 100, 10, 1].findIndex((ms) => cellMs % ms === 0);
     const ms = cell * cellMs;
     if (cellMs * cellCount <= 120_000) return `${(ms / 1000).toFixed(decimals)} s`;
-    const clock = new Date(ms).toISOString().slice(13, decimals ? 20 + decimals : 19);
-    return `${Math.floor(ms / 3_600_000)}${clock}`;
+    const counts = [Math.floor(ms / 3_600_000), Math.floor(ms / 60_000) % 60, (ms % 60_000) / 1000];
+    return counts.map((count, place) => (count ? count + "hms"[place] : "")).join("") || "0s";
   }
 
   /** @param {CellRange} range */
