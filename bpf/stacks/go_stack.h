@@ -28,7 +28,7 @@ enum {
 };
 
 /* More than any program's text. */
-#define GO_TEXT_REACH (256 << 20)
+#define GO_TEXT_REACH (256ULL << 20)
 /* More than the frame of cgocall(). */
 #define GO_SEARCHED_WORDS 16
 

@@ -8,6 +8,11 @@
 
 #define TEXT(text) profile_add_string(profile, text)
 #define NUMBER(number) label_from_number(number)
+#define DB_THREAD(tid, cpu) \
+	{ \
+		TEXT("db"), [LABEL_CGROUP] = TEXT("/db"), [LABEL_PID] = NUMBER(7), \
+			    [LABEL_TID] = NUMBER(tid), [LABEL_CPU] = NUMBER(cpu) \
+	}
 #define KERNEL_START UINT64_C(0xffffffff9a000000)
 
 static struct profile *empty_profile(void)
@@ -56,13 +61,10 @@ static void add_version_1_samples(struct profile *profile)
 		size_t depth;
 		uint64_t weight;
 	} samples[] = {
-		{{0, {TEXT("db"), TEXT("/db"), NUMBER(7), NUMBER(8), NUMBER(0)}}, frames, 6, 30303},
-		{{1, {TEXT("db"), TEXT("/db"), NUMBER(7), NUMBER(7), NUMBER(1)}},
-		 frames,
-		 4,
-		 900000},
+		{{0, DB_THREAD(8, 0)}, frames, 6, 30303},
+		{{1, DB_THREAD(7, 1)}, frames, 4, 900000},
 		{{0, {TEXT("a;b 9\nc 7\xc3")}}, frames, 0, 10101},
-		{{0, {TEXT("db"), 0, NUMBER(7)}}, &lost, 1, 20202},
+		{{0, {TEXT("db"), [LABEL_PID] = NUMBER(7)}}, &lost, 1, 20202},
 	};
 
 	profile_set_lines(profile, frames[3], lines, ARRAY_SIZE(lines));

@@ -1,6 +1,6 @@
 /*
- * timed_calls SCENE [NUMBER]: calls whose counts are known. Prints what it measured itself, as lines
- * of a name and microseconds.
+ * timed_calls SCENE [NUMBER]: calls whose counts are known. Prints what it measured itself, as
+ * lines of a name and microseconds.
  */
 #include "util/basics.h"
 
@@ -11,7 +11,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline, noipa))
+/* `used` keeps the compiler from making a clone under another name. */
+#define APART __attribute__((noinline, used))
 /* Keeps the call before it from being a tail call. */
 #define STAY() __asm__ volatile("" ::: "memory")
 
@@ -119,7 +120,7 @@ APART static void *read_byte(void *fd)
 
 static void crowd(long count)
 {
-	pthread_t *threads = calloc(count, sizeof(*threads));
+	pthread_t *threads = count > 0 ? calloc(count, sizeof(*threads)) : NULL;
 	int ends[2];
 
 	if (!threads || pipe(ends))

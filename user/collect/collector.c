@@ -1,7 +1,7 @@
 #include "collect/collector.h"
 
-#include "collect/cgroups.h"
 #include "arch/arch.h"
+#include "collect/cgroups.h"
 #include "collect/cpus.h"
 #include "collect/during.h"
 #include "util/basics.h"

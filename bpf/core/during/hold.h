@@ -76,7 +76,7 @@ static __always_inline __u32 new_hold(__u32 thread)
 	if (!hold)
 		return 0;
 	__builtin_memset(__builtin_assume_aligned(hold, 8), 0, offsetof(struct hold, pages));
-	hold->free_offset = page * HOLD_PAGE_SIZE + sizeof(*hold);
+	hold->free_offset = page * HOLD_PAGE_SIZE + (__u32)sizeof(*hold);
 	return page;
 }
 
