@@ -96,6 +96,7 @@ struct task_struct {
 	struct css_set *cgroups;
 	struct files_struct *files;
 	char comm[16];
+	unsigned long sas_ss_size;
 	struct uprobe_task *utask;
 	struct llist_head rethooks, kretprobe_instances;
 };

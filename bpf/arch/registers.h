@@ -20,7 +20,8 @@
  * - optionally ARCH_FINDS_ENTRY_REGISTERS, with find_entry_registers(), to do without BTF;
  * - optionally ARCH_GO_GOROUTINE(task) and ARCH_GO_RETURN_ADDRESS(sp, link), of a function without
  *   a frame, for stacks/go_stack.h; and where C code may lack frame pointers,
- *   ARCH_GO_CALLBACK_FRAME, the size of cgocallback()'s frame;
+ *   ARCH_GO_CALLBACK_FRAME, the size of cgocallback()'s frame; and where it may overwrite the
+ *   goroutine's register, ARCH_GO_THREAD_LOCALS_END(task);
  * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;
  * - optionally ARCH_HAS_ORC, for the cached unwinder.
  */

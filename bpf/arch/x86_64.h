@@ -48,8 +48,9 @@ static __always_inline __u64 user_return_address_at_entry(const __u64 *registers
 	return address;
 }
 
-/* A Go thread's current goroutine, in thread-local storage. The register is not kept by C. */
-#define ARCH_GO_GOROUTINE(task) go_field((task)->thread.fsbase, -8)
+/* A Go thread's current goroutine is in thread-local storage too, since C does not keep r14. */
+#define ARCH_GO_GOROUTINE(task) user_register(task, 1)
+#define ARCH_GO_THREAD_LOCALS_END(task) ((task)->thread.fsbase)
 #define ARCH_GO_RETURN_ADDRESS(sp, link) user_word(sp)
 #define ARCH_GO_CALLBACK_FRAME 40
 

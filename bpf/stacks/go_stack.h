@@ -31,6 +31,10 @@ enum {
 #define GO_TEXT_REACH (256ULL << 20)
 /* More than the frame of cgocall(). */
 #define GO_SEARCHED_WORDS 16
+/* Go gives each thread a signal stack of this size. */
+#define GO_SIGNAL_STACK_SIZE (32 << 10)
+/* Several times what the C library has. */
+#define GO_SEARCHED_THREAD_LOCALS 64
 
 struct go_walk {
 	__u64 low, high; /* of the goroutine's stack */
@@ -117,6 +121,24 @@ __noinline bool find_goroutine(struct go_walk *walk, __u64 running)
 	return true;
 }
 
+/*
+ * The goroutine is the last thread-local variable, unless C code has some too, as a static C
+ * library does. Only threads that look like Go's pay for a search.
+ */
+static __always_inline bool find_goroutine_of(struct go_walk *walk, struct task_struct *task)
+{
+#ifdef ARCH_GO_THREAD_LOCALS_END
+	for (long i = 1; i <= GO_SEARCHED_THREAD_LOCALS; i++) {
+		if (find_goroutine(walk,
+				   go_field(ARCH_GO_THREAD_LOCALS_END(task), -i * sizeof(__u64))))
+			return true;
+		if (task->sas_ss_size != GO_SIGNAL_STACK_SIZE)
+			return false;
+	}
+#endif
+	return find_goroutine(walk, ARCH_GO_GOROUTINE(task));
+}
+
 /* A callback from C overwrites the saved frame pointer, so it may have to be searched for. */
 static __always_inline __u64 find_saved_frame(const struct go_walk *walk)
 {
@@ -190,8 +212,7 @@ __noinline bool take_go_stack(struct sample *sample)
 	struct go_walk walk = {};
 
 	if (!task->mm || task->flags & (PF_KTHREAD | PF_ANY_WORKER) ||
-	    (bpf_core_field_exists(task->utask) && task->utask) ||
-	    !find_goroutine(&walk, ARCH_GO_GOROUTINE(task)))
+	    (bpf_core_field_exists(task->utask) && task->utask) || !find_goroutine_of(&walk, task))
 		return false;
 
 	__u64 leaf = user_register(task, REG_IP);

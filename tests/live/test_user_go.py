@@ -52,6 +52,14 @@ def test_from_c_code_without_frame_pointers(programs, unwinder):
                            "main.callC", "runtime.cgocall", *in_c)
 
 
+def test_with_the_thread_local_variables_of_a_static_c_library(tmp_path):
+    program = build_go(tmp_path / "static", "-ldflags=-extldflags=-static")
+    assert_reaches_callers(profile_go(program, "spin", "fp"), "main.spin", "main.leaf")
+    for unwinder in ("fp", "dwarf"):
+        assert_reaches_callers(profile_go(program, "cgo", unwinder),
+                               "main.callC", "runtime.cgocall", "c_inner")
+
+
 @UNWINDERS
 def test_through_a_callback_from_c(programs, unwinder):
     result = profile_go(programs["cgo"], "callback", unwinder)
