@@ -18,14 +18,15 @@ def leaves(result):
 
 
 @pytest.mark.parametrize("flags", [
-    "-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold", "-static",
+    "-fuse-ld=bfd", "-fuse-ld=gold", "-fuse-ld=lld", "-fuse-ld=mold", "-static", "-Wl,-z,now",
     *(WITH_IBT if platform.machine() == "x86_64" else [])])
 def test_stubs_are_named_and_unwound(tmp_path, flags):
     program = build(tmp_path / "stubs", "-fno-builtin", "-fomit-frame-pointer", *flags.split(),
                     source="user/stubs.c")
     result = profile(*DWARF, program)
     stubs = {leaf: count for leaf, count in leaves(result).items()
-             if leaf in ("labs@plt", "strlen@plt")}
+             if leaf in ("labs@plt", "strlen@plt", "own_indirect_function@plt")}
+    assert not result.under("pick@plt"), result.stacks
     assert stubs and not result.under("caller", "[stubs]"), result.stacks
     assert all(weight(result, "main", "caller", stub) == count for stub, count in stubs.items())
     assert_mostly(result, "main", "caller", share=0.95)

@@ -16,6 +16,10 @@ TEST(cpp_loses_its_parameters)
 	assert_reads_as("_ZNK8geometry6CircleIlE4rollEl", "geometry::Circle<long>::roll");
 	assert_reads_as("_ZN1a1bEv.cold", "a::b");
 	assert_reads_as("_Znwm", "operator new");
+	assert_reads_as(
+		"_ZN9inspector3getEP1aS0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_S0_"
+		"S0_S0_S0_S0_S0_S0_S0_S0_",
+		"inspector::get");
 }
 
 TEST(rust_loses_its_hashes)
@@ -33,6 +37,8 @@ TEST(rust_reads_as_in_its_own_backtraces)
 	assert_reads_as("_ZN4core5write17h0123456789abcdefE.llvm.123", "core::write");
 	assert_reads_as("_ZN1a32_$LT$gr$uf6$$udf$e..b$u4e16$$GT$17h0123456789abcdefE",
 			"a::<gr\u00f6\u00dfe::b\u4e16>");
+	assert_reads_as("_RINvC1a1fKnn8000000000000000f_Ko123456789abcdef01_E",
+			"a::f::<-0x8000000000000000f, 0x123456789abcdef01>");
 }
 
 TEST(a_stub_reads_as_its_target)

@@ -1,9 +1,21 @@
-/* Spends its time calling functions of the C library that do next to nothing. */
+/* Spends its time calling functions, through stubs, that do next to nothing. */
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
 static const char *volatile empty = "";
+
+static long implementation(void)
+{
+	return 1;
+}
+
+long (*pick(void))(void)
+{
+	return implementation;
+}
+
+long own_indirect_function(void) __attribute__((ifunc("pick")));
 
 __attribute__((noinline)) static long caller(void)
 {
@@ -11,6 +23,8 @@ __attribute__((noinline)) static long caller(void)
 
 	for (int i = 0; i < 1000000; i++)
 		sum += labs(i) + (long)strlen(empty);
+	for (int i = 0; i < 1000000; i++)
+		sum += own_indirect_function();
 	return sum;
 }
 

@@ -4,6 +4,7 @@
 #include "util/basics.h"
 
 #include <setjmp.h>
+#include <stdio.h>
 
 #define HAVE_DECL_BASENAME 1
 /* Debian has it in a folder, and Red Hat's binutils-devel does not. */
@@ -61,15 +62,28 @@ static bool try_rust(const char *name, char *buffer)
 }
 
 /* libiberty searches a C++ pack expansion through every back reference before it prints. */
-static bool may_search_endlessly(const char *name)
+static size_t length_without_endless_search(const char *name)
 {
-	size_t references = 0;
+	size_t references = 0, at = 0;
+	bool has_pack = false;
 
-	if (!strstr(name, "Dp") && !strstr(name, "sp") && !strstr(name, "sZ"))
-		return false;
-	for (const char *at = strchr(name, 'S'); at; at = strchr(at + 1, 'S'))
-		references += at[1 + strspn(at + 1, BASE_36_DIGITS)] == '_';
-	return references > MAX_REFERENCES_WITH_PACKS;
+	for (const char *rest = name; *rest; rest = name + ++at) {
+		has_pack |= starts_with(rest, "Dp") || starts_with(rest, "sp") ||
+			    starts_with(rest, "sZ");
+		references += *rest == 'S' && rest[1 + strspn(rest + 1, BASE_36_DIGITS)] == '_';
+		if (has_pack && references > MAX_REFERENCES_WITH_PACKS)
+			break;
+	}
+	return at;
+}
+
+/* A cut among the parameters changes nothing, as they are not read. One before them is an error. */
+static bool try_cpp(const char *name, char *buffer)
+{
+	char head[DEMANGLED_SIZE];
+
+	snprintf(head, sizeof(head), "%.*s", (int)length_without_endless_search(name), name);
+	return try_demangler(cplus_demangle_v3_callback, head, buffer);
 }
 
 static const char *demangle_symbol(const char *name, char *buffer)
@@ -81,10 +95,7 @@ static const char *demangle_symbol(const char *name, char *buffer)
 	if (strnlen(name, DEMANGLED_SIZE) == DEMANGLED_SIZE)
 		return name;
 	/* Rust first: its older scheme is also valid C++, with escapes and a hash left in. */
-	if (try_rust(name, buffer) || (is_itanium && !may_search_endlessly(name) &&
-				       try_demangler(cplus_demangle_v3_callback, name, buffer)))
-		return buffer;
-	return name;
+	return try_rust(name, buffer) || (is_itanium && try_cpp(name, buffer)) ? buffer : name;
 }
 
 const char *demangle(const char *name, char buffer[DEMANGLED_SIZE])

@@ -139,11 +139,13 @@ static int by_range(const void *left, const void *right)
 	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(b->size, a->size);
 }
 
-/* `read` rather than `__libc_read`, `free` rather than `cfree`. */
+/* `read` rather than `__libc_read`, `free` rather than `cfree`, an ifunc rather than its chooser.
+ */
 static bool is_better_known(const char *a, const char *b)
 {
-	int order = COMPARE(strspn(a, "_"), strspn(b, "_"));
+	int order = COMPARE(b[-1] & FUNCTION_IS_INDIRECT, a[-1] & FUNCTION_IS_INDIRECT);
 
+	order = order ? order : COMPARE(strspn(a, "_"), strspn(b, "_"));
 	order = order ? order : COMPARE(a[-1] & FUNCTION_IS_LOCAL, b[-1] & FUNCTION_IS_LOCAL);
 	order = order ? order : COMPARE(strlen(a), strlen(b));
 	return (order ? order : strcmp(a, b)) < 0;

@@ -12,6 +12,8 @@
 #define LETTERS_OUTSIDE_GRAMMAR "JVZH"
 /* With a number, which only keeps the symbol unique. */
 #define LLVM_SUFFIX ".llvm."
+#define HEX_DIGITS "0123456789abcdef"
+#define DIGITS_OF_64_BITS 16
 #define LAST_CODE_POINT 0x10ffff
 #define FIRST_PRINTABLE_PAST_ASCII 0xa0
 
@@ -95,13 +97,45 @@ static void decode_escapes(char *name)
 		*to = '\0';
 }
 
+/* The digit that `symbol` has before these, if it is the same wherever they stand; or 0. */
+static char digit_before(const char *symbol, const char *digits, size_t length)
+{
+	char found = 0;
+
+	for (const char *at = symbol; (at = memmem(at + 1, strlen(at + 1), digits, length));) {
+		if (found && found != at[-1])
+			return 0;
+		found = at[-1];
+	}
+	return found;
+}
+
+/* libiberty prints a constant of over 64 bits one place late: "0x123...f" as "0x23...f_". */
+static bool mend_wide_constants(char *name, const char *symbol)
+{
+	for (char *at = name + 1; (at = strstr(at, "0x"));) {
+		size_t digits = strspn(at += 2, HEX_DIGITS);
+
+		if (digits < DIGITS_OF_64_BITS || at[digits] != '_' || !strchr(" <-", at[-3]))
+			continue;
+
+		char first = digit_before(symbol, at, digits + 1);
+
+		if (!first)
+			return false;
+		memmove(at + 1, at, digits);
+		*at = first;
+	}
+	return true;
+}
+
 /* The older scheme has dots of its own, up to the hash that ends it. */
 static const char *suffix_of(const char *symbol)
 {
 	const char *end = symbol;
 
 	for (const char *at = symbol; symbol[1] == 'Z' && (at = strstr(at + 1, "17h"));)
-		if (strspn(at + 3, "0123456789abcdef") == 16 && at[3 + 16] == 'E')
+		if (strspn(at + 3, HEX_DIGITS) == 16 && at[3 + 16] == 'E')
 			end = at;
 	return strchrnul(end, '.');
 }
@@ -115,6 +149,8 @@ bool rust_finish_name(char *name, size_t size, const char *symbol, char binder)
 		unique = NULL;
 	for (char *at = name; (at = strchr(at, binder)); at++)
 		*at = BINDER;
+	if (!mend_wide_constants(name, symbol))
+		return false;
 	decode_escapes(name);
 
 	size_t length = strlen(name), kept = unique ? (size_t)(unique - suffix) : strlen(suffix);

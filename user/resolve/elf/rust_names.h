@@ -12,5 +12,5 @@
  */
 char rust_hide_binders(char *symbol);
 
-/* Puts that letter back, decodes the escapes that are left, and adds a suffix such as ".cold". */
+/* Puts that letter back, mends constants and escapes, and adds a suffix such as ".cold". */
 bool rust_finish_name(char *name, size_t size, const char *symbol, char binder);
