@@ -73,6 +73,19 @@ def test_a_record_that_waits_in_a_buffer_still_names_its_code():
     result = profile_steps("b:late run:first sleep:1100")
     assert names_by_thread(result) == {"first": {"late"}}
     assert result.stats["frames"]["unknown"] < result.under("late_[j]")
+    assert "[anonymous]" not in result.stderr
+
+
+def test_a_record_that_never_leaves_its_buffer_is_told_of():
+    with background(*PRIVATE_TMP, workload("jit_steps"), "b:late", "wait", "run:first", "wait",
+                    "sleep:9000", stdin=subprocess.PIPE, stdout=subprocess.PIPE) as runtime:
+        runtime.stdout.readline()
+        with recording(*SAMPLED, "-a", "-p", runtime.pid) as running:
+            runtime.stdin.close()
+            runtime.stdout.readline()
+            result = running.stop()
+    assert names_by_thread(result) == {"first": {"[anonymous]"}}
+    assert re.search(f"process {runtime.pid} .* jitdump yet.* perf map too", result.stderr)
 
 
 def test_a_record_that_waits_in_a_buffer_takes_its_predecessors_name_away():

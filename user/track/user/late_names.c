@@ -55,18 +55,24 @@ static void look_again(const struct late_name *late, struct profile *profile, lo
 	profile_replace_location(profile, id, &location);
 }
 
-void late_names_apply(const late_names *names, struct profile *profile)
+uint64_t late_names_apply(const late_names *names, struct profile *profile)
 {
-	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	uint64_t now = clock_ns(CLOCK_MONOTONIC), unnamed = 0;
 
 	VEC_FOR_EACH(late, names) {
 		for (const struct backing *writer = late->backing; writer;
 		     writer = writer->heritage.parent)
 			if (writer->dump)
 				dump_file_as_of(writer->dump, now);
-		if (late->backing)
-			look_again(late, profile, (location_id)(late - names->items));
+		if (!late->backing)
+			continue;
+
+		location_id id = (location_id)(late - names->items);
+
+		look_again(late, profile, id);
+		unnamed += profile_location(profile, id)->flags & LOCATION_NAMED ? 0 : late->hits;
 	}
+	return unnamed;
 }
 
 void late_names_clear(late_names *names)

@@ -23,6 +23,6 @@ bool late_names_note(late_names *names, location_id id, const struct user_mappin
 		     struct time_span span, bool may_change);
 /* For every stack, so that the count of frames without a name can be put right. */
 void late_names_count(late_names *names, const location_id *locations, size_t depth, uint64_t hits);
-/* Nothing may be added to the profile after this. */
-void late_names_apply(const late_names *names, struct profile *profile);
+/* Nothing may be added to the profile after this. Gives how many such frames still lack a name. */
+uint64_t late_names_apply(const late_names *names, struct profile *profile);
 void late_names_clear(late_names *names);

@@ -2,6 +2,9 @@
 
 #include <fnmatch.h>
 
+/* The perf map has the newest functions, whose records wait in the jitdump's buffer. */
+#define NODE_ADVICE "start it with --perf-prof --perf-basic-prof"
+
 struct runtime {
 	const char *file; /* a glob for a file that it maps; the first row that matches counts */
 	const char *name, *advice;
@@ -12,9 +15,9 @@ static const struct runtime runtimes[] = {
 	 "start it with -XX:+PreserveFramePointer, and run 'jcmd PID Compiler.perfmap' before "
 	 "profiling"},
 	{"libcoreclr.so", ".NET", "start it with DOTNET_PerfMapEnabled=1"},
-	{"node", "Node.js", "start it with --perf-prof, or --perf-basic-prof"},
-	{"nodejs", "Node.js", "start it with --perf-prof, or --perf-basic-prof"},
-	{"libnode.so*", "Node.js", "start it with --perf-prof, or --perf-basic-prof"},
+	{"node", "Node.js", NODE_ADVICE},
+	{"nodejs", "Node.js", NODE_ADVICE},
+	{"libnode.so*", "Node.js", NODE_ADVICE},
 	{"deno", "Deno", "start it with --v8-flags=--perf-basic-prof"},
 	{"chrom[ei]*", "Chromium", "start it with --no-sandbox --js-flags=--perf-basic-prof"},
 	{"beam.smp", "Erlang", "start it with +JPperf true"},
@@ -73,6 +76,16 @@ void runtime_tally_add(struct runtime_tally *tally, pid_t pid, uint64_t hits,
 void runtime_tally_advise(const struct runtime_tally *tally, uint64_t fewest,
 			  const struct warnings *notes)
 {
+	struct anonymous_share writer = tally->worst_of_runtime[0];
+
+	writer.anonymous_hits = MIN(writer.anonymous_hits, tally->awaited_frames);
+	if (dominant_hits(&writer) >= fewest)
+		warnings_add(
+			notes,
+			"most stacks of process %d are in [anonymous] code whose records are not "
+			"in its jitdump yet; to name it, have it write a perf map too, as Node.js "
+			"does with --perf-basic-prof",
+			writer.pid);
 	for (size_t i = 0; i < RUNTIME_KINDS; i++) {
 		const struct anonymous_share *worst = &tally->worst_of_runtime[i + 1];
 

@@ -16,7 +16,8 @@ struct anonymous_share {
 /* All zeroes is an empty one. */
 struct runtime_tally {
 	struct anonymous_share processes[COUNTED_PROCESSES];
-	struct anonymous_share worst_of_runtime[RUNTIME_KINDS + 1];
+	struct anonymous_share worst_of_runtime[RUNTIME_KINDS + 1]; /* the first has a jitdump */
+	uint64_t awaited_frames; /* that a jitdump had not named by the end of their window */
 };
 
 /* `space` is that of the process, and only needed for an anonymous stack. */

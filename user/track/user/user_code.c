@@ -217,7 +217,7 @@ bool user_code_update(struct user_code *code, struct error *err)
 
 void user_code_review(struct user_code *code)
 {
-	late_names_apply(&code->namer.late, code->namer.profile);
+	code->runtimes.awaited_frames += late_names_apply(&code->namer.late, code->namer.profile);
 	if (code->warned_of_skips || !mapping_watch_was_skipped(code->watch))
 		return;
 	warnings_add(
