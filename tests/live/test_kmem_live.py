@@ -106,6 +106,8 @@ def test_each_window_has_what_is_outstanding_and_report_takes_the_latest(tmp_pat
         assert reported(*order) == reported(third)
     merged = run("report", first, third, "-o", tmp_path / "merged.pb.gz")
     assert "does not add up" in merged.stderr
+    # Nothing was allocated in the second window, which has its accounts all the same.
+    assert "no accounts" not in run("report", first, second, third).stderr
     assert reported(tmp_path / "merged.pb.gz", second) == reported(third)
 
 

@@ -280,6 +280,10 @@ static bool had_stacks(const struct profile *profile)
 
 bool profile_lacks_accounts(const struct profile *profile)
 {
+	/* Only we record levels, and a window in which nothing happened still has their stacks. */
+	VEC_FOR_EACH(event, &profile->events)
+		if (event->is_level)
+			return false;
 	return had_stacks(profile) && !profile->accounts.seen;
 }
 
