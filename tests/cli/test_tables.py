@@ -129,6 +129,42 @@ def test_times_add_up_beside_an_event_that_does_not(save):
         "cpu + off-cpu: 4,000 microseconds in all (4.00 ms)", "kmem:kmalloc: 100 events in all"]
 
 
+@pytest.mark.parametrize("prefix, unit", [("syscall:", "microseconds"),
+                                          ("syscalls:sys_enter_", "count")])
+def test_system_calls_add_up_and_have_a_row_each(save, prefix, unit):
+    def calls(reads):
+        return save(Event(f"{prefix}read", unit, {"a;libc:read;kernel:enter": reads,
+                                                  "a;kernel:enter;[ret=-EIO]": 5}),
+                    Event(f"{prefix}fsync", unit, {"a;kernel:enter;[still running]": 20, "b": 5}))
+
+    path = calls(70)
+    assert list(rows(table("report", path)).items())[:4] == [
+        (f"{prefix}read", (70, 75)), (f"{prefix}fsync", (25, 25)), ("[ret=-EIO]", (5, 5)),
+        ("enter", (0, 95))]
+    assert rows(table("report", path, "-U"))["read [libc]"] == (70, 70)
+    assert rows(table("report", path, "--by", "module"))["kernel"] == (70, 95)
+    assert "filtered to 25.00% of the weight" in table("report", path, "-e", "*fsync")[1]
+    compared = table("diff", path, calls(20))
+    assert compared[compared.index("Grew:") + 2] == \
+        f"+25.00 25.00% 50.00% +25.00 25.00% 50.00% {prefix}fsync"
+
+
+@pytest.mark.parametrize("first, second, unit", [
+    ("syscalls:sys_enter_read", "syscalls:sys_exit_read", "count"),
+    ("syscall:read", "off-cpu", "microseconds"), ("call:vfs_read", "cpu", "microseconds")])
+def test_two_views_of_one_call_are_not_added(save, first, second, unit):
+    path = save(Event(first, unit, {"a;kernel:f": 7}), Event(second, unit, {"a;kernel:g": 9}))
+    assert [line.split()[:2] for line in table("report", path) if "in all" in line] == [
+        [f"{first}:", "7"], [f"{second}:", "9"]]
+
+
+def test_outstanding_memory_belongs_to_the_allocators_caller(save):
+    stacks = {"a;kernel:sk_alloc;kernel:kmem_cache_alloc_noprof": 64,
+              "a;kernel:seq_open;kernel:kvmalloc_node;kernel:__kmalloc_node": 8}
+    found = rows(table("report", save(Event("kmem-live", "bytes", stacks))))
+    assert list(found.items())[:2] == [("sk_alloc", (64, 64)), ("seq_open", (8, 8))]
+
+
 def test_many_events_go_largest_first(save):
     path = save(*(Event(f"e{n}", "count", {f"t;kernel:f{n}": n}) for n in range(9)))
     assert list(rows(table("report", path)).items()) == [

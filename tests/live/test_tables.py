@@ -10,7 +10,7 @@ from support.tables import rows, table
 from support.terminal import terminal
 from support.user_programs import SOURCES, build, call
 
-GETPPID, READ = "syscalls:sys_enter_getppid", "syscalls:sys_enter_read"
+GETPPID, READ = "syscalls:sys_enter_getppid", "syscalls:sys_exit_read"
 
 
 def file_offset(program, address):

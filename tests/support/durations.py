@@ -14,7 +14,7 @@ class Row:
 
 
 def durations_by(what: str, table: str) -> dict[str, Row]:
-    """`what` is "stack" or "function"."""
+    """`what` is "stack", "function" or "call"."""
     part = table.partition(f"\nDurations by {what}, in microseconds:\n")[2].partition("\n\n")[0]
     rows = {}
     for line in part.splitlines()[1:]:

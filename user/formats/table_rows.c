@@ -19,7 +19,7 @@ void table_write_last_heading(const struct table_part *part)
 
 static void write_remarks(FILE *out, const struct named_frame *frame)
 {
-	if (frame->role == ROLE_LABEL)
+	if (frame->role == ROLE_LABEL && !frame->is_syscall)
 		fputs("  (thread, no frames)", out);
 	if (frame->role == ROLE_INLINED)
 		fputs("  (inlined)", out);

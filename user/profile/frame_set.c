@@ -1,5 +1,6 @@
 #include "profile/frame_set.h"
 
+#include "profile/measures.h"
 #include "profile/merge.h"
 #include "util/basics.h"
 #include "util/text.h"
@@ -220,13 +221,21 @@ bool is_label_frame(const char *name)
 	return false;
 }
 
+static struct named_frame *last_frame(const struct frame_set *set, const frame_list *list)
+{
+	return &set->frames->items[list->items[list->count - 1]];
+}
+
 bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
 			  const struct profile_sample *sample, bool with_event, frame_list *list)
 {
 	const char *event = profile_string(profile, profile->events.items[sample->event].name);
 
-	if (with_event && *event && !add_label(set, frame_set_keep(set, "%s", event), list))
-		return false;
+	if (with_event && *event) {
+		if (!add_label(set, frame_set_keep(set, "%s", event), list))
+			return false;
+		last_frame(set, list)->is_syscall = is_syscall_event(event);
+	}
 	for (enum label label = 0; label < LABEL_KINDS; label++) {
 		const struct label_kind *kind = &label_kinds[label];
 		label_value value = sample->labels[label];
@@ -239,6 +248,6 @@ bool frame_set_add_labels(struct frame_set *set, const struct profile *profile,
 		return true;
 	if (!add_label(set, thread_name(set, profile, sample), list))
 		return false;
-	set->frames->items[list->items[list->count - 1]].is_thread = true;
+	last_frame(set, list)->is_thread = true;
 	return true;
 }

@@ -57,6 +57,7 @@ struct named_frame {
 	bool is_unnamed; /* one function of a file without symbols, named by unnamed_place() */
 	bool is_marker; /* written by the profiler among the code, as [run queue] is */
 	bool is_thread;
+	bool is_syscall; /* an event that stands for one */
 	uint32_t measure; /* of an event; otherwise 0 */
 };
 

@@ -1,6 +1,6 @@
 #include "profile/functions.h"
 
-#include "profile/blocking_call.h"
+#include "profile/stack_owner.h"
 #include "util/basics.h"
 
 /* A row for every frame, and the last stack that added to each. */
@@ -46,6 +46,8 @@ uint32_t stack_thread(const struct named_profile *named, const struct named_stac
 
 static uint32_t own_row(const struct tally *tally, const struct named_stack *stack)
 {
+	if (tally->kind == ROWS_FUNCTION)
+		return stack_owner_or_syscall(tally->named, stack);
 	return tally->kind == ROWS_THREAD ? stack_thread(tally->named, stack)
 					  : row_of(tally, stack_owner(tally->named, stack));
 }
@@ -62,6 +64,8 @@ static void count_self(struct tally *tally, const struct named_stack *stack, uin
 static void count_rows(struct tally *tally, const struct named_stack *stack)
 {
 	count_self(tally, stack, own_row(tally, stack));
+	if (tally->kind == ROWS_FUNCTION && tally->named->frames.items[stack->frames[0]].is_syscall)
+		count_once(tally, stack, stack->frames[0]);
 	for (uint32_t i = 0; tally->kind != ROWS_THREAD && i < stack->depth; i++)
 		if (tally->named->frames.items[stack->frames[i]].role != ROLE_LABEL)
 			count_once(tally, stack, row_of(tally, stack->frames[i]));
@@ -70,7 +74,7 @@ static void count_rows(struct tally *tally, const struct named_stack *stack)
 static void count_within(struct tally *tally, const struct named_stack *stack)
 {
 	if (own_row(tally, stack) == tally->chosen)
-		count_self(tally, stack, stack_owner(tally->named, stack));
+		count_self(tally, stack, stack_owner_or_syscall(tally->named, stack));
 }
 
 static void count_callers(struct tally *tally, const struct named_stack *stack)
@@ -221,9 +225,10 @@ struct durations *functions_durations(const struct named_profile *named)
 
 		for (uint32_t i = first_timed_frame(named, stack); added && i < stack->depth; i++) {
 			uint32_t frame = stack->frames[i];
+			const struct named_frame *it = &named->frames.items[frame];
 
 			if (counted_for[frame] == stack ||
-			    (named->frames.items[frame].role == ROLE_LABEL && i + 1 < stack->depth))
+			    (it->role == ROLE_LABEL && !it->is_syscall && i + 1 < stack->depth))
 				continue;
 			counted_for[frame] = stack;
 			added = durations_add(&by_frame[frame], &named->durations[index]);

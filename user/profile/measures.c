@@ -31,23 +31,63 @@ bool has_bare_names(const struct profile *profile)
 	return named_events(profile) < profile->events.count;
 }
 
+/* Each of these counts a system call once, whichever call it is. */
+static const char *syscall_prefix_of(const char *event)
+{
+	static const char *const prefixes[] = {"syscall:", "syscalls:sys_enter_",
+					       "syscalls:sys_exit_"};
+
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
+		if (starts_with(event, prefixes[i]))
+			return prefixes[i];
+	return NULL;
+}
+
+bool is_syscall_event(const char *event)
+{
+	return syscall_prefix_of(event);
+}
+
+bool is_call_event(const char *event)
+{
+	return starts_with(event, "syscall:") || starts_with(event, "call:");
+}
+
+/* Events of one unit add up if this is equal too. */
+static const char *family_of(const char *event, const char *unit)
+{
+	struct unit_kind kind = unit_kind_of(unit);
+
+	if (kind.is_tally)
+		return syscall_prefix_of(event) ?: event;
+	/* The time in a call is also time on or off a CPU, so a sum would have it twice. */
+	return kind.scale == SCALE_TIME && is_call_event(event) ? "call:" : "";
+}
+
+bool events_add_up(const struct profile *profile, const struct profile_event *a,
+		   const struct profile_event *b)
+{
+	const char *unit = profile_string(profile, a->unit);
+
+	return a->unit == b->unit && equals(family_of(profile_string(profile, a->name), unit),
+					    family_of(profile_string(profile, b->name), unit));
+}
+
 bool profile_has_one_measure(const struct profile *profile)
 {
-	const struct profile_event *first = profile->events.items;
-
 	if (!stacks_name_event(profile) || has_bare_names(profile))
 		return true;
 	VEC_FOR_EACH(event, &profile->events)
-		if (event->unit != first->unit)
+		if (!events_add_up(profile, event, profile->events.items))
 			return false;
-	return !unit_kind_of(profile_string(profile, first->unit)).is_tally;
+	return true;
 }
 
 struct finder {
 	struct measures *measures;
 	struct measuring how;
 	bool keeps_apart; /* only stacks that start with their event can be */
-	struct intern keys, events;
+	struct intern words, keys, events;
 	VEC(size_t) event_counts;
 };
 
@@ -69,18 +109,29 @@ static void add_name(struct measure *measure, const char *name, size_t earlier)
 	text_make_printable(measure->name);
 }
 
+/* Its place in the list, which may be the next. All the units that only count are alike. */
+static uint32_t find_measure(struct finder *finder, const char *event, const char *unit)
+{
+	const char *family = family_of(event, unit);
+	const char *kind = unit_kind_of(unit).is_tally ? UNIT_HITS : unit;
+	const uint32_t key[] = {intern_add(&finder->words, family, strlen(family)),
+				intern_add(&finder->words, kind, strlen(kind))};
+
+	if (key[0] == INTERN_NONE || key[1] == INTERN_NONE)
+		return INTERN_NONE;
+	return intern_add(&finder->keys, key, sizeof(key));
+}
+
 static bool add_event(struct finder *finder, const struct profile *profile,
 		      const struct profile_event *event, bool is_baseline, uint32_t *index)
 {
 	const char *name = profile_string(profile, event->name);
 	const char *unit = finder->how.by_hits ? UNIT_HITS : profile_string(profile, event->unit);
-	bool is_tally = unit_kind_of(unit).is_tally;
-	const char *key = !finder->keeps_apart ? "" : is_tally ? name : unit;
 	uint32_t known_events = intern_count(&finder->events);
 	uint32_t number = intern_add(&finder->events, name, strlen(name));
 
-	/* The NUL keeps an event apart from a unit of the same name. */
-	*index = intern_add(&finder->keys, key, strlen(key) + (finder->keeps_apart && is_tally));
+	*index = finder->keeps_apart ? find_measure(finder, name, unit)
+				     : intern_add(&finder->keys, "", 0);
 	if (*index == INTERN_NONE || number == INTERN_NONE ||
 	    (*index == finder->measures->list.count &&
 	     !(VEC_PUSH(&finder->measures->list, (struct measure){0}) &&
@@ -171,6 +222,7 @@ bool measures_find(struct measures *measures, const struct profile *profile,
 		(measures->list.count ||
 		 VEC_PUSH(&measures->list, (struct measure){.unit = MIXED_UNIT}));
 
+	intern_clear(&finder.words);
 	intern_clear(&finder.keys);
 	intern_clear(&finder.events);
 	VEC_FREE(&finder.event_counts);

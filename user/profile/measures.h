@@ -1,7 +1,7 @@
 /*
  * A measure is the events of a profile whose weights add up: those in the same unit of time or
- * size, or one event that is only counted. An allocation and a context switch are not two of
- * anything. Shares and totals are always those of one measure.
+ * size, the counts of system calls, or one other event that is only counted. An allocation and a
+ * context switch are not two of anything. Shares and totals are always those of one measure.
  */
 #pragma once
 
@@ -41,6 +41,12 @@ void measures_clear(struct measures *measures);
 bool stacks_name_event(const struct profile *profile);
 /* Folded stacks name no event and no owner, and do not tell a thread from a function. */
 bool has_bare_names(const struct profile *profile);
+/* Whether an event of this name stands for one system call. */
+bool is_syscall_event(const char *event);
+/* Whether it times calls, of the system or of functions. */
+bool is_call_event(const char *event);
+bool events_add_up(const struct profile *profile, const struct profile_event *a,
+		   const struct profile_event *b);
 bool profile_has_one_measure(const struct profile *profile);
 
 struct measure_text {

@@ -256,6 +256,17 @@ static const char *unit_of(const struct profile *profile)
 				     : MIXED_UNIT;
 }
 
+static bool note_only_event(struct named_profile *named, const struct profile *profile)
+{
+	string_id name = 0;
+
+	VEC_FOR_EACH(event, &profile->events)
+		name = name ?: event->name;
+	named->only_event =
+		frame_set_keep(&named->storage->set, "%s", profile_string(profile, name));
+	return named->only_event;
+}
+
 static bool fill(struct named_profile *named, const struct profile *profile,
 		 const struct profile *baseline, const struct naming *naming)
 {
@@ -276,8 +287,8 @@ static bool fill(struct named_profile *named, const struct profile *profile,
 			unnamed_functions_match(profile, baseline);
 	named->is_comparison = baseline != NULL;
 	named->is_absolute = baseline && naming->is_absolute;
-	VEC_FOR_EACH(event, &profile->events)
-		named->has_waits |= equals(profile_string(profile, event->name), "off-cpu");
+	if (!with_event && !note_only_event(named, profile))
+		return false;
 	named->unit = frame_set_keep(&named->storage->set, "%s",
 				     naming->by_hits ? UNIT_HITS : unit_of(profile));
 	return named->unit &&
@@ -307,7 +318,8 @@ struct named_profile named_part(const struct named_profile *named, size_t measur
 	struct measure *chosen = &named->measures.list.items[measure];
 	struct named_profile part = *named;
 
-	part.measures = (struct measures){.list = {chosen, 1}};
+	part.measures = (struct measures){.list = {chosen, 1}, named->measures.of_event};
+	part.measure = measure;
 	part.stacks.items += chosen->first_stack;
 	part.stacks.count = chosen->stack_count;
 	if (part.durations)

@@ -30,7 +30,8 @@ struct named_profile {
 	struct measures measures;
 	uint64_t total; /* of all measures, so it means something only where there is one */
 	const char *unit; /* "events" where the events' units differ */
-	bool has_waits; /* one of the events is off-cpu */
+	const char *only_event; /* "" if it has no name; NULL if each stack starts with its own */
+	size_t measure; /* of a part: which of the whole's it is */
 	bool is_comparison, is_absolute, by_hits;
 	uint64_t baseline_total;
 	struct named_storage *storage;
@@ -45,6 +46,12 @@ DEFINE_AUTO(struct named_profile *, named_profile_free)
 
 /* A view of one measure alone, which lasts as long as `named` and is not freed. */
 struct named_profile named_part(const struct named_profile *named, size_t measure);
+
+static inline const char *stack_event(const struct named_profile *named,
+				      const struct named_stack *stack)
+{
+	return named->only_event ?: named->frames.items[stack->frames[0]].name;
+}
 
 /* In a comparison, an amount before as it compares with those after. `part` has one measure. */
 uint64_t scaled_baseline(const struct named_profile *part, uint64_t baseline);

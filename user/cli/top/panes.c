@@ -43,6 +43,8 @@ static attr_t accent_of(const struct named_frame *frame, attr_t highlight)
 
 static const char *owner_of(const struct named_frame *frame)
 {
+	if (frame->is_syscall)
+		return "(system call)";
 	return frame->role == ROLE_LABEL ? "(thread)" : frame->owner;
 }
 

@@ -6,8 +6,8 @@
 #include "formats/flame/page_timeline.h"
 #include "formats/flame/palette.h"
 #include "formats/json.h"
-#include "profile/blocking_call.h"
 #include "profile/functions.h"
+#include "profile/stack_owner.h"
 #include "util/basics.h"
 
 #include <inttypes.h>

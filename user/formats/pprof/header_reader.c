@@ -1,5 +1,6 @@
 #include "formats/pprof/header_reader.h"
 
+#include "profile/measures.h"
 #include "util/text.h"
 
 #include <fnmatch.h>
@@ -33,21 +34,18 @@ static bool has_event(const struct profile *profile, const char *pattern)
 	return false;
 }
 
-static bool is_tally(const struct decoder *decoder, string_id unit)
-{
-	return unit_kind_of(profile_string(decoder->profile, unit)).is_tally;
-}
-
 /* What is left out is a share of the whole only if it adds up with what is taken. */
 static void mark_unlike_events(struct decoder *decoder, struct event_choice *choice)
 {
 	struct profile *profile = decoder->profile;
 
 	for (size_t i = 0; profile->events.count && i < choice->events.count; i++) {
-		string_id unit = decoder_string(decoder, decoder->file->recording->event[i]->unit);
+		const Pprof__Event *stored = decoder->file->recording->event[i];
+		struct profile_event event = {decoder_string(decoder, stored->name),
+					      decoder_string(decoder, stored->unit)};
 
 		if (choice->events.items[i] != EVENT_LEFT_OUT ||
-		    (unit == profile->events.items->unit && !is_tally(decoder, unit)))
+		    events_add_up(profile, &event, profile->events.items))
 			continue;
 		choice->events.items[i] = EVENT_UNLIKE;
 		profile->accounts.filtered_unlike |= profile->accounts.filtered_weight != 0;
