@@ -6,6 +6,11 @@
 
 #define SURELY_ENTERED_NS 100000000
 #define UNREADABLE_POINTER 1
+/*
+ * SIGQUIT to SIGKILL, SIGSEGV, SIGXCPU, SIGXFSZ and SIGSYS. The kernel turns the other fatal
+ * signals into SIGKILL, and sends that when another thread exits the process or calls exec.
+ */
+#define FATAL_SIGNALS (0x7fU << 3 | 1U << 11 | 1U << 24 | 1U << 25 | 1U << 31)
 
 /* False where kprobe.multi goes through the function graph tracer. */
 const volatile bool multi_uses_rethooks = false;
@@ -74,10 +79,34 @@ static long drop_user_call(__u32 unused, struct thread_list *of)
 			pop_missed_call(of->task, of->list));
 }
 
+/* While the thread still has its memory, its stack shows whether the function is under way. */
+static long cut_off_user_call(__u32 unused, struct thread_list *of)
+{
+	struct call *call = innermost_call(of->task, of->list);
+
+	if (!call || call->entry.hook != HOOK_UPROBE)
+		return 1;
+	if (return_was_missed(&call->entry) || return_address_is_gone(call->entry.position))
+		return go_on_if(pop_missed_call(of->task, of->list));
+	return go_on_if(pop_call(of->task, of->list, bpf_ktime_get_ns(), CALL_CUT_OFF));
+}
+
 /* Runs a callback on each of the thread's lists of functions, until it gives true. */
 #define EMPTY_FUNCTION_LISTS(task, callback) \
 	_Pragma("nounroll") for (__u32 list = SYSCALL_LISTS; list < call_list_count; list++) \
 		bpf_loop(DEEPEST_CALL, callback, &(struct thread_list){task, list}, 0)
+
+/* The arguments are the signal, its details, and its action, which starts with the handler. */
+SEC("raw_tp/signal_deliver")
+int on_caller_signal(struct bpf_raw_tracepoint_args *ctx)
+{
+	__u64 task = bpf_get_current_task();
+	__u32 signal = ctx->args[0];
+
+	if (signal < 32 && FATAL_SIGNALS >> signal & 1 && !kernel_word(ctx->args[2]))
+		EMPTY_FUNCTION_LISTS(task, cut_off_user_call);
+	return 0;
+}
 
 SEC("raw_tp/sched_process_exit")
 int on_caller_exit(void *ctx)

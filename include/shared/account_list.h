@@ -84,9 +84,10 @@
 	PER_CPU(during_open, .group = "during", .key = "open", .needs = ACCOUNT_during_windows) \
 	PER_CPU(during_unfollowed, .group = "during", .key = "missed", .is_doubt = true, \
 		.note = "; cannot know of the events in {n} call{s} that --during missed", \
-		.warning = "--during missed the entry or return of {n} calls: they never " \
-			"returned, or the kernel skipped our program, or too many were open at " \
-			"once; name a target, or fewer calls", .warn_from = 1) \
+		.warning = "--during missed the entry or return of {n} call{s}: a " \
+			"longjmp, an exit or an exec leaves a function unseen; otherwise the " \
+			"kernel skipped our program or too many were open at once, so name a " \
+			"target, or fewer calls", .warn_from = 1) \
 	/* The windows that --from or --to cut, and those of them that have counts without a time. */ \
 	USERSPACE(cut_windows, .key = "cut_windows", .is_rare = true) \
 	USERSPACE(timeless_counts, \

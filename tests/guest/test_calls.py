@@ -1,7 +1,8 @@
 """syscall: and call: on other kernels, by each way of attaching."""
 import pytest
 
-from support.calls import check_callers_inside_timed_calls, check_recursion, endings
+from support.calls import (check_callers_inside_timed_calls, check_killed_function,
+                           check_recursion, endings)
 
 WITH_BTF = ("x86_64-6.1", "x86_64-6.12", "arm64-6.12")
 HITS = ("--value", "hits")
@@ -111,6 +112,11 @@ def test_mistakes_in_kernel_calls_are_explained(guest):
 @pytest.mark.guests(*WITH_BTF)
 def test_a_recursive_user_function(guest):
     check_recursion(profiler_of(guest), program_in(guest))
+
+
+@pytest.mark.guests("x86_64-6.1", "arm64-6.12")
+def test_a_user_function_that_is_killed_keeps_its_time(guest):
+    check_killed_function(guest.profile, program_in(guest), "TERM")
 
 
 @pytest.mark.guests("x86_64-6.1", "arm64-6.12")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from support.calls import check_callers_inside_timed_calls, check_recursion, endings, measured
+from support.calls import (check_callers_inside_timed_calls, check_killed_function,
+                           check_recursion, endings, measured)
 from support.durations import durations_by
 from support.program import background, parse_folded, profile, recording, run, workload
 
@@ -77,8 +78,12 @@ def test_arguments_and_results_filter_and_weigh(where, expected):
     assert result.total == expected
 
 
-def test_a_glob_has_an_event_for_each_call_and_counts_the_exit():
-    result = profile("-K", "-e", "syscall:*", *HITS, "--", CALLS, "reads", 1000)
+def test_a_glob_has_an_event_for_each_call_and_counts_the_exit(tmp_path):
+    result = profile("-K", "-e", "syscall:*", *HITS, "-o", tmp_path / "all.pb.gz", "--", CALLS,
+                     "reads", 1000)
+    calls = durations_by("call", run("report", tmp_path / "all.pb.gz", "--format=table").stdout)
+    assert {name: row.hits for name, row in calls.items()} == {
+        stack[0]: result.under(stack[0]) for stack in result.stacks}
     assert 1000 <= result.under("syscall:read") < 1010
     assert result.under("syscall:exit_group", "[never returned]") == 1
     assert (result.stats["calls"], result.lost) == ({"never_returned": 1}, 0)
@@ -170,6 +175,11 @@ def test_a_function_that_hangs_is_shown_and_one_that_was_left_is_not():
         (f"call:{CALLS}:leap", "[lost: missed return]"): 1}
 
 
+@pytest.mark.parametrize("signal", ["TERM", "SYS"])
+def test_a_function_that_is_killed_keeps_its_time(signal):
+    check_killed_function(profile, CALLS, signal)
+
+
 def test_a_glob_spares_the_functions_that_a_return_probe_breaks():
     result = profile("-U", "-e", f"call:{CALLS}:*", "--", CALLS, "hop")
     assert "left out _start" in result.stderr
@@ -185,6 +195,13 @@ def test_a_go_program_is_refused():
 @pytest.mark.parametrize("arguments, message", [
     (("-e", "syscall:opneat"), "did you mean 'syscall:openat'?"),
     (("-e", "syscall:sys_enter_read"), "did you mean 'syscall:read'?"),
+    (("-e", "syscall:pread"), "did you mean 'syscall:pread64'?"),
+    (("-e", "syscall:read,write"), "did you mean 'syscall:write'?"),
+    (("-e", "syscall"), "did you mean 'syscall:GLOB'?"),
+    (("-e", "syscalls:read"), "'syscall:read' gives a call's time"),
+    (("-e", "syscall:read", "--where", "duration > 1ms"), "a plain number of microseconds"),
+    (("--during", "syscall:read", "--split", "ret"), "those of --during are only for --where"),
+    (("-e", f"uprobe:{CALLS}:main", "--split", "ret"), f"'call:{CALLS}:main' has"),
     (("-e", "syscall:zz*"), "no system call matches"),
     (("-e", "syscall:close", "--where", "arg1 == 0"), "arg0"),
     (("-e", f"call:{CALLS}:decsend"), "descend"),
@@ -199,5 +216,6 @@ def test_mistakes_are_explained(arguments, message):
 def test_calls_are_listed_with_their_fields():
     assert run("list", "syscall:close").stdout.split() == [
         "syscall:close", "system", "call", "ret:s64", "duration:u64", "fd:u32", "arg0:u32"]
+    assert run("list", "fdatasync").stdout.startswith("syscall:fdatasync ")
     assert run("list", f"call:{CALLS}:hop*").stdout.split() == [
         f"call:{CALLS}:hop_first", f"call:{CALLS}:hop_last"]

@@ -28,7 +28,7 @@ def listed(*arguments):
     ("sched:", "'sched:*'"),
     ("cycles:u", "leave out ':u'"),
     ("cpu,", "no event ''"),
-    ("kretprobe:vfs_read", "kprobe:FUNCTION"),
+    ("kretprobe:vfs_read", "'kprobe:vfs_read' only counts it"),
     ("x" * 5000, "no event 'xxx"),
 ], ids=lambda text: text[:24])
 def test_an_unknown_event_gets_one_line(spec, message):

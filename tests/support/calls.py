@@ -36,6 +36,16 @@ def check_recursion(profiler: Profiler, program: str, *options: str) -> None:
     assert not times
 
 
+def check_killed_function(profile: Callable[..., Profile], program: str, signal: str) -> None:
+    """The function hangs for 0.2 s after it has printed, until the signal ends its process."""
+    script = (f"ulimit -c 0; sh -c 'echo $$; exec {program} hang' | "
+              f"(read -r pid; read -r _; sleep 0.2; kill -{signal} $pid)")
+    result = profile("-U", "-e", f"call:{program}:hang", "--", "sh", "-c", script)
+    ((stack, weight),) = endings(result.stacks, "main").items()
+    assert stack == ("main", "hang", "[never returned]") and weight >= 200_000
+    assert (result.stats["calls"], result.lost) == ({"never_returned": 1}, 0)
+
+
 def check_callers_inside_timed_calls(profiler: Profiler, program: str, *options: str) -> None:
     """Another event's stacks pass through replaced return addresses."""
     result, _ = profiler("-U", *options, "--value", "hits", "-e", f"call:{program}:descend", "-e",

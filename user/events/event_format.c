@@ -101,7 +101,11 @@ static void reject_name(const struct event_format *format, const char *name, str
 		nearest_offer(&nearest, field->name, field->name);
 		name_list_add(&known, field->name);
 	}
-	if (*nearest.best)
+	if (starts_with(format->event, "uprobe:") &&
+	    (equals(name, "ret") || equals(name, "duration")))
+		error_usage(err, "%s has no field '%s', as it sees only the entry; 'call:%s' has",
+			    format->event, name, format->event + strlen("uprobe:"));
+	else if (*nearest.best)
 		error_usage(err, "%s has no field '%s'; did you mean '%s'? Its fields are: %s",
 			    format->event, name, nearest.best, name_list_finish(&known));
 	else if (!known.count)

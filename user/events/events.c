@@ -22,7 +22,9 @@
 	KIND(counter) \
 	KIND(tracepoint)
 
-#define SPLIT_WORDS "pid, tid, cpu, cgroup"
+#define SPLIT_WORDS "pid, tid, cpu, cgroup, container"
+#define EVENTS_WITH_FIELDS \
+	"-e CATEGORY:NAME, syscall:NAME, call:, uprobe: or usdt: (see 'kprobe-prof list')"
 
 #define DECLARE(name) extern const struct event_kind name##_kind;
 #define ADDRESS(name) &name##_kind,
@@ -47,10 +49,15 @@ static bool reject_word(struct event_search *search, const char *word)
 	struct nearest nearest = {.wanted = word};
 
 	FOR_EACH_KIND(kind) {
+		const char *colon = strchr(kind->syntax, ':');
+
 		if (kind->suggest)
 			kind->suggest(&nearest);
-		else if (!strchr(kind->syntax, ':'))
+		else if (!colon)
 			nearest_offer(&nearest, kind->syntax, kind->syntax);
+		if (colon && starts_with(kind->syntax, word) &&
+		    kind->syntax + strlen(word) == colon)
+			nearest_offer(&nearest, word, kind->syntax);
 	}
 
 	const char *best = nearest.best;
@@ -104,16 +111,18 @@ static bool check_fields_are_used(const struct event_search *search)
 	VEC_FOR_EACH(event, search->events)
 		if (event->traits & EVENT_HAS_FIELDS)
 			return true;
+
+	const char *scope = request->during ? " (those of --during are only for --where)" : "";
+
 	if (request->split_fields.count)
 		return error_usage(search->err,
 				   "--split: '%s' is none of " SPLIT_WORDS
-				   ", and these events have no fields; add one that has, such as "
-				   "-e CATEGORY:NAME (see 'kprobe-prof list')",
-				   request->split_fields.items[0]);
-	return error_usage(search->err,
-			   "%s reads a tracepoint's fields; add -e CATEGORY:NAME (see 'kprobe-prof "
-			   "list')",
-			   request->where ? "--where" : "--weight");
+				   ", and these events have no fields%s; add " EVENTS_WITH_FIELDS,
+				   request->split_fields.items[0], scope);
+	return error_usage(
+		search->err,
+		"%s reads an event's fields, and these have none%s; add " EVENTS_WITH_FIELDS,
+		request->where ? "--where" : "--weight", scope);
 }
 
 static bool add_call_specs(struct event_search *search, const char *specs)

@@ -1,6 +1,7 @@
 /* -e CATEGORY:NAME. Each tracepoint that a glob matches is an event. */
 #include "collect/questions.h"
 #include "events/event_fields.h"
+#include "events/number_names.h"
 #include "events/syscall_dispatch.h"
 #include "events/tracefs.h"
 #include "util/basics.h"
@@ -80,8 +81,14 @@ static bool find(struct event_search *search, const char *spec)
 	    starts_with(spec, "fexit:"))
 		return error_usage(search->err,
 				   "no event '%s'; 'call:%s' gives a call's time and result, and "
-				   "kprobe:FUNCTION only counts it",
-				   spec, rest);
+				   "'%cprobe:%s' only counts it",
+				   spec, rest, strchr(rest, '/') ? 'u' : 'k', rest);
+	if (starts_with(spec, "syscalls:") && syscall_number(rest) >= 0)
+		return error_usage(
+			search->err,
+			"no event '%s'; 'syscall:%s' gives a call's time and result, and "
+			"'syscalls:sys_enter_%s' only counts it",
+			spec, rest, rest);
 
 	AUTO_VEC string_list matches = {0};
 

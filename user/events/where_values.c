@@ -124,6 +124,10 @@ bool where_value(const struct event_field *field, const struct token *value, boo
 
 	if (!is_number(value))
 		return find_constant(field, value, bits, err);
+	if (equals(field->type, "microseconds") && ends_with(value->text, "s"))
+		return token_error(value, err,
+				   "'%s' is a plain number of microseconds; --slower takes units",
+				   field->name);
 	if (!parse_number(value, &number, err))
 		return false;
 

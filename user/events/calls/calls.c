@@ -132,10 +132,12 @@ bool calls_attach(struct attachments *attachments, const struct event *event, st
 {
 	const struct profile_bpf *bpf = attachments->bpf;
 	const struct bpf_program *programs[] = {
-		bpf->progs.on_caller_exit, bpf->progs.on_caller_free, bpf->progs.on_caller_exec};
+		bpf->progs.on_caller_exit, bpf->progs.on_caller_free, bpf->progs.on_caller_exec,
+		bpf->progs.on_caller_signal};
 
 	for (size_t i = 0; is_first(attachments->config, event) && i < ARRAY_SIZE(programs); i++)
-		if (!attachments_keep(attachments, bpf_program__attach(programs[i]),
+		if (bpf_program__autoload(programs[i]) &&
+		    !attachments_keep(attachments, bpf_program__attach(programs[i]),
 				      bpf_program__section_name(programs[i]), err))
 			return false;
 	return true;

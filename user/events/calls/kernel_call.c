@@ -26,7 +26,8 @@ static bool is_available(struct error *err)
 	return kprobes_are_available(IGNORE_ERROR) || fentry_try(IGNORE_ERROR) ||
 	       error_set(err,
 			 "this kernel has no kprobes (CONFIG_KPROBE_EVENTS) and refuses fentry, "
-			 "so its functions cannot be timed; use syscall:GLOB, or -e cpu");
+			 "so its functions cannot be timed; use syscall:GLOB, call:/PATH:GLOB for "
+			 "a program's, or -e cpu");
 }
 
 static bool claims(const char *spec)

@@ -116,7 +116,18 @@ static void offer_names(struct nearest *nearest)
 			continue;
 		snprintf(spec, sizeof(spec), PREFIX "%s", syscall_name(number));
 		nearest_offer(nearest, syscall_name(number), spec);
+		/* Programs call pread64 and prlimit64 without the number. */
+		if (starts_with(syscall_name(number), nearest->wanted) &&
+		    equals(syscall_name(number) + strlen(nearest->wanted), "64"))
+			nearest_offer(nearest, nearest->wanted, spec);
 	}
+}
+
+/* Only for an exact name: among so many short ones, some are close to any word. */
+static void suggest(struct nearest *nearest)
+{
+	if (syscall_number(nearest->wanted) >= 0)
+		offer_names(nearest);
 }
 
 static bool reject(const char *glob, struct error *err)
@@ -157,14 +168,13 @@ static bool find(struct event_search *search, const char *spec)
 		       : reject(glob, search->err);
 }
 
-static bool list_syscalls(struct event_listing *listing, struct error *err)
+static bool list_matches(struct event_listing *listing, const struct tracepoints *all,
+			 const char *glob, struct error *err)
 {
-	const char *glob = listing->asked + strlen(PREFIX);
-	AUTO(tracepoints_free) struct tracepoints *all = tracepoints_load(err);
 	char name[LONGEST_NAME];
 
-	for (long number = 0; all && number < NAMED_SYSCALLS; number++) {
-		if (!matches(*glob ? glob : "*", number))
+	for (long number = 0; number < NAMED_SYSCALLS; number++) {
+		if (!matches(glob, number))
 			continue;
 		snprintf(name, sizeof(name), PREFIX "%s", syscall_name(number));
 
@@ -177,7 +187,23 @@ static bool list_syscalls(struct event_listing *listing, struct error *err)
 		event_format_print(listing->out, format);
 		fputc('\n', listing->out);
 	}
-	return all && (listing->count || reject(glob, err));
+	return true;
+}
+
+static bool list_syscalls(struct event_listing *listing, struct error *err)
+{
+	const char *glob = listing->asked + strlen(PREFIX);
+	AUTO(tracepoints_free) struct tracepoints *all = tracepoints_load(err);
+
+	return all && list_matches(listing, all, *glob ? glob : "*", err) &&
+	       (listing->count || reject(glob, err));
+}
+
+/* A plain word finds system calls too. In a list of everything, one line stands for them. */
+static void list_by_word(struct event_listing *listing)
+{
+	if (*listing->asked && !is_glob(listing->asked))
+		(void)list_matches(listing, listing->tracepoints, listing->glob, IGNORE_ERROR);
 }
 
 static enum call_list list_of(const struct event *event)
@@ -290,6 +316,8 @@ const struct event_kind syscall_kind = {
 						  "-K -e syscall:fsync", true},
 						 {0}},
 	.find = find,
+	.suggest = suggest,
+	.list = list_by_word,
 	.list_claimed = list_syscalls,
 	.prepare = prepare,
 	.attach = attach,

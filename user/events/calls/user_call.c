@@ -180,6 +180,7 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	uprobes_prepare(bpf->progs.on_user_return);
 	bpf->rodata->user_entry_may_sleep |= uprobes_let_sleep(bpf->progs.on_user_entry, event);
 	bpf->rodata->probes_user_returns = true;
+	bpf_program__set_autoload(bpf->progs.on_caller_signal, true);
 	bpf_program__set_autoload(bpf->progs.review_open_calls, kernel_has_btf());
 	return calls_claim_list(attachments, event, &calls->site, err);
 }

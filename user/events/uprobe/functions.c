@@ -161,7 +161,7 @@ bool user_functions_find(struct user_functions *found, const char *spec, const c
 	found->path_length = probed_path_length(spec, search.glob);
 	if (!*search.glob && !(search.glob = default_glob))
 		return error_usage(err,
-				   "name a function too, as in %.*s:main (see 'kprobe-prof list "
+				   "name a function too, as in %.*s:NAME (see 'kprobe-prof list "
 				   "uprobe:%.*s')",
 				   (int)found->path_length, spec, (int)found->path_length, spec);
 	search.nearest.wanted = search.glob;
