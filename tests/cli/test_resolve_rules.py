@@ -165,9 +165,11 @@ def test_core_functions_do_not_name_the_data_of_a_module_among_them(kernel):
 
 
 def test_a_loading_module_has_init_text_apart_and_its_imports_name_nothing(kernel):
-    check({0xc0404010: "wren_init+0x10 wren", 0xc0402000: UNKNOWN, 0x9a000104: "alpha+0x4 kernel"},
+    check({0xc0404010: "wren_init+0x10 wren", 0xc0402000: UNKNOWN, 0x9a000104: "alpha+0x4 kernel",
+           0x9a000108: "alpha+0x8 kernel", 0x9b000000: UNKNOWN},
           *kernel(CORE + "c0400000 t wren_open\t[wren]\nc0404000 t wren_init\t[wren]\n"
-                  "9a000100 w weak_import\t[wren]\n9a000100 U alpha\t[wren]\n",
+                  "9a000100 w weak_import\t[wren]\n9a000100 U alpha\t[wren]\n"
+                  "9a000108 u function_import\t[wren]\n9b000000 u data_import\t[wren]\n",
                   modules="wren 32768 1 - Loading 0xc0400000\n",
                   others={"sys/module/wren/sections/.init.text": "0xc0404000\n"}))
 

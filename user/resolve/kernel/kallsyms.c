@@ -54,8 +54,13 @@ static bool parse_line(char *text, struct kallsyms_line *line)
 	return true;
 }
 
-static enum symbol_role role_of_type(char type)
+static enum symbol_role role_by_type(const struct kallsyms_line *line)
 {
+	char type = line->type;
+
+	/* A module lists its imports while it loads, and for good if it died then. */
+	if (type == 'u' && line->owner)
+		return SYMBOL_IGNORED;
 	switch (type) {
 	case 'A':
 	case 'a':
@@ -95,14 +100,14 @@ static bool visit(const struct kallsyms_request *request, const struct kallsyms_
 	if (request->is_global)
 		*request->is_global = line->type == 'T';
 	return !request->on_code ||
-	       !symbol_names_code(symbol_role_of(line->name, role_of_type(line->type))) ||
+	       !symbol_names_code(symbol_role_of(line->name, role_by_type(line))) ||
 	       request->on_code(request->context, line->address.value, line->name, line->owner);
 }
 
 static bool add_line(struct reader *reader, const struct kallsyms_line *line)
 {
 	struct kallsyms *kallsyms = reader->kallsyms;
-	enum symbol_role role = role_of_type(line->type);
+	enum symbol_role role = role_by_type(line);
 
 	reader->any_address |= line->address.value != 0;
 	if (line->owner) {
@@ -145,7 +150,7 @@ static bool isolate_damage(struct reader *reader)
 static bool has_sound_address(struct reader *reader, const struct kallsyms_line *line)
 {
 	if (line->address.digits != reader->last_address.digits) {
-		if (role_of_type(line->type) == SYMBOL_IGNORED)
+		if (role_by_type(line) == SYMBOL_IGNORED)
 			return true;
 		if (address_is_misshapen(line->address, reader->last_address))
 			return false;
