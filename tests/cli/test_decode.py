@@ -70,6 +70,14 @@ def test_each_number_is_taken_for_what_it_is(kernel):
     assert list(zip(log.splitlines(), additions_in_every_form(log, *kernel))) == cases
 
 
+@pytest.mark.parametrize("joint", ["#012", "\\n", "\\x0a"])
+def test_lines_that_a_log_collector_has_joined(kernel, joint):
+    log = joint.join([f"RIP: 0010:0x{EDGE}", "Call Trace:", f"[<{EDGE}>]"]) + "\n"
+    assert additions(log, *kernel) == [f"0x{EDGE} = {EXACT}  {EDGE} = {RETURN}"]
+    assert "another build" in run("decode", *kernel, input=f"a{joint}dies+0x5/0x50",
+                                  status=1).stderr
+
+
 def test_a_file_is_copied_byte_for_byte(kernel, tmp_path):
     log = b"title \n\n\xff\x00\x1b[0m [<" + EDGE.encode() + b">]\n\tno end"
     (tmp_path / "log").write_bytes(log)

@@ -1,4 +1,5 @@
 """A kernel log in the forms in which people pass one on, and what `decode` adds to it."""
+import html
 import os
 import re
 from functools import partial
@@ -12,6 +13,9 @@ PREFIXES = ["Dec 25 19:01:02 pc kernel: ", "> > ", "2026-12-25T19:01:02+00:00 lr
 FORMS: list[Callable[[str], str]] = [
     lambda log: log.replace("\n", "\r\n"),
     lambda log: "\ufeff" + log,
+    lambda log: re.sub(r"\S+", "\x1b[1;31m\\g<0>\x1b[0m", log),
+    lambda log: html.escape(log).replace(" ", "\u00a0"),
+    lambda log: re.sub(r"[][_<>]", r"\\\g<0>", log),
     *(partial(re.compile(r"(?m)^(?=.)").sub, prefix) for prefix in PREFIXES)]
 
 

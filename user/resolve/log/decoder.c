@@ -1,6 +1,7 @@
 #include "resolve/log/decoder.h"
 
 #include "arch/arch.h"
+#include "resolve/log/plain_text.h"
 
 #include <inttypes.h>
 
@@ -161,7 +162,18 @@ static bool annotate(struct log_decoder *decoder, const struct log_line *line, s
 	return true;
 }
 
-/* Changes the text, so nothing may be left to parse in it. Tabs stay. */
+/* The result points into `plain`, and so lasts until the next line. */
+static bool parse(struct log_decoder *decoder, const char *text, size_t length,
+		  struct log_line *line, struct error *err)
+{
+	if (!VEC_RESERVE(&decoder->plain, length + 1))
+		return error_no_memory(err);
+	log_line_parse(decoder->plain.items, log_plain_text(text, length, decoder->plain.items),
+		       line);
+	return true;
+}
+
+/* Tabs stay. */
 static void make_printable(char *text, size_t length)
 {
 	for (size_t at = 0; at < length;) {
@@ -180,7 +192,8 @@ static bool write_line(struct log_decoder *decoder, char *text, size_t length, s
 	struct log_line line;
 
 	if (length) {
-		log_line_parse(text, length, &line);
+		if (!parse(decoder, text, length, &line, err))
+			return false;
 		if (decoder->is_terminal)
 			make_printable(text, length);
 		fwrite(text, 1, length, decoder->out);
@@ -214,7 +227,8 @@ bool log_decoder_add(struct log_decoder *decoder, const struct line *line, struc
 		return false;
 	if (starts_boot)
 		decoder->witness.boot = (struct boot_layout){0};
-	log_line_parse(line->text, line->length, &parsed);
+	if (!parse(decoder, line->text, line->length, &parsed, err))
+		return false;
 	if (!witness_hear(&decoder->witness, &parsed, err))
 		return error_prefix(err, "%s:%zu", decoder->name, line->number);
 	if (!VEC_RESERVE(&decoder->block, decoder->block.count + line->length + 1) ||
@@ -236,4 +250,5 @@ void log_decoder_clear(struct log_decoder *decoder)
 	witness_clear(&decoder->witness);
 	VEC_FREE(&decoder->block);
 	VEC_FREE(&decoder->lengths);
+	VEC_FREE(&decoder->plain);
 }

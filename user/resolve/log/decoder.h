@@ -18,6 +18,7 @@ struct log_decoder {
 
 	VEC(char) block; /* each line ends in a NUL */
 	VEC(uint32_t) lengths;
+	VEC(char) plain; /* the line that was parsed last */
 	bool named_by_link_address;
 
 	/* What the lines so far say of the next frame. */
