@@ -106,6 +106,14 @@ struct event_fields *event_fields_compile(const struct event_request *request,
 	return TAKE(fields);
 }
 
+bool event_fields_equal(const struct event_fields *a, const struct event_fields *b)
+{
+	/* A program starts zeroed and is filled member by member, so its unused bytes agree. */
+	const void *first = &a->program, *second = &b->program;
+
+	return memcmp(first, second, sizeof(a->program)) == 0;
+}
+
 void event_fields_free(struct event_fields *fields)
 {
 	if (fields)

@@ -16,6 +16,8 @@ static inline bool request_reads_fields(const struct event_request *request)
  */
 struct event_fields *event_fields_compile(const struct event_request *request,
 					  struct event_format *format, struct error *err);
+/* True if BPF would do the same for both. */
+bool event_fields_equal(const struct event_fields *a, const struct event_fields *b);
 void event_fields_free(struct event_fields *fields);
 DEFINE_AUTO(struct event_fields *, event_fields_free)
 

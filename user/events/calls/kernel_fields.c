@@ -97,7 +97,7 @@ struct event_fields *kernel_fields_compile(const struct event_search *search, co
 
 		if (own && !chosen)
 			chosen = TAKE(own);
-		else if (!own || memcmp(&own->program, &chosen->program, sizeof(own->program)) != 0)
+		else if (!own || !event_fields_equal(own, chosen))
 			uses[i].is_left_out = true;
 		if (uses[i].is_left_out)
 			name_list_add(&left_out, target->name);
