@@ -8,7 +8,7 @@ from selenium.webdriver import Keys
 from support.pages import STACKS
 from support.profiles import pprof_of_waits
 from support.program import run
-from support.timelines import OFF_CPU, SECOND, Run, Stack, Window, write
+from support.timelines import OFF_CPU, SECOND, Event, Run, Stack, Window, write
 
 MANY = "".join(f"t;f{n} {1000 - n}\n" for n in range(300))
 FOCUSED_ROW = "tr:focus-within"
@@ -85,6 +85,18 @@ def test_a_wait_is_the_own_time_of_the_call_that_blocked(draw, tmp_path):
     assert page.text("#status") == "pipe_read Self 600 µs (60.00%)"
     page.go("view=bottom-up&focus=__schedule")
     assert page.text("#status") == "__schedule Total 1.00 ms (100.00%)"
+
+
+def test_system_calls_are_ranked_against_each_other(draw, tmp_path):
+    calls = write(tmp_path / "calls.pb.gz",
+                  [Stack("db;main;do_syscall_64_[k]", [Run(0, 100)], 0),
+                   Stack("db;main;do_syscall_64_[k]", [Run(0, 300)], 1)], Window(SECOND),
+                  [Event(f"syscall:{name}", "microseconds", 0) for name in ("read", "fsync")])
+    page = draw("report", calls, state="view=table")
+    assert page.texts("#rows tr")[:2] == ["75.00% 300 µs 75.00% 300 µs syscall:fsync",
+                                          "25.00% 100 µs 25.00% 100 µs syscall:read"]
+    page.click("#rows tr")
+    assert page.text("#unfocus") == "Callees of syscall:fsync"
 
 
 def test_the_threads_of_folded_stacks_are_those_of_the_text_table(show, tmp_path):

@@ -213,20 +213,23 @@ static uint32_t frames_past_own(const struct named_profile *part, const struct n
 
 /*
  * Each stack: the frames kept from the one before, the number added, and those; its thread, the
- * number of frames past its own, and its weights.
+ * number of frames past its own, doubled and plus 1 if tables rank it by its first; its weights.
  */
 static void write_stacks(FILE *out, const struct named_profile *part, uint32_t first_frame)
 {
 	VEC_FOR_EACH(stack, &part->stacks) {
 		uint32_t kept =
 			stack == part->stacks.items ? first_frame : shared_depth(stack - 1, stack);
+		bool is_ranked_by_first =
+			stack_owner_or_syscall(part, stack) == stack->frames[first_frame];
 
 		write_letters(out, kept - first_frame);
 		write_letters(out, stack->depth - kept);
 		for (uint32_t i = kept; i < stack->depth; i++)
 			write_letters(out, stack->frames[i]);
 		write_letters(out, stack_thread(part, stack));
-		write_letters(out, frames_past_own(part, stack, first_frame));
+		write_letters(out,
+			      2 * frames_past_own(part, stack, first_frame) + is_ranked_by_first);
 		write_letters(out, stack->value);
 		if (part->is_comparison)
 			write_letters(out, stack->baseline);

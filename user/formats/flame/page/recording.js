@@ -62,6 +62,8 @@ export class Recording {
     this.stackFrames = new Int32Array(this.about.stackFrames + this.about.measures.length);
     /** By stack, the place in `stackFrames` of its running function, or of the call that waits. */
     this.ownPlaces = new Int32Array(this.stackCount);
+    /** By stack, the frame whose self it is in the table: that one, or its system call. */
+    this.selfFrames = new Int32Array(this.stackCount);
     /** By stack, the frame that names its thread. */
     this.threads = new Int32Array(this.stackCount);
     this.values = new Float64Array(this.stackCount);
@@ -94,7 +96,9 @@ export class Recording {
       for (let added = reader.next(); added > 0; added--) stackFrames[end++] = reader.next();
       starts[stack + 1] = end;
       this.threads[stack] = reader.next();
-      this.ownPlaces[stack] = end - 1 - reader.next();
+      const own = reader.next();
+      this.ownPlaces[stack] = end - 1 - (own >> 1);
+      this.selfFrames[stack] = stackFrames[own & 1 ? starts[stack] : this.ownPlaces[stack]];
       this.values[stack] = reader.next();
       if (this.about.isComparison) this.baselines[stack] = reader.next();
     }
@@ -115,7 +119,8 @@ export class Recording {
       const stack = (measure.rarerStack = stackCount + index);
       starts[stack + 1] = starts[stack] + Number(hasAny);
       this.ownPlaces[stack] = starts[stack];
-      this.threads[stack] = this.stackFrames[starts[stack]] = frames.length - 1;
+      this.stackFrames[starts[stack]] = frames.length - 1;
+      this.threads[stack] = this.selfFrames[stack] = frames.length - 1;
     });
   }
 }

@@ -20,18 +20,18 @@ function emptyRows({ recording }) {
  * @param {Iterable<number>} stacks
  */
 export function functionRows(profile, stacks) {
-  const { about, starts, stackFrames, ownPlaces } = profile.recording;
+  const { about, starts, stackFrames, selfFrames } = profile.recording;
   const rows = emptyRows(profile);
   const lastCountedIn = new Int32Array(rows.length).fill(-1);
   for (const stack of stacks) {
-    profile.addWeight(rows[stackFrames[ownPlaces[stack]]].self, stack);
+    profile.addWeight(rows[selfFrames[stack]].self, stack);
     for (let i = starts[stack]; i < starts[stack + 1]; i++) {
       const frame = stackFrames[i];
       if (lastCountedIn[frame] !== stack) profile.addWeight(rows[frame].total, stack);
       lastCountedIn[frame] = stack;
     }
   }
-  // A thread is no function, but samples that have no frames must be listed somewhere.
+  // A label is no function. It is listed for a system call, or for stacks that have no frames.
   return rows.filter(({ frame, self, total }) =>
     profile.size(frame.classIndex === about.labelClass ? self : total) > 0);
 }

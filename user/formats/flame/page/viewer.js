@@ -148,8 +148,10 @@ export class Viewer {
    */
   focusOn(frame) {
     if (frame === NO_FRAME) return;
-    const view = { table: "bottom-up", threads: "" }[this.view] ?? this.state.view;
-    this.go({ view, focus: this.recording.frames[frame].key, zoom: [], callers: [] });
+    const { key, classIndex } = this.recording.frames[frame];
+    const hasCallers = this.view === "table" && classIndex !== this.recording.about.labelClass;
+    const opened = hasCallers ? "bottom-up" : "";
+    this.go({ view: this.isGraph ? this.state.view : opened, focus: key, zoom: [], callers: [] });
     this.takeKeyboard();
   }
 
