@@ -35,7 +35,7 @@
 	PER_HIT(unwound_mismatched, .group = "unwinder", .key = "mismatched") \
 	USERSPACE(dwarf_fallbacks, .key = "dwarf_fallbacks", \
 		.note = "; {n} user stack{s} by frame pointers", \
-		.warning = "{n} events have their frame-pointer stacks, since copies for DWARF " \
+		.warning = "kept frame-pointer stacks for {n} event{s}, since copies for DWARF " \
 			"fell behind or could not be made; keep fewer (--min-block, --slower, " \
 			"--where, --frequency, a target), or lower --user-stack-size", \
 		.warn_from = 1, .warn_above_percent = 1) \

@@ -103,10 +103,20 @@ def test_a_wide_glob_leaves_out_the_functions_without_a_field(guest):
 def test_mistakes_in_kernel_calls_are_explained(guest):
     clone = guest.run(r"grep -m1 -o 'finish_task_switch\.isra' /proc/kallsyms").stdout.split(".")[0]
     for arguments, message in [("call:read_zeor", "did you mean 'call:read_zero'?"),
+                               ("call:libc:malloc", "as in call:/PATH:malloc"),
                                (f"call:{clone} --split arg0", "is a clone"),
                                ("call:schedule --split ret", "returns nothing")]:
         assert message in guest.run(f"kprobe-prof -e {arguments} -- true", status=2).stderr
     assert "count:u64 arg2:u64" in guest.run("kprobe-prof list call:vfs_read").stdout
+
+
+@pytest.mark.guests("x86_64-6.1", exactly=True)
+def test_a_user_pointer_of_a_kernel_function_is_explained(guest):
+    result = guest.profile("-K", "-e", "call:do_sys_openat2", "--split", "filename,arg1:ustring",
+                           "--where", 'filename != "x" && ret < 0', *HITS, "--", "timed_calls",
+                           "opens", 10)
+    assert result.under("[filename=unreadable]", "[arg1=/no/such/file]") == 10
+    assert "split by filename:ustring" in result.stderr and "write FIELD:ustring" in result.stderr
 
 
 @pytest.mark.guests(*WITH_BTF)

@@ -67,6 +67,14 @@ void fields_make_room(struct profile_bpf *bpf, struct split_tables *tables)
 	__atomic_store_n(&bpf->bss->split_epoch, next, __ATOMIC_SEQ_CST);
 }
 
+static bool tests_kernel_string(const struct field_program *program)
+{
+	for (size_t i = 0; i < program->test_count; i++)
+		if (program->tests[i].place.source == FIELD_KERNEL_POINTER)
+			return true;
+	return false;
+}
+
 void fields_finish(const struct profile_bpf *bpf, const struct collect_config *config)
 {
 	struct field_program program;
@@ -78,8 +86,11 @@ void fields_finish(const struct profile_bpf *bpf, const struct collect_config *c
 		if (program.unreadable)
 			warnings_add(config->warnings,
 				     "--where could not read a string of %s %llu times, as its "
-				     "page was not in memory; those counted as unequal",
-				     event->name, program.unreadable);
+				     "page was not in memory; those counted as unequal%s",
+				     event->name, program.unreadable,
+				     tests_kernel_string(&program)
+					     ? "; for a pointer into a program, write FIELD:ustring"
+					     : "");
 		if (program.unreadable_arguments)
 			warnings_add(config->warnings,
 				     "left out %u hits of %s, as an argument for --where or "

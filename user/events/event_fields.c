@@ -14,6 +14,29 @@ struct compiled_fields {
 	bool has_hinted[FIELD_MAX_SPLITS];
 };
 
+/* Whether the value looks as if the field were read as the wrong type. A warning then says so. */
+static bool hint_at_type(const struct compiled_fields *compiled, const struct event_field *field,
+			 struct split_value value, const char *spelt)
+{
+	if (field_is_untyped(field) && starts_with(spelt, "0x")) {
+		warnings_add(
+			compiled->warnings,
+			"%s does not say what type '%s' has; if it is a string or an int, split by "
+			"%s:string or %s:s32",
+			compiled->format->event, field->name, field->name, field->name);
+		return true;
+	}
+	/* BTF does not tell a kernel function's __user pointers from the others. */
+	if (field->place.source == FIELD_KERNEL_POINTER && value.missing == CODE_OF_UNREADABLE) {
+		warnings_add(compiled->warnings,
+			     "'%s' of %s points to no string in the kernel; if it points into a "
+			     "program, split by %s:ustring",
+			     field->name, compiled->format->event, field->name);
+		return true;
+	}
+	return false;
+}
+
 static void name_leaf(struct event_fields *fields, size_t index, struct split_value value,
 		      char *text, size_t size)
 {
@@ -23,13 +46,8 @@ static void name_leaf(struct event_fields *fields, size_t index, struct split_va
 
 	field_spell(field, value, spelt);
 	snprintf(text, size, "[%s=%s]", field->name, spelt);
-	if (!field_is_untyped(field) || !starts_with(spelt, "0x") || compiled->has_hinted[index])
-		return;
-	compiled->has_hinted[index] = true;
-	warnings_add(compiled->warnings,
-		     "%s does not say what type '%s' has; if it is a string or an int, split by "
-		     "%s:string or %s:s32",
-		     compiled->format->event, field->name, field->name, field->name);
+	if (!compiled->has_hinted[index])
+		compiled->has_hinted[index] = hint_at_type(compiled, field, value, spelt);
 }
 
 static bool compile_splits(struct compiled_fields *compiled, const string_list *names,

@@ -134,21 +134,29 @@ static bool read_symbols(struct search *search, kallsyms_visitor *visit, struct 
 
 static bool reject(struct search *search, struct error *err)
 {
+	const char *of_programs = equals(search->kind, "call") ? "call" : "uprobe";
+
 	if (!search->has_seen_module)
-		return error_usage(err, "no module '%s' is loaded (see /proc/modules)",
-				   search->module);
+		return error_usage(err,
+				   "no module '%s' is loaded (see /proc/modules); a program or "
+				   "library takes its path, as in %s:/PATH:%s",
+				   search->module, of_programs, search->function);
 	if (is_glob(search->function))
 		return error_usage(err, "no kernel function matches '%s'", search->function);
 	search->nearest.wanted = search->function;
 	if (!read_symbols(search, offer, err))
 		return false;
 	if (*search->nearest.best)
-		return error_usage(err, "no kernel function '%s'; did you mean '%s:%s'?",
-				   search->function, search->kind, search->nearest.best);
-	return error_usage(err,
-			   "no kernel function '%s'; it may be inlined, or in a module that is not "
-			   "loaded (see \"kprobe-prof list '%s:GLOB'\")",
-			   search->function, search->kind);
+		return error_usage(err,
+				   "no kernel function '%s'; did you mean '%s:%s'? A program's is "
+				   "written %s:/PATH:%s",
+				   search->function, search->kind, search->nearest.best,
+				   of_programs, search->function);
+	return error_usage(
+		err,
+		"no kernel function '%s'; it may be inlined, or in a module that is not "
+		"loaded (see \"kprobe-prof list '%s:GLOB'\"); a program's is written %s:/PATH:%s",
+		search->function, search->kind, of_programs, search->function);
 }
 
 static int by_address(const void *left, const void *right)
