@@ -41,18 +41,19 @@ class Apt:
             raise RuntimeError(f"{tool} {' '.join(arguments)} failed:\n{done.stderr}")
         return done.stdout
 
-    def mirror(self, label: str) -> str:
+    def mirror(self, suite: str) -> str | None:
+        label = "Debian-Security" if suite.endswith("-security") else "Debian"
         found = self.run("apt-get", "indextargets", "--format", "$(REPO_URI)", f"Label: {label}")
-        if not found.strip():
-            raise RuntimeError(f"this machine's apt sources have no mirror of {label}; add one")
-        return found.split()[0]
+        return next(iter(found.split()), None)
 
     def switch_to(self, *suites: str) -> None:
         """Takes packages from these suites of the machine's Debian mirrors, and no other source."""
+        if not self.mirror(suites[0]):
+            raise RuntimeError("this machine's apt sources have no mirror of Debian; add one")
+        # An older release's security updates leave out some architectures.
         (self.folder / "sources.list").write_text("".join(
-            f"deb [signed-by={KEYRING}] "
-            f"{self.mirror('Debian-Security' if suite.endswith('-security') else 'Debian')} "
-            f"{suite} main\n" for suite in suites))
+            f"deb [signed-by={KEYRING}] {mirror} {suite} main\n"
+            for suite in suites if (mirror := self.mirror(suite))))
         with (self.folder / "apt.conf").open("a") as settings:
             settings.write(f'Dir::Etc::SourceList "{self.folder}/sources.list";\n'
                            'Dir::Etc::SourceParts "-";\n')
