@@ -29,6 +29,7 @@ enum {
 
 #define ARCH_GO_GOROUTINE(task) user_register(task, 28)
 #define ARCH_GO_RETURN_ADDRESS(sp, link) (link)
+#define ARCH_GO_LEAVES_STALE_FRAMES /* before Go 1.21 */
 
 static __always_inline bool in_user_mode(const __u64 *registers)
 {

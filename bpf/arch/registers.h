@@ -1,7 +1,6 @@
 /*
  * The head of struct pt_regs, which is user ABI and so needs no BTF. Each architecture's file has:
- * - REG_*, the places of registers in it, and FRAME_RETURN_OFFSET, of the return address in a
- * frame;
+ * - REG_*, the places of registers in it, and FRAME_RETURN_OFFSET, of a frame's return address;
  * - in_user_mode(), and return_address_at_entry() for a function that has just been entered, with
  *   user_return_address_at_entry() for one in user code;
  * - CALL_PUSHES_BYTES, by which a call lowers the stack pointer;
@@ -22,6 +21,7 @@
  *   a frame, for stacks/go_stack.h; and where C code may lack frame pointers,
  *   ARCH_GO_CALLBACK_FRAME, the size of cgocallback()'s frame; and where it may overwrite the
  *   goroutine's register, ARCH_GO_THREAD_LOCALS_END(task);
+ * - optionally ARCH_GO_LEAVES_STALE_FRAMES, if Go may move a stack and not its frame pointers;
  * - optionally ARCH_ORDERS_STORES, if other CPUs see plain stores in their order;
  * - optionally ARCH_HAS_ORC, for the cached unwinder.
  */

@@ -29,6 +29,8 @@ enum {
 
 /* More than any program's text. */
 #define GO_TEXT_REACH (256ULL << 20)
+/* The addresses of Go's heap agree above these bits. */
+#define GO_HEAP_BITS 38
 /* More than the frame of cgocall(). */
 #define GO_SEARCHED_WORDS 16
 /* Go gives each thread a signal stack of this size. */
@@ -192,6 +194,15 @@ __noinline bool follow_go_frame(struct go_walk *walk, struct sample *sample)
 	    !is_on_goroutine(walk, walk->frame)) {
 		walk->sp = walk->previous_frame + sizeof(record) + ARCH_GO_CALLBACK_FRAME;
 		walk->pc = user_word(walk->sp - sizeof(__u64));
+	}
+#endif
+#ifdef ARCH_GO_LEAVES_STALE_FRAMES
+	/* Stacks of C lie far from Go's heap, so this is a stack that the goroutine has outgrown.
+	 */
+	if (is_on_goroutine(walk, walk->previous_frame) && !is_on_goroutine(walk, walk->frame) &&
+	    walk->frame >> GO_HEAP_BITS == walk->low >> GO_HEAP_BITS) {
+		sample->key.parts[PART_USER].flags |= PART_CUT;
+		return false;
 	}
 #endif
 	if (bpf_probe_read_user(record, sizeof(record), (void *)walk->frame) ||

@@ -1,7 +1,7 @@
 """A stripped Go program, through each architecture's registers and the oldest verifier."""
 import pytest
 
-from support.go_programs import assert_reaches_callers, build_go
+from support.go_programs import GO_CHAIN, assert_reaches_callers, build_go, frames_of, go_version
 
 GO_ARCHITECTURES = {"x86_64": "amd64", "arm64": "arm64", "s390x": "s390x"}
 
@@ -18,12 +18,19 @@ def program(guest, tmp_path):
 @pytest.mark.guests("x86_64-6.1", "arm64-6.12")
 @pytest.mark.parametrize("unwinder", ["fp", "dwarf"])
 def test_stacks_reach_their_callers(guest, program, unwinder):
-    result = guest.profile("-U", "-F", 199, "--user-unwinder", unwinder, "--", "sh", "-c",
-                           f"for m in spin systemstack morestack vdso; do {program} $m 400; done")
+    result = guest.profile("-U", "-F", 499, "--user-unwinder", unwinder, "--", "sh", "-c",
+                           f"for m in spin systemstack morestack vdso; do {program} $m 150; done")
     assert_reaches_callers(result, "main.spin", "main.leaf")
     assert_reaches_callers(result, "main.walk", "runtime.systemstack", "runtime.callers.func1")
-    assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack")
     assert_reaches_callers(result, "main.readClock", "time.now")
+    if guest.name.startswith("arm64") and go_version() < (1, 21):
+        # The stack may end early, but what a freed one holds must not pass for the callers.
+        chain = ["runtime.goexit", "main.main.func1", *GO_CHAIN, "main.grow"]
+        found = [[frame for frame in frames_of(stack[1:stack.index("main.descend")])
+                  if frame != "[truncated]"] for stack in result.stacks if "main.descend" in stack]
+        assert found and all(each == chain[len(chain) - len(each):] for each in found), found
+    else:
+        assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack")
 
 
 @pytest.mark.guests("s390x-6.1")

@@ -2,6 +2,7 @@
 import bisect
 import gzip
 import os
+import re
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,10 @@ def build_go(output: Path, *flags: str, **environment: str) -> Path:
          env={**os.environ, "CC": "gcc", "CGO_ENABLED": "1", "GOFLAGS": "-buildvcs=false",
               **environment})
     return output
+
+
+def go_version() -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", call(GO, "env", "GOVERSION"))[:2]))
 
 
 def frames_of(stack: tuple[str, ...]) -> list[str]:
