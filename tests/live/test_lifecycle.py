@@ -59,6 +59,12 @@ def test_the_exit_status_is_the_commands(script, status):
     assert result.total == 1
 
 
+@pytest.mark.parametrize("script, is_said", [("kill -KILL $$", True), ("exit 137", False)])
+def test_a_signal_that_ends_the_command_is_named(script, is_said):
+    result = profile("-K", "--", "sh", "-c", script, status=137)
+    assert ("'sh' was ended by signal 9" in result.stderr) == is_said
+
+
 def test_a_command_inherits_nothing_of_ours():
     state = "grep -E '^Sig(Blk|Ign)' /proc/self/status; ulimit -n; ls /proc/self/fd"
     plain = subprocess.run(["sh", "-c", state], capture_output=True, text=True, check=True)

@@ -80,7 +80,7 @@ static int record(struct recording *recording, struct collect_options *options, 
 
 	end_standard_output();
 
-	int status = session_finish(session);
+	int status = session_finish(session, &stderr_warnings);
 
 	if (!push_finish(recording->push, &err))
 		return report_error(&err);

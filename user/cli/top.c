@@ -157,7 +157,7 @@ static int run(struct top_state *top, struct collect_options *options, int argc,
 	if (!deliver(top, &err))
 		failure = report_error(&err);
 
-	int status = session ? session_finish(session) : 0;
+	int status = session ? session_finish(session, &stderr_warnings) : 0;
 
 	return failure ? failure : status;
 }

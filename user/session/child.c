@@ -6,6 +6,7 @@
 
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -80,7 +81,18 @@ static int terminate(pid_t pid)
 	return status == SIGNALLED_STATUS + signal_sent ? 0 : status;
 }
 
-int child_finish(struct child *child)
+/* The caller's shell cannot say so. A terminal or a pipe signals us too, which is no news. */
+static void warn_if_killed(const struct child *child, int status, const struct warnings *warnings)
+{
+	int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+
+	if (number && number != SIGINT && number != SIGTERM && number != SIGHUP &&
+	    number != SIGPIPE)
+		warnings_add(warnings, "'%s' was ended by signal %d (%s)", child->name, number,
+			     strsignal(number));
+}
+
+int child_finish(struct child *child, const struct warnings *warnings)
 {
 	pid_t pid = child->pid;
 	int status = 0;
@@ -89,5 +101,8 @@ int child_finish(struct child *child)
 		return 0;
 	child->pid = 0;
 	close(child->channel);
-	return waitpid(pid, &status, WNOHANG) ? as_a_shell_would(status) : terminate(pid);
+	if (!waitpid(pid, &status, WNOHANG))
+		return terminate(pid);
+	warn_if_killed(child, status, warnings);
+	return as_a_shell_would(status);
 }

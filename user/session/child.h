@@ -16,4 +16,4 @@ bool child_fork(struct child *child, char **command, struct error *err);
 /* Returns once the exec has succeeded or failed. */
 bool child_release(struct child *child, struct error *err);
 /* Ends it if it still runs. Gives its exit status as a shell would, or 0 if we killed it. */
-int child_finish(struct child *child);
+int child_finish(struct child *child, const struct warnings *warnings);

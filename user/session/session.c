@@ -61,7 +61,7 @@ void session_free(struct session *session)
 {
 	if (!session)
 		return;
-	session_finish(session);
+	session_finish(session, NULL);
 	stop_conditions_close(&session->conditions);
 	free(session);
 }
@@ -249,8 +249,8 @@ bool session_check(const struct session *session, struct error *err)
 	return recorder_check(session->recorder, err);
 }
 
-int session_finish(struct session *session)
+int session_finish(struct session *session, const struct warnings *warnings)
 {
 	recorder_close(TAKE(session->recorder));
-	return child_finish(&session->child);
+	return child_finish(&session->child, warnings);
 }

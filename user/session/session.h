@@ -48,4 +48,4 @@ void session_suggest_jit_flags(const struct session *session, const struct warni
 void session_suggest_children(const struct session *session, const struct warnings *notes);
 
 /* Detaches, and ends the command if it still runs. Gives its status, or 0 if we killed it. */
-int session_finish(struct session *session);
+int session_finish(struct session *session, const struct warnings *warnings);
