@@ -162,6 +162,15 @@ def test_only_a_new_file_with_kernel_addresses_is_private(tmp_path):
         "kernel.pb.gz": 0o600, "offsets.folded": 0o600, "names.html": 0o644, "names.pb.gz": 0o644}
 
 
+@pytest.mark.parametrize("value, mode", [
+    ("0xffff888004a1c000", 0o600), ("18446744071578845184", 0o600), ("0x8a41c000", 0o600),
+    ("0x241", 0o644), ("-4096", 0o644), ("5000000000", 0o644), ("NULL", 0o644)])
+def test_a_field_that_shows_a_pointer_makes_any_format_private(tmp_path, value, mode):
+    run("report", "-o", "a.html", "-o", "a.txt", "-o", "a.pb.gz", input=f"a;[skb={value}] 1\n",
+        cwd=tmp_path, umask=0o022)
+    assert {stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()} == {mode}
+
+
 @pytest.mark.parametrize("ending", ["folded", "txt", "pb.gz", "html"])
 def test_a_failed_write_damages_no_earlier_file(large, tmp_path, ending):
     path = tmp_path / f"x.{ending}"

@@ -149,19 +149,26 @@ static bool render(struct writer *writer, const struct output *output, FILE *out
 }
 
 /* One kernel address undoes KASLR. --show-offset prints those that have no name. */
+static bool reveals_addresses(const struct writer *writer, const struct format *format,
+			      const struct profile *profile)
+{
+	if (!profile)
+		return false;
+	if (profile_has_address_values(profile))
+		return true;
+	if (format && format->is_stored)
+		return profile_has_kernel_addresses(profile);
+	return naming_for_rows(writer->options->naming).show_offset &&
+	       profile_has_unnamed_kernel_addresses(profile);
+}
+
 static enum file_audience audience_of(const struct writer *writer, const struct output *output,
 				      const struct format *format)
 {
-	const struct delivery *delivery = &writer->delivery;
-	bool reveals = false;
-
-	if (format && format->is_stored)
-		reveals = profile_has_kernel_addresses(delivery->profile);
-	else if (!output->is_stats && naming_for_rows(writer->options->naming).show_offset)
-		reveals = profile_has_unnamed_kernel_addresses(delivery->profile) ||
-			  (delivery->baseline &&
-			   profile_has_unnamed_kernel_addresses(delivery->baseline));
-	return reveals ? FILE_PRIVATE : FILE_PUBLIC;
+	return !output->is_stats && (reveals_addresses(writer, format, writer->delivery.profile) ||
+				     reveals_addresses(writer, format, writer->delivery.baseline))
+		       ? FILE_PRIVATE
+		       : FILE_PUBLIC;
 }
 
 static bool write_directly(struct writer *writer, const struct output *output, struct error *err)

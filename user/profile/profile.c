@@ -2,6 +2,8 @@
 
 #include "util/basics.h"
 
+#include <ctype.h>
+
 _Static_assert(sizeof(struct profile_mapping) == 32, "a key has no padding");
 _Static_assert(sizeof(struct profile_location) == 32, "a key has no padding");
 _Static_assert(sizeof(struct profile_line) == 12, "a key has no padding");
@@ -336,6 +338,25 @@ static bool has_kernel_address(const struct profile *profile, uint32_t flags_to_
 		    (code_is_kernel(location->kind) || location->address > INT64_MAX))
 			return true;
 	}
+	return false;
+}
+
+/* Such as "[skb=0xffff888004a1c000]". Where s390x has its kernel, any pointer may be one. */
+static bool is_address_value(const char *name)
+{
+	const char *value = *name == '[' ? strchr(name, '=') : NULL;
+
+	if (!value || !isdigit((unsigned char)*++value))
+		return false;
+	return strtoull(value, NULL, 0) > (starts_with(value, "0x") ? UINT32_MAX >> 8 : INT64_MAX);
+}
+
+bool profile_has_address_values(const struct profile *profile)
+{
+	for (location_id id = 0; id < profile_location_count(profile); id++)
+		if (is_address_value(
+			    profile_string(profile, profile_location(profile, id)->function)))
+			return true;
 	return false;
 }
 

@@ -191,6 +191,8 @@ uint32_t profile_sample_count(const struct profile *profile);
 /* Folded stacks, other programs' files and those of the first release have only weights. */
 bool profile_has_hits(const struct profile *profile);
 uint64_t profile_lost_events(const struct profile *profile);
+/* Frames of --split FIELD whose values look like addresses, which every format shows. */
+bool profile_has_address_values(const struct profile *profile);
 bool profile_has_kernel_addresses(const struct profile *profile);
 bool profile_has_unnamed_kernel_addresses(const struct profile *profile);
 /* The sum of the samples' weights, stopping at UINT64_MAX. */

@@ -1,6 +1,7 @@
 #include "formats/pprof/header_writer.h"
 
 #include "profile/description.h"
+#include "profile/measures.h"
 #include "util/basics.h"
 
 #include <inttypes.h>
@@ -36,7 +37,10 @@ static string_id put_types(struct encoder *encoder, const struct profile *profil
 	VEC_FOR_EACH(event, &profile->events)
 		if (event->unit != events->unit)
 			unit = PPROF_COUNT;
-	return put_type(encoder, equals(unit, "microseconds") ? "wall" : "total", unit);
+
+	bool is_wall = equals(unit, "microseconds") && profile_has_one_measure(profile);
+
+	return put_type(encoder, is_wall ? "wall" : "total", unit);
 }
 
 PRINTF_LIKE(2) static void put_comment(struct encoder *encoder, const char *format, ...)
