@@ -21,6 +21,7 @@ def program_in(guest):
     return guest.run("which timed_calls").stdout.strip()
 
 
+@pytest.mark.guests(*WITH_BTF, "powerpc64le")
 def test_failed_system_calls_are_counted(guest):
     result = guest.profile("-K", "-e", "syscall:openat", "--where", 'filename ~ "/no/*"', "--split",
                            "ret", *HITS, "--", "timed_calls", "opens", 1000)
@@ -36,9 +37,17 @@ def test_every_kernel_call_has_its_caller_and_result(guest):
 
 
 @pytest.mark.guests("s390x-6.1")
+@pytest.mark.parametrize("options", ["-e syscall:read", "-e call:read_zero",
+                                     "--during syscall:read --slower 1ms"])
+def test_a_kernel_without_a_jit_says_that_calls_need_one(guest, options):
+    assert "need the BPF JIT" in guest.run(f"kprobe-prof -K {options} -- true", status=1).stderr
+
+
+@pytest.mark.guests("x86_64-6.1", exactly=True)
 def test_kernel_calls_need_no_btf(guest):
-    result = guest.profile("-K", "-e", "call:read_zero", "--where", "arg2 == 7", "--split", "ret",
-                           *HITS, *READS)
+    with guest.without_btf():
+        result = guest.profile("-K", "-e", "call:read_zero", "--where", "arg2 == 7", "--split",
+                               "ret", *HITS, *READS)
     assert endings(result.stacks, "vfs_read") == {("vfs_read", "read_zero", "[ret=7]"): 1000}
 
 

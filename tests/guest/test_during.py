@@ -7,11 +7,12 @@ from support.waits import wakers_of, woken_by
 SEVENS = "dd if=/dev/zero of=/dev/null bs=7 count=200; dd if=/dev/zero of=/dev/null bs=9 count=50"
 
 
-@pytest.mark.guests("s390x-6.1")
-def test_system_calls_are_chosen_by_their_result(guest):
-    result = guest.profile("-K", "-e", "raw_syscalls:sys_exit", "-e", "timer:hrtimer_start",
-                           "--during", "syscall:clock_nanosleep", "--where", "ret == 0", "--",
-                           "requests", "x20", "w1", "p100")
+@pytest.mark.guests("x86_64-6.1", exactly=True)
+def test_system_calls_are_chosen_by_their_result_without_btf(guest):
+    with guest.without_btf():
+        result = guest.profile("-K", "-e", "raw_syscalls:sys_exit", "-e", "timer:hrtimer_start",
+                               "--during", "syscall:clock_nanosleep", "--where", "ret == 0", "--",
+                               "requests", "x20", "w1", "p100")
     assert calls_of(result) == (20, 20) and result.lost == 0
     assert result.under("timer:hrtimer_start", "do_nanosleep") >= 20
     assert result.under("raw_syscalls:sys_exit") in (0, 20)

@@ -54,11 +54,8 @@ def test_a_system_call_and_an_interrupt_with_fields(guest):
 @pytest.mark.guests("x86_64-newest")
 def test_an_interrupt_inside_the_program_of_a_system_call(guest):
     """Without BTF, syscalls:* keeps its own hook, and the kernel lets the two nest."""
-    guest.run("mount -t tmpfs none /sys/kernel/btf")
-    try:
+    with guest.without_btf():
         result = assert_that_nested_hooks_both_count(guest)
-    finally:
-        guest.run("umount /sys/kernel/btf")
     assert result.under("timer:hrtimer_expire_entry", "perf_syscall_enter") > 0
 
 

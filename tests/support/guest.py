@@ -117,6 +117,14 @@ class Guest:
         self.put(f"/modules/{name}.ko", module)
 
     @contextlib.contextmanager
+    def without_btf(self) -> Iterator[None]:
+        self.run("mount -t tmpfs none /sys/kernel/btf")
+        try:
+            yield
+        finally:
+            self.run("umount /sys/kernel/btf")
+
+    @contextlib.contextmanager
     def modules(self, *loads: str) -> Iterator[None]:
         """Loads each "NAME [OPTION...]" that this kernel has as a module, for the block."""
         with contextlib.ExitStack() as loaded:

@@ -1,6 +1,7 @@
 #include "collect/programs.h"
 
 #include "collect/bpf_loading.h"
+#include "collect/diagnosis/bpf_trials.h"
 #include "util/scope.h"
 
 #include <bpf/bpf.h>
@@ -97,6 +98,16 @@ bool programs_load(struct profile_bpf *bpf, struct error *err)
 {
 	if (!profile_bpf__load(bpf))
 		return true;
+
+	int cause = errno;
+	bool lacks_jit = cause == EINVAL && bpf_trial_is_interpreted();
+
+	errno = cause;
+	/* The interpreter cannot run bpf_loop(). */
+	if (lacks_jit)
+		return error_set(err, "the kernel refused the BPF programs: calls, --during, "
+				      "lock-wait and kmem-live need the BPF JIT, which is off; it "
+				      "takes CONFIG_BPF_JIT and net.core.bpf_jit_enable = 1");
 	if (errno == ENOMEM)
 		return error_set(err,
 				 "the kernel has no memory for the BPF maps; lower --map-size");

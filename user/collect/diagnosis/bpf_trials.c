@@ -53,3 +53,13 @@ bool bpf_trial_sleeping(enum bpf_prog_type type)
 
 	return program >= 0;
 }
+
+bool bpf_trial_is_interpreted(void)
+{
+	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_PERF_EVENT, 0);
+	struct bpf_prog_info info = {0};
+	__u32 size = sizeof(info);
+
+	return program >= 0 && !bpf_obj_get_info_by_fd(program, &info, &size) &&
+	       !info.jited_prog_len;
+}

@@ -14,3 +14,6 @@ bool bpf_trial_raw_tracepoint(const char *name);
 bool bpf_trial_helper(enum bpf_func_id helper);
 
 bool bpf_trial_sleeping(enum bpf_prog_type type);
+
+/* True if the kernel leaves new programs to its interpreter. */
+bool bpf_trial_is_interpreted(void);
