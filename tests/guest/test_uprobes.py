@@ -8,6 +8,19 @@ def probed_in(guest):
     return guest.run("which probed").stdout.strip()
 
 
+@pytest.mark.guests("powerpc64le")
+def test_usdt_is_only_counted_where_libbpf_reads_no_arguments(guest):
+    path = probed_in(guest)
+    result = guest.profile("-e", f"uprobe:{path}:take_order", *ORDER_FIELDS, "--where",
+                           'arg0 != "" && arg2 > 2', "--", "probed", 20)
+    assert from_frame(result, "shop") == orders(20)
+    probe = f"usdt:{path}:order__placed"
+    assert guest.profile("-e", probe, "--", "probed", 20).total == sum(orders(20).values())
+    assert "libbpf cannot read the arguments" in guest.run(
+        f"kprobe-prof -e {probe} --split arg0 -- true", status=1).stderr
+
+
+@pytest.mark.guests("x86_64", "aarch64", "s390x")
 def test_stacks_and_arguments(guest):
     path = probed_in(guest)
     result = guest.profile("-e", f"uprobe:{path}:take_order", "-e", f"usdt:{path}:order__placed",

@@ -91,18 +91,17 @@ def cached(name: str, architecture: str, fill: Callable[[Apt, Path], None]) -> P
 
 
 def unpacked(architecture: str, *packages: str) -> Path:
-    """A root with the files of these packages, without their dependencies."""
+    """A root with the files of these packages of Debian 12, without their dependencies."""
+    def fill(apt: Apt, root: Path) -> None:
+        apt.switch_to(*DEBIAN_12)
+        apt.unpack(root, *packages)
+
     digest = hashlib.sha256(" ".join(sorted(packages)).encode()).hexdigest()[:8]
-    return cached(f"root-{architecture}-{digest}", architecture,
-                  lambda apt, root: apt.unpack(root, *packages))
+    return cached(f"root-{architecture}-{digest}", architecture, fill)
 
 
 def busybox(architecture: str) -> Path:
-    def fill(apt: Apt, root: Path) -> None:
-        apt.switch_to(*DEBIAN_12)
-        apt.unpack(root, "busybox-static")
-
-    return cached(f"busybox-{architecture}", architecture, fill) / "bin/busybox"
+    return unpacked(architecture, "busybox-static") / "bin/busybox"
 
 
 if __name__ == "__main__":

@@ -97,7 +97,8 @@ class Churn:
     def of(cls, profile: Profile) -> "Churn":
         churn = cls(set(), 0, [], 0)
         for stack, count in profile.stacks.items():
-            if not stack[0].startswith("run_"):
+            # A sample inside the renaming can see parts of two names.
+            if not re.fullmatch(r"run_\d+", stack[0]):
                 continue
             number = int(stack[0].removeprefix("run_"))
             own = rf"bpf_prog_[0-9a-f]{{16}}_spin_{number}_longer_than_an_object_name"

@@ -362,7 +362,7 @@ static bool attach_with_fields(struct attachments *attachments, const struct eve
 
 	if (link)
 		return attachments_keep(attachments, link, event->name, err);
-	if (errno == EINVAL || errno == ENOENT || errno == E2BIG)
+	if (errno == EINVAL || errno == ENOENT || errno == E2BIG || errno == ENOTSUP)
 		return error_set(
 			err,
 			"libbpf cannot read the arguments of %s, such as '%s' (--verbose "
