@@ -28,7 +28,7 @@ def test_failed_system_calls_are_counted(guest):
     assert (result.under("[ret=-ENOENT]"), result.total, result.lost) == (1000, 1000, 0)
 
 
-@pytest.mark.guests(*WITH_BTF)
+@pytest.mark.guests(*WITH_BTF, "powerpc64le")
 def test_every_kernel_call_has_its_caller_and_result(guest):
     """On arm64, BTF has another read_zero's prototype, and fexit would make the reads fail."""
     result = guest.profile("-K", "-e", "call:read_zero", "--split", "ret", *HITS, *READS)

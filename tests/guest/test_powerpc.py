@@ -27,3 +27,11 @@ def test_every_frame_agrees_with_the_kernel(guest, event, callers):
         start = stack.index(callers[0])
         assert stack[start:start + len(callers)] == callers, stack
         assert stack.count(callers[-1]) == 1, stack
+
+
+def test_each_kprobe_counts_for_its_own_event(guest):
+    """Calls from within the kernel skip a function's first two instructions."""
+    result = guest.profile("-K", "-e", "kprobe:read_zero", "-e", "kprobe:do_sys_openat2", "--",
+                           "sh", "-c", "timed_calls reads 1000; timed_calls opens 300")
+    assert result.under("kprobe:read_zero") == result.under("vfs_read", "read_zero") == 1000
+    assert result.under("kprobe:do_sys_openat2", "timed_calls", "do_sys_openat2") == 1 + 300

@@ -26,7 +26,11 @@ enum code_site_traits {
 	/* These mean something only in a PLT: lazy binding has pushed so many words by here. */
 	SITE_PLT_PUSHED_ONE = 16,
 	SITE_PLT_PUSHED_TWO = 32,
+	/* At a function's start: calls from within its file skip GLOBAL_ENTRY_SIZE bytes. */
+	SITE_GLOBAL_ENTRY = 64,
 };
+
+#define GLOBAL_ENTRY_SIZE 8
 
 enum function_roles {
 	ROLE_SAVES_PC = 1, /* entry code: the next frame is the instruction that was interrupted */
@@ -97,6 +101,11 @@ struct arch {
 	/* Or NULL. Narrows that mask to this kernel's addresses. */
 	uint64_t (*strip_signature)(uint64_t address);
 	bool has_orc; /* the cached unwinder serves it; also ARCH_HAS_ORC in bpf/arch/ */
+	/*
+	 * A function has two entries, and only the kernel's look-up by name finds the one that
+	 * every call passes. kprobe.multi finds it too, but then loses the function's cookie.
+	 */
+	bool kprobes_go_by_name;
 	bool tells_32_bit_syscalls; /* see bpf/arch/registers.h */
 };
 

@@ -7,14 +7,23 @@
 /* No unwind rule uses the thread pointer, so its place is free for the link register. */
 #define PLACE_OF_LINK_REGISTER 13
 
+/* addis r2, r12 or lis r2; then addi r2, r2. They set up the pointer to the file's globals. */
+static bool is_global_entry(const uint8_t *code)
+{
+	uint32_t first = little_endian_32(code) >> 16;
+
+	return (first == 0x3c4c || first == 0x3c40) && little_endian_32(code + 4) >> 16 == 0x3842;
+}
+
 static unsigned int ppc64_traits(const uint8_t *end, const uint8_t *after)
 {
-	uint32_t last = end[-4] | end[-3] << 8 | end[-2] << 16 | (uint32_t)end[-1] << 24;
+	uint32_t last = little_endian_32(end - 4);
 	bool is_bl = (last & 0xfc000001) == 0x48000001, is_bcl = (last & 0xfc000001) == 0x40000001;
 	bool is_bctrl = (last & 0xfc0007ff) == 0x4c000421,
 	     is_blrl = (last & 0xfc0007ff) == 0x4c000021;
 
-	return site_traits_of(is_bl || is_bcl || is_bctrl || is_blrl,
+	return (is_global_entry(after) ? SITE_GLOBAL_ENTRY : 0) |
+	       site_traits_of(is_bl || is_bcl || is_bctrl || is_blrl,
 			      last == 0x44000002 || last == 0x44000001 /* sc, scv 0 */,
 			      /* addi r1, r1, 128; li r0, SYS_rt_sigreturn; sc */
 			      STARTS_WITH(after, "\x80\0\x21\x38\xac\0\0\x38\x02\0\0\x44"));
@@ -85,5 +94,6 @@ const struct arch arch_powerpc64le = {
 	/* The smallest frame, and the head of a ucontext and of its sigcontext. */
 	.signal_registers = 128 + 168 + 64,
 	.address_mask = UINT64_MAX,
+	.kprobes_go_by_name = true,
 	.tells_32_bit_syscalls = true,
 };

@@ -1,5 +1,6 @@
 #include "events/kprobe/probes.h"
 
+#include "arch/arch.h"
 #include "collect/diagnosis/bpf_trials.h"
 #include "collect/perf_open.h"
 #include "events/suggestions.h"
@@ -49,7 +50,8 @@ bool kprobes_have_multi(void)
 	const unsigned long *unreadable = (const unsigned long *)sizeof(long);
 	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI);
 
-	return program >= 0 && link_multi(program, unreadable, NULL, 1, false) == -EFAULT;
+	return !arch_native()->kprobes_go_by_name && program >= 0 &&
+	       link_multi(program, unreadable, NULL, 1, false) == -EFAULT;
 }
 
 bool kprobes_are_available(struct error *err)
@@ -59,12 +61,18 @@ bool kprobes_are_available(struct error *err)
 			      "(see 'kprobe-prof list'), or -e cpu");
 }
 
-/* By address, since names repeat. The link keeps the event, and its program runs on every CPU. */
-static int link_single(const struct probing *probing, unsigned long address, __u64 cookie)
+/*
+ * By address where that works, since names repeat, which the kernel refuses. The link keeps the
+ * event, and its program runs on every CPU.
+ */
+static int link_single(const struct probing *probing, const struct kprobe_target *function,
+		       __u64 cookie)
 {
+	bool by_name = arch_native()->kprobes_go_by_name;
 	struct perf_event_attr attr = {.type = (__u32)probing->pmu_type,
 				       .config = probing->hook->at_return ? RETURN_PROBE_BIT : 0,
-				       .kprobe_addr = address,
+				       .kprobe_func = by_name ? (uintptr_t)function->name : 0,
+				       .kprobe_addr = by_name ? 0 : function->address,
 				       .disabled = 1};
 	LIBBPF_OPTS(bpf_link_create_opts, options, .perf_event.bpf_cookie = cookie);
 	AUTO_CLOSE int event = perf_open_on_cpu(&attr, sched_getcpu());
@@ -105,7 +113,7 @@ static bool attach_range(struct probing *probing, size_t first, size_t count, st
 				  probing->hook->at_return);
 	if (link < 0 && is_refusal(errno) && count == 1 && probing->single_fd >= 0 &&
 	    probing->pmu_type >= 0)
-		link = link_single(probing, *addresses, *cookies);
+		link = link_single(probing, function, *cookies);
 	if (link >= 0) {
 		probing->has_attached = true;
 		return attachments_add(

@@ -1,5 +1,6 @@
 #include "events/uprobe/functions.h"
 
+#include "arch/arch.h"
 #include "events/globs.h"
 #include "events/suggestions.h"
 #include "resolve/elf/demangle.h"
@@ -76,6 +77,9 @@ static bool consider(struct search *search, const struct probed_file *file,
 		name_list_add(&search->halves, symbol);
 		return true;
 	}
+
+	if (binary_traits_at(file->binary, offset) & SITE_GLOBAL_ENTRY)
+		offset += GLOBAL_ENTRY_SIZE;
 
 	uint32_t id = intern_add(&found->names, name, strlen(name));
 	bool is_clone = strstr(suffix, ".isra.") || strstr(suffix, ".constprop.") ||
