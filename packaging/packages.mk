@@ -18,8 +18,8 @@ GUEST_PACKAGES := python3-pytest python3-pytest-xdist cpio xfsprogs qemu-system-
 	gcc-s390x-linux-gnu libc6-dev-s390x-cross systemtap-sdt-dev
 BROWSER_PACKAGES := chromium chromium-driver python3-selenium fonts-dejavu-core
 TEST_PACKAGES := $(DEB_PACKAGES) $(LINT_PACKAGES) $(GUEST_PACKAGES) $(BROWSER_PACKAGES) \
-	bash-completion dwz g++ git golang-go libcap2-bin libdevel-nytprof-perl linux-perf lld=ld.lld man-db \
-	mold openssl pkgconf procps stress-ng systemd tmux xz-utils zstd
+	bash-completion binutils-gold=ld.gold dwz g++ git golang-go libcap2-bin libdevel-nytprof-perl \
+	linux-perf lld=ld.lld man-db mold openssl pkgconf procps stress-ng systemd time tmux xz-utils zstd
 BENCH_PACKAGES := python3 time bpftrace linux-perf libbpf-tools libbpfcc-dev stress-ng \
 	libdevel-nytprof-perl $(BROWSER_PACKAGES)
 

@@ -239,9 +239,11 @@ def test_debuginfod_supplies_what_dwz_moved_out(program, tmp_path):
 
 @pytest.mark.parametrize("compiler, flags", [
     ("gcc", ""), ("gcc", "-gdwarf-3 -gz=zlib-gnu"), ("gcc", "-gdwarf-4 -gz"),
-    ("gcc", "-fuse-ld=gold"), ("clang", "-gdwarf64")])
+    ("gcc", "-fuse-ld=gold"), ("clang", ""), ("clang", "-gdwarf64")])
 def test_discarded_code_gives_no_lines_to_the_code_that_it_lies_over(tmp_path, compiler, flags):
     """The unused function is left at address 0, and is larger than the program."""
+    if flags == "-gdwarf64" and call("pkgconf", "--modversion", "libdw").strip() == "0.192":
+        pytest.skip("libdw 0.192 takes any 64-bit line table for invalid")
     source = tmp_path / "unused.c"
     source.write_text("volatile int sum;\n"
                       "int main(void) { for (int i = 0; i < 99; i++) sum += sum * i; return 0; }\n"

@@ -28,7 +28,7 @@ def test_dwarf_through_a_signal_handler(guest):
 def test_dwarf_from_the_kernel(guest):
     result = by_dwarf(guest, "read")
     whole = sum(count for stack, count in result.stacks.items()
-                if has_run(stack, (*CHAIN, "read")) and "vfs_read_[k]" in stack)
+                if has_run(stack, (*CHAIN, "syscall")) and "vfs_read_[k]" in stack)
     assert whole >= 0.5 * result.stats["recorded"] > 0, result.stacks
 
 

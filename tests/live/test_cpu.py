@@ -44,7 +44,7 @@ def test_idle_time_is_left_out():
 
 def test_annotate_marks_only_kernel_frames():
     result = profile("-F", 999, "-a", "--", workload("read_urandom"), 0.2)
-    assert result.under("read_urandom", "read", "vfs_read_[k]") > 0
+    assert result.under("read_urandom", "syscall", "vfs_read_[k]") > 0
     assert result.under("vfs_read") == 0
 
 

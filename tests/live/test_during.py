@@ -225,7 +225,7 @@ def test_held_stacks_keep_the_names_and_the_dwarf_frames_of_when_they_were_taken
 def test_dwarf_for_held_waits():
     result, _ = serve("x3 [ w5 ]1 [ w5 ]0", "-e", "off-cpu", "--state", "S", "--user-unwinder",
                       "dwarf", "--value", "hits", *FAILED)
-    assert result.under("main", "usleep") == result.total == 3
+    assert result.under("main", "syscall") == result.total == 3
 
 
 def test_profiles_of_different_calls_merge_with_a_warning(tmp_path):

@@ -31,8 +31,9 @@ def bpf_objects_of(pid):
 
 
 def is_loaded(kind, number):
-    return subprocess.run([BPFTOOL, kind, "show", "id", number], capture_output=True,
-                          check=False).returncode == 0
+    """bpftool 7.5 fails for a link even after it has shown it."""
+    return subprocess.run([BPFTOOL, kind, "show", "id", number], capture_output=True, text=True,
+                          check=False).stdout.startswith(f"{number}:")
 
 
 def test_nothing_remains_after_sigkill():

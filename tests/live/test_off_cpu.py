@@ -21,11 +21,11 @@ def test_a_sleep_of_one_second():
 
 
 def test_a_sleep_that_began_before_the_run_and_outlasts_it():
-    with background("sleep", 60) as sleeper:
+    with background(workload("requests"), "w60000") as sleeper:
         wait_until_asleep(sleeper.pid)
         result = profile("-e", "off-cpu", "-p", sleeper.pid, "-d", 1, "--min-block", 5)
     assert near(result.total, SECOND)
-    assert result.under("sleep", "clock_nanosleep", "hrtimer_nanosleep") == result.total
+    assert result.under("requests", "main", "syscall", "hrtimer_nanosleep") == result.total
 
 
 def test_a_sleep_that_outlasts_the_run():

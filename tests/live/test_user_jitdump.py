@@ -72,7 +72,9 @@ def test_a_stack_that_was_in_both_functions_gets_neither_name():
 def test_a_record_that_waits_in_a_buffer_still_names_its_code():
     result = profile_steps("b:late run:first sleep:1100")
     assert names_by_thread(result) == {"first": {"late"}}
-    assert result.stats["frames"]["unknown"] < result.under("late_[j]")
+    in_files = sum(count for stack, count in result.stacks.items() for frame in stack
+                   if frame.startswith("[") and frame.endswith("]"))
+    assert result.stats["frames"]["unknown"] <= in_files
     assert "[anonymous]" not in result.stderr
 
 

@@ -38,8 +38,8 @@ def test_user_frames_come_between_the_thread_and_the_kernel():
     both, user, kernel = profile("-a", *command), profile("-U", *command), profile("-K", *command)
     hottest = max(both.stacks, key=both.stacks.get)
     assert hottest[0] == "call_chain"
-    assert hottest.index("main") < hottest.index("read") < hottest.index("vfs_read_[k]")
-    assert user.under("main", "read") and not user.under("vfs_read")
+    assert hottest.index("main") < hottest.index("syscall") < hottest.index("vfs_read_[k]")
+    assert user.under("main", "syscall") and not user.under("vfs_read")
     assert kernel.under("vfs_read") and not kernel.under("main")
 
 

@@ -4,7 +4,7 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from support.program import background, run
+from support.program import background, run, workload
 from support.tools import output_of
 
 UNIT = "lib/systemd/system/kprobe-prof.service"
@@ -31,7 +31,7 @@ def test_its_command_profiles_other_users_without_root(prefix):
         capabilities.append("+sys_admin")  # as in the Debian package's drop-in
     granted = ",".join(capabilities)
     with tempfile.TemporaryDirectory() as state, \
-            background("dd", "if=/dev/urandom", "of=/dev/null", "bs=1M") as work:
+            background(workload("read_urandom"), 60) as work:
         profiles = Path(state) / "kprobe-prof"
         profiles.mkdir()
         output_of("chown", "-R", "nobody", state)
@@ -43,5 +43,5 @@ def test_its_command_profiles_other_users_without_root(prefix):
         (written,) = profiles.iterdir()
         assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d-\d\d-\d\d\.pb\.gz", written.name)
         # The C library's name for the call shows that another user's files were read.
-        assert re.search(r"^dd;(.*;)?\w*read;.*;vfs_read_\[k\]",
+        assert re.search(r"^read_urandom;(.*;)?syscall;.*;vfs_read_\[k\]",
                          run("report", "--annotate", written).stdout, re.MULTILINE)

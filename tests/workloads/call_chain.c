@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -45,7 +46,7 @@ FRAME static void inner(void)
 	struct timespec now;
 
 	for (long end = cpu_milliseconds() + milliseconds; cpu_milliseconds() < end;) {
-		if (fd >= 0 && read(fd, buffer, sizeof(buffer)) < 0)
+		if (fd >= 0 && syscall(SYS_read, fd, buffer, sizeof(buffer)) < 0)
 			_exit(1);
 		for (int i = 0; i < clock_reads; i++)
 			clock_gettime(CLOCK_MONOTONIC, &now);

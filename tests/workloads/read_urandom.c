@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 int main(int argc, char **argv)
@@ -17,8 +18,9 @@ int main(int argc, char **argv)
 	/* The clock has run since the fork, through whatever was executed before this. */
 	uint64_t start_ns = clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 
+	/* Newer C libraries make read() go through frames that have no symbol or frame pointer. */
 	while (clock_ns(CLOCK_PROCESS_CPUTIME_ID) - start_ns < wanted_ns)
-		if (read(fd, buffer, sizeof(buffer)) < 0)
+		if (syscall(SYS_read, fd, buffer, sizeof(buffer)) < 0)
 			return 1;
 	return 0;
 }

@@ -172,7 +172,8 @@ static char **take_step(char **step)
 	else if (**step == 'f' || **step == 's')
 		(**step == 'f' ? fast_path : slow_path)(number);
 	else if (**step == 'w')
-		usleep(number * 1000);
+		syscall(SYS_clock_nanosleep, CLOCK_REALTIME, 0,
+			&(struct timespec){number / 1000, number % 1000 * (long)NS_PER_MS}, NULL);
 	else if (**step == 'm')
 		fault(number);
 	else

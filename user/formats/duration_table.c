@@ -143,7 +143,8 @@ static bool write_calls(FILE *out, const struct rendering *rendering, row_list *
 
 	if (shown)
 		write_heading(out, "call", "CALL", rendering->on_terminal);
-	for (const struct row *row = rows->items; row < rows->items + shown; row++) {
+	for (size_t i = 0; i < shown; i++) {
+		const struct row *row = &rows->items[i];
 		AUTO_FREE char *name =
 			strdup(profile_string(profile, profile->events.items[row->index].name));
 

@@ -8,7 +8,9 @@
 #include "any_word.h"
 
 /* Linux 6.2. The verifier turns the call into a move, and the load into one that may fault. */
+#ifndef bpf_core_cast /* with which libbpf declares it */
 extern void *bpf_rdonly_cast(const void *object, __u32 type_id) __ksym;
+#endif
 
 static __always_inline __u64 kernel_word(__u64 address)
 {
