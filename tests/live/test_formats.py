@@ -40,10 +40,10 @@ def test_go_reads_the_same_totals(tmp_path, events, unit):
     assert pprof_top(pprof, f"-unit={unit}") == (sum(stacks.values()), function_totals(stacks))
 
 
-@pytest.mark.parametrize("halves, first", [([], "read_urandom"), (["-K"], "kernel")])
+@pytest.mark.parametrize("halves, first", [([], "call_chain"), (["-K"], "kernel")])
 def test_go_takes_the_program_for_the_main_binary(tmp_path, halves, first):
     path = tmp_path / "out.pb.gz"
-    run(*halves, "-F", 999, "-o", path, "--", "sh", "-c", f"{workload('read_urandom')} 1; true")
+    run(*halves, "-F", 999, "-o", path, "--", "sh", "-c", f"{workload('call_chain')} read 300; :")
     assert f"File: {first}\n" in tool("go", "tool", "pprof", "-symbolize=none", "-top", path).stdout
 
 
