@@ -45,20 +45,25 @@ static __always_inline __u64 return_address_at_entry(const __u64 *registers)
 /* Each stretch of the kernel's back chain ends below the registers that were saved on entry. */
 static __noinline __attribute__((unused)) bool find_entry_registers(__u64 frame, __u64 *into)
 {
+	/* Otherwise clang 19 works the result out from a register that it has not set. */
+	volatile bool is_found = false;
+
 	for (__u32 depth = 0; frame && depth < MAX_FRAMES; depth++) {
 		__u64 outer;
 
 		if (bpf_probe_read_kernel(&outer, sizeof(outer),
 					  (void *)(frame + KERNEL_FRAME_LINK_OFFSET)))
-			return false;
+			break;
 		if (!outer) {
 			bpf_probe_read_kernel(into, REG_COUNT * sizeof(*into),
 					      (void *)(frame + KERNEL_FRAME_SIZE));
-			if (in_user_mode(into))
-				return true;
+			if (in_user_mode(into)) {
+				is_found = true;
+				break;
+			}
 			outer = into[REG_SP];
 		}
 		frame = outer;
 	}
-	return false;
+	return is_found;
 }

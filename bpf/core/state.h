@@ -103,11 +103,14 @@ static __always_inline void add_loss(__u32 half, __u32 event, enum loss_reason r
 				     __u64 weight)
 {
 	struct event_losses *of_event = bpf_map_lookup_elem(&losses, &event);
+	__u64 index = reason;
 
-	if (!of_event || reason >= LOSS_REASONS)
+	/* Linux 6.1 loses a bound that is checked on half of a register. */
+	barrier_var(index);
+	if (!of_event || index >= LOSS_REASONS)
 		return;
 
-	struct raw_values *loss = &of_event->in_half[half & 1][reason];
+	struct raw_values *loss = &of_event->in_half[half & 1][index];
 
 	__sync_fetch_and_add(&loss->hits, hits);
 	__sync_fetch_and_add(&loss->weight, weight);

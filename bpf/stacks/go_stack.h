@@ -197,9 +197,13 @@ __noinline bool follow_go_frame(struct go_walk *walk, struct sample *sample)
 	}
 #endif
 #ifdef ARCH_GO_LEAVES_STALE_FRAMES
-	/* Stacks of C lie far from Go's heap, so this is a stack that the goroutine has outgrown.
+	/*
+	 * Stacks of C lie far from Go's heap, so this is one that the goroutine has outgrown. While
+	 * the goroutine is left, the runtime may be moving it, and then the old stack is still
+	 * good.
 	 */
-	if (is_on_goroutine(walk, walk->previous_frame) && !is_on_goroutine(walk, walk->frame) &&
+	if (!walk->sp && is_on_goroutine(walk, walk->previous_frame) &&
+	    !is_on_goroutine(walk, walk->frame) &&
 	    walk->frame >> GO_HEAP_BITS == walk->low >> GO_HEAP_BITS) {
 		sample->key.parts[PART_USER].flags |= PART_CUT;
 		return false;

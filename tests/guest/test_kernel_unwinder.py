@@ -105,7 +105,10 @@ def test_modules_with_different_frames_take_one_address_in_turn(guest):
     assert {"low", "big"} in owners.values()
     check_verified(profile)
     for name, count in turns.items():
-        assert profile.under("param_attr_store", f"{name}_frame") == count * frame_module.CALLS
+        frame = f"{name}_frame"
+        # An interrupt may free memory on top of it.
+        interrupted = profile.under(frame, "handle_softirqs")
+        assert profile.under("param_attr_store", frame) - interrupted == count * frame_module.CALLS
 
 
 @X86

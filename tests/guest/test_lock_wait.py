@@ -13,7 +13,7 @@ def held_mutex(guest, *options, script=f"hold_mutex {ROUNDS} 300"):
                            "sh", "-c", f"exec >measured; {script}")
     table = guest.get("waits.txt").decode()
     (row,) = (row for stack, row in durations_by("stack", table).items()
-              if "pipe_ioctl" in stack and stack.endswith("mutex]"))
+              if "pipe_ioctl" in stack and stack.endswith(("[mutex]", "[rt-mutex]")))
     return result, row, [*map(int, guest.get("measured").split())]
 
 
