@@ -18,8 +18,10 @@ def program(guest, tmp_path):
 @pytest.mark.guests("x86_64-6.1", "arm64-6.12")
 @pytest.mark.parametrize("unwinder", ["fp", "dwarf"])
 def test_stacks_reach_their_callers(guest, program, unwinder):
+    # Under emulation, each round of the last two takes long.
+    runs = ("spin 400", "morestack 600", "systemstack 50", "vdso 50")
     result = guest.profile("-U", "-F", 499, "--user-unwinder", unwinder, "--", "sh", "-c",
-                           f"for m in spin systemstack morestack vdso; do {program} $m 150; done")
+                           "; ".join(f"{program} {each}" for each in runs))
     assert_reaches_callers(result, "main.spin", "main.leaf")
     assert_reaches_callers(result, "main.walk", "runtime.systemstack", "runtime.callers.func1")
     assert_reaches_callers(result, "main.readClock", "time.now")
@@ -30,7 +32,8 @@ def test_stacks_reach_their_callers(guest, program, unwinder):
                   if frame != "[truncated]"] for stack in result.stacks if "main.descend" in stack]
         assert found and all(each == chain[len(chain) - len(each):] for each in found), found
     else:
-        assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack")
+        assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack",
+                               among="main.descend")
 
 
 @pytest.mark.guests("s390x-6.1")
