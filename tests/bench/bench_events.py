@@ -133,6 +133,8 @@ class Row:
     peer: str = "bpftrace"
 
 
+# The loop "open", timed against work that makes no system call.
+CALLS = "calls"
 ALLOCATIONS = Load("open", "kmem:kmem_cache_alloc")
 SWITCHES = Load("ping-pong", "sched:sched_switch")
 ROWS = {
@@ -144,9 +146,9 @@ ROWS = {
                           ("do_timerfd_settime", "hrtimer_interrupt"))),
     "switches": Row(SWITCHES),
     "timeline": Row(ALLOCATIONS, with_and_without_times, {TIMELINE: 1.25}, peer=OURS),
-    "syscall": Row(Load("open", "syscalls:sys_enter_openat"), timing_calls, {OURS: 0.3}),
+    "syscall": Row(Load(CALLS, "syscalls:sys_enter_openat"), timing_calls, {OURS: 0.3}),
     "rejected": Row(ALLOCATIONS, rejecting),
-    "during": Row(ALLOCATIONS, choosing_calls, peer=WITHOUT_DURING),
+    "during": Row(Load(CALLS, ALLOCATIONS.event), choosing_calls, peer=WITHOUT_DURING),
     "kmem-live": Row(ALLOCATIONS, pairing_allocations, {OURS: 0.3}),
     "off-cpu": Row(SWITCHES, timing_sleeps, {OURS: 0.2, USER_STACKS: 0.5, WAKERS: 0.4},
                    peer="offcputime"),
@@ -206,7 +208,9 @@ def measure(title: str, row: Row, speed: Speed, perf_data: str) -> None:
 
 def main() -> None:
     require_root()
-    speed = Speed()
+    speed, speed_without_calls = Speed(), Speed()
     with tempfile.TemporaryDirectory() as folder:
         for name in chosen_rows():
-            measure(name, ROWS[name], speed, f"{folder}/perf.data")
+            row = ROWS[name]
+            measure(name, row, speed_without_calls if row.load.kind == CALLS else speed,
+                    f"{folder}/perf.data")

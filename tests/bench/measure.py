@@ -89,4 +89,6 @@ def target(what: str, value: float, *, at_most: float = math.inf,
     """Prints a figure beside its goal. A miss is no failure: timings depend on the machine."""
     goal = f"at most {at_most:g}" if at_most < math.inf else f"at least {at_least:g}"
     verdict = "met" if at_least <= value <= at_most else "MISSED"
+    if value < 0:
+        verdict = "NOT MEASURED: no figure can be negative"
     print(f"{what}: {rounded(value)} (goal: {goal}; {verdict})", flush=True)

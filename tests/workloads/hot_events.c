@@ -123,12 +123,31 @@ static void start_partner(void)
 	_exit(0);
 }
 
+/* Kernel work that sets off none of the traced events, so its time gives the machine's speed. */
+static void read_status(void)
+{
+	struct stat status;
+
+	if (fstat(STDIN_FILENO, &status))
+		err(1, "fstat");
+}
+
+/* The same for tracers that slow every system call. */
+static void compute(void)
+{
+	static char text[64];
+
+	snprintf(text, sizeof(text), "%d %.3f", SHORT_BURST, 1.0 / 3);
+}
+
 static const struct kind {
 	const char *name;
 	void (*iterate)(void);
 	void (*prepare)(void);
+	void (*reference)(void); /* or NULL, for read_status() */
 } kinds[] = {
 	{"open", open_and_close},
+	{"calls", open_and_close, NULL, compute},
 	{"datagram", send_datagram, connect_to_self},
 	{"packet", send_packet, connect_to_self},
 	{"ping-pong", bounce_byte, start_partner},
@@ -164,15 +183,6 @@ static double time_iteration(const struct kind *kind, size_t iterations)
 	return took[bursts / 2];
 }
 
-/* Kernel work that sets off none of the traced events, so its time gives the machine's speed. */
-static void reference_work(void)
-{
-	struct stat status;
-
-	if (fstat(STDIN_FILENO, &status))
-		err(1, "fstat");
-}
-
 static double time_warm_burst(void (*iterate)(void))
 {
 	iterate();
@@ -195,7 +205,8 @@ static void time_on_request(const struct kind *kind)
 			errx(2, "cannot time %zu bursts", bursts);
 		for (size_t burst = 0; burst < bursts; burst++) {
 			took[2 * burst] = time_warm_burst(kind->iterate);
-			took[2 * burst + 1] = time_warm_burst(reference_work);
+			took[2 * burst + 1] =
+				time_warm_burst(kind->reference ? kind->reference : read_status);
 		}
 		for (size_t i = 0; i < 2 * bursts; i++)
 			printf("%.1f ", took[i]);
