@@ -19,6 +19,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#define LARGEST_MESSAGE (1 << 30) /* a guest has no more memory */
 #define MAX_JOBS 64
 #define STILL_RUNNING (-1)
 #define SIGNAL_STATUS_BASE 128
@@ -42,7 +43,7 @@ static int must(int result, const char *what)
 
 static char *receive(size_t size)
 {
-	char *bytes = calloc(size + 1, 1);
+	char *bytes = size < LARGEST_MESSAGE ? calloc(size + 1, 1) : NULL;
 
 	if (!bytes || fread(bytes, 1, size, stdin) != size)
 		err(EXIT_FAILURE, "receiving %zu bytes", size);

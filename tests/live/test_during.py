@@ -112,7 +112,8 @@ def test_a_call_is_inside_itself(spec):
 def test_calls_of_two_kinds():
     result, _ = serve("[ w1 m1 ]0 w1 m1", "-e", "raw_syscalls:sys_enter", "--where", "ret == 0",
                       "--during", f"syscall:clock_nanosleep,{IN_REQUEST[1]}")
-    assert result.under("fault") + result.under("request") >= 3 and calls_of(result) == (3, 3)
+    assert result.under("request", "syscall") == result.under("mmap") == result.under("munmap") == 1
+    assert calls_of(result) == (3, 3)
 
 
 def test_a_full_hold_is_a_loss_only_in_a_call_that_is_kept():

@@ -22,6 +22,7 @@
 
 #define BURST 50
 /* Short enough that most bursts meet no clock tick, and the machine's speed holds during one. */
+#define MOST_BURSTS 100000
 #define SHORT_BURST 10
 #define TIMER_DELAY_NS 1000
 
@@ -199,7 +200,8 @@ static void time_on_request(const struct kind *kind)
 
 	while (fgets(request, sizeof(request), stdin)) {
 		size_t bursts = strtoul(request, NULL, 10);
-		AUTO_FREE double *took = calloc(bursts, 2 * sizeof(*took));
+		AUTO_FREE double *took =
+			bursts <= MOST_BURSTS ? calloc(bursts, 2 * sizeof(*took)) : NULL;
 
 		if (!bursts || !took)
 			errx(2, "cannot time %zu bursts", bursts);
