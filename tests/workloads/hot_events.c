@@ -22,7 +22,7 @@
 
 #define BURST 50
 /* Short enough that most bursts meet no clock tick, and the machine's speed holds during one. */
-#define MOST_BURSTS 100000
+#define MOST_BURSTS 1000
 #define SHORT_BURST 10
 #define TIMER_DELAY_NS 1000
 
@@ -196,14 +196,13 @@ static double time_warm_burst(void (*iterate)(void))
  */
 static void time_on_request(const struct kind *kind)
 {
+	static double took[2 * MOST_BURSTS];
 	char request[32];
 
 	while (fgets(request, sizeof(request), stdin)) {
 		size_t bursts = strtoul(request, NULL, 10);
-		AUTO_FREE double *took =
-			bursts <= MOST_BURSTS ? calloc(bursts, 2 * sizeof(*took)) : NULL;
 
-		if (!bursts || !took)
+		if (!bursts || bursts > MOST_BURSTS)
 			errx(2, "cannot time %zu bursts", bursts);
 		for (size_t burst = 0; burst < bursts; burst++) {
 			took[2 * burst] = time_warm_burst(kind->iterate);
