@@ -30,7 +30,9 @@ def test_stacks_reach_their_callers(guest, program, unwinder):
         chain = ["runtime.goexit", "main.main.func1", *GO_CHAIN, "main.grow"]
         found = [[frame for frame in frames_of(stack[1:stack.index("main.descend")])
                   if frame != "[truncated]"] for stack in result.stacks if "main.descend" in stack]
-        assert found and all(each == chain[len(chain) - len(each):] for each in found), found
+        # A sample in a prologue can skip a caller.
+        invented = [each for each in found if each != [frame for frame in chain if frame in each]]
+        assert found and not invented, invented
     else:
         assert_reaches_callers(result, "main.grow", "runtime.morestack", "runtime.copystack",
                                among="main.descend")
