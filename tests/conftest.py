@@ -1,8 +1,7 @@
 """Runs a test again if the machine under it spoilt it.
 
 A virtual CPU can stand still for 100 ms, which makes sleeps longer and drops clock samples. And
-QEMU can run a stale int3 while a guest patches its code, which ends the guest. Other programs on
-a shared machine can fill the kernel's rings or hold a workload up, which cannot be seen afterwards.
+QEMU can run a stale int3 while a guest patches its code, which ends the guest.
 """
 import os
 import warnings
@@ -13,20 +12,17 @@ from _pytest.runner import runtestprotocol
 MOST_TRIES = 4
 STOLEN_SECONDS_THAT_SPOIL_A_TEST = 0.02
 STEAL_COLUMN = 8
-SUITES_THAT_SHARE_THE_MACHINE = ("live", "guest")
 
 
 def stolen_seconds():
     return int(Path("/proc/stat").read_text().split()[STEAL_COLUMN]) / os.sysconf("SC_CLK_TCK")
 
 
-def why_spoilt(item, report, stolen, tries):
+def why_spoilt(item, report, stolen):
     if "Oops: int3" in report.longreprtext:
         return "QEMU ran a stale int3"
     if item.get_closest_marker("timed") and stolen >= STOLEN_SECONDS_THAT_SPOIL_A_TEST:
         return f"a hypervisor held the CPUs for {stolen:.2f} s"
-    if tries == 1 and item.path.parent.name in SUITES_THAT_SHARE_THE_MACHINE:
-        return f"it shared the machine ({report.longreprtext.splitlines()[-1]})"
     return None
 
 
@@ -36,7 +32,7 @@ def pytest_runtest_protocol(item, nextitem):
         before = stolen_seconds()
         reports = runtestprotocol(item, log=False, nextitem=nextitem)
         stolen = stolen_seconds() - before
-        causes = [why_spoilt(item, report, stolen, tries) for report in reports
+        causes = [why_spoilt(item, report, stolen) for report in reports
                   if report.when == "call" and report.failed]
         if not any(causes) or tries == MOST_TRIES:
             break
