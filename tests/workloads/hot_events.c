@@ -22,8 +22,8 @@
 
 #define BURST 50
 /* Short enough that most bursts meet no clock tick, and the machine's speed holds during one. */
-#define MOST_BURSTS 1000
 #define SHORT_BURST 10
+#define MOST_BURSTS 1000
 #define TIMER_DELAY_NS 1000
 
 static int to_partner[2], from_partner[2];

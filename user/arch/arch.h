@@ -105,7 +105,7 @@ struct arch {
 	 * A function has two entries, and only the kernel's look-up by name finds the one that
 	 * every call passes. kprobe.multi finds it too, but then loses the function's cookie.
 	 */
-	bool kprobes_go_by_name;
+	bool has_two_entries;
 	bool tells_32_bit_syscalls; /* see bpf/arch/registers.h */
 };
 

@@ -94,6 +94,6 @@ const struct arch arch_powerpc64le = {
 	/* The smallest frame, and the head of a ucontext and of its sigcontext. */
 	.signal_registers = 128 + 168 + 64,
 	.address_mask = UINT64_MAX,
-	.kprobes_go_by_name = true,
+	.has_two_entries = true,
 	.tells_32_bit_syscalls = true,
 };

@@ -50,7 +50,7 @@ bool kprobes_have_multi(void)
 	const unsigned long *unreadable = (const unsigned long *)sizeof(long);
 	AUTO_CLOSE int program = bpf_trial_load(BPF_PROG_TYPE_KPROBE, BPF_TRACE_KPROBE_MULTI);
 
-	return !arch_native()->kprobes_go_by_name && program >= 0 &&
+	return !arch_native()->has_two_entries && program >= 0 &&
 	       link_multi(program, unreadable, NULL, 1, false) == -EFAULT;
 }
 
@@ -68,7 +68,7 @@ bool kprobes_are_available(struct error *err)
 static int link_single(const struct probing *probing, const struct kprobe_target *function,
 		       __u64 cookie)
 {
-	bool by_name = arch_native()->kprobes_go_by_name;
+	bool by_name = arch_native()->has_two_entries;
 	struct perf_event_attr attr = {.type = (__u32)probing->pmu_type,
 				       .config = probing->hook->at_return ? RETURN_PROBE_BIT : 0,
 				       .kprobe_func = by_name ? (uintptr_t)function->name : 0,

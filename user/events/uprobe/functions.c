@@ -78,7 +78,8 @@ static bool consider(struct search *search, const struct probed_file *file,
 		return true;
 	}
 
-	if (binary_traits_at(file->binary, offset) & SITE_GLOBAL_ENTRY)
+	if (arch_native()->has_two_entries &&
+	    binary_traits_at(file->binary, offset) & SITE_GLOBAL_ENTRY)
 		offset += GLOBAL_ENTRY_SIZE;
 
 	uint32_t id = intern_add(&found->names, name, strlen(name));
