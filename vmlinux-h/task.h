@@ -62,6 +62,7 @@ struct thread_info {
 
 struct sched_entity {
 	unsigned char on_rq;
+	__u64 sum_exec_runtime;
 	struct cfs_rq *cfs_rq;
 };
 

@@ -17,7 +17,7 @@ struct span_copy {
 struct span {
 	__u64 began_ns; /* 0 if that was before the run */
 	__u64 counted_until_ns; /* 0 while closed. Whoever swaps it counts the time since. */
-	__u64 details[4]; /* the event kind's own */
+	__u64 details[5]; /* the event kind's own */
 	struct span_copy copy;
 	struct sample sample;
 };

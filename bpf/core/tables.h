@@ -25,13 +25,13 @@ struct tally {
 	bool is_unfinished;
 	__u8 flags; /* enum sample_flags, beyond the sample's own */
 	const struct sample *other; /* or NULL; it is stored as a second record, after the first */
-	bool has_interrupts_off;
+	bool is_in_scheduler;
 };
 
-/* With interrupts off, no other hit of the event can come between, and a plain add is cheaper. */
+/* In the scheduler, no other wait can end in between, and a plain add is cheaper. */
 #define ADD_TO_RECORD(tally, place, amount) \
 	do { \
-		if ((tally)->has_interrupts_off && !settings.tables_are_shared) \
+		if ((tally)->is_in_scheduler && !settings.tables_are_shared) \
 			*(place) += (amount); \
 		else \
 			__sync_fetch_and_add(place, amount); \

@@ -3,73 +3,11 @@
 
 #include "core/filter.h"
 #include "events/off_cpu/copies.h"
-#include "events/off_cpu/wait.h"
+#include "events/off_cpu/sleeps.h"
+#include "events/off_cpu/visits.h"
 
-const volatile __u32 off_cpu_event = 0;
-
-struct thread_spans sleeps SEC(".maps");
-/* Sleeps that began before the run. A map of their own, so that the two writers never meet. */
-struct thread_spans early_sleeps SEC(".maps");
-/* With --wakers: a span that the waker begins in the thread that it wakes, only for its stack. */
-struct thread_spans wakings SEC(".maps");
-
-#define SLEEPS ((struct span_store){&sleeps, 2 * off_cpu_event})
-#define EARLY_SLEEPS ((struct span_store){&early_sleeps, 2 * off_cpu_event + 1})
-#define WAKINGS ((struct span_store){&wakings, ~off_cpu_event})
-
-static __always_inline enum sleep_state sleep_state_of(__u32 state)
-{
-	/* As the kernel reports them. The first is a wait for a spinlock on PREEMPT_RT. */
-	if (state & (TASK_RTLOCK_WAIT | TASK_FROZEN))
-		return SLEEP_UNINTERRUPTIBLE;
-	if (state & TASK_UNINTERRUPTIBLE)
-		return state & TASK_NOLOAD ? SLEEP_IDLE : SLEEP_UNINTERRUPTIBLE;
-	return state & TASK_INTERRUPTIBLE ? SLEEP_INTERRUPTIBLE : SLEEP_STOPPED;
-}
-
-/* 0 for a thread that is runnable. */
-static __always_inline enum sleep_state blocked_state_of(bool is_runnable, __u32 state)
-{
-	return unknown_to_verifier(is_runnable ? 0 : sleep_state_of(state));
-}
-
-static __always_inline struct span *sleep_of(struct task_struct *task)
-{
-	struct span *sleep = find_span(SLEEPS, task);
-
-	return sleep ? sleep : find_span(EARLY_SLEEPS, task);
-}
-
-static __always_inline struct span *waking_of(struct task_struct *task)
-{
-	return with_wakers ? find_span(WAKINGS, task) : NULL;
-}
-
-static __always_inline const struct sample *waker_in(const struct span *waking)
-{
-	return waking && waking->counted_until_ns ? &waking->sample : NULL;
-}
-
-/* Any wait may end on the run queue. */
-static __always_inline bool wait_is_wanted(enum sleep_state blocked_state)
-{
-	return sleep_states & (blocked_state | SLEEP_RUNNABLE);
-}
-
-/* Before its span is opened. */
-static __always_inline void prepare_wait(struct span *sleep, struct task_struct *task,
-					 enum sleep_state blocked_state, __u64 now)
-{
-	struct wait *wait = wait_in(sleep);
-
-	wait->blocked_state = blocked_state;
-	wait->runnable_ns = 0;
-	if (!blocked_state)
-		become_runnable(wait, task, now);
-	/* The waker holds a lock of this thread's, under which it must not allocate. */
-	if (with_wakers && sleep_states != SLEEP_RUNNABLE)
-		make_span(WAKINGS, task);
-}
+/* For KPROBE_PROF_WITHOUT=switch-ins. */
+const volatile bool misses_switch_ins = false;
 
 static __always_inline void begin_sleep(void *ctx, struct task_struct *task, bool preempted,
 					__u32 state, __u64 now, __u64 entry_frame)
@@ -91,14 +29,9 @@ static __always_inline void begin_sleep(void *ctx, struct task_struct *task, boo
 		   task, sleep, now);
 }
 
-static __always_inline void end_sleep(struct task_struct *task, struct task_struct *holder,
-				      __u64 now)
+static __always_inline void close_sleep(struct span *sleep, struct task_struct *task,
+					struct task_struct *holder, __u64 now)
 {
-	struct span *sleep = task->pid ? sleep_of(task) : NULL;
-
-	if (!sleep)
-		return;
-
 	struct span *waking = waking_of(task);
 
 	end_wait(sleep, task, waker_in(waking), holder, now);
@@ -110,25 +43,63 @@ static __always_inline void end_sleep(struct task_struct *task, struct task_stru
 	return_spare(SLEEPS, task);
 }
 
+static __always_inline void end_sleep(struct task_struct *task, struct task_struct *holder,
+				      __u64 now)
+{
+	struct span *sleep = task->pid ? sleep_of(task) : NULL;
+
+	if (sleep)
+		close_sleep(sleep, task, holder, now);
+}
+
+/*
+ * Some kernels keep a switch from all tracers, which leaves the wait of a running thread open.
+ * Global, so that the verifier reads it once.
+ */
+__noinline int end_missed_sleep(void)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	struct span *sleep = sleep_of(task);
+
+	if (is_open(sleep))
+		close_sleep(sleep, task, NULL,
+			    estimated_end(wait_in(sleep), task, sleep->counted_until_ns,
+					  bpf_ktime_get_ns()));
+	return 0;
+}
+
 static __noinline void switch_tasks(__u64 *args, __u64 entry_frame)
 {
+	struct task_struct *leaving = (struct task_struct *)args[1];
+	struct task_struct *arriving = (struct task_struct *)args[2];
 	__u64 now = bpf_ktime_get_ns();
 
-	begin_sleep(args, (struct task_struct *)args[1], args[0], args[3], now, entry_frame);
-	end_sleep((struct task_struct *)args[2], (struct task_struct *)args[1], now);
+	begin_sleep(args, leaving, args[0], args[3], now, entry_frame);
+	if (!misses_switch_ins)
+		end_sleep(arriving, leaving, now);
 }
 
 SEC("tp_btf/sched_switch")
 int on_switch(__u64 *args)
 {
-	if (running)
-		switch_tasks(args, frame_of_entry_point());
+	struct cpu_state *cpu = running ? state_of_cpu(bpf_get_smp_processor_id()) : NULL;
+
+	if (!cpu)
+		return 0;
+	if (misses_switch_ins || cpu->last_switched_to != args[1])
+		end_missed_sleep();
+	cpu->last_switched_to = args[2];
+	switch_tasks(args, frame_of_entry_point());
 	return 0;
 }
 
-static __always_inline bool is_blocked(struct span *sleep)
+/* Linux 6.16. For runs in which a wait must end before its thread changes its stack or its call. */
+SEC("raw_tp/sched_exit_tp")
+int check_switch_in(void *ctx)
 {
-	return sleep && sleep->counted_until_ns && !wait_in(sleep)->runnable_ns;
+	if (running)
+		end_missed_sleep();
+	return 0;
 }
 
 /* Under the run queue's lock, so after the thread's switch; or for a thread that made none. */
@@ -138,7 +109,7 @@ int on_wakeup(__u64 *args)
 	struct task_struct *task = (struct task_struct *)args[0];
 	struct span *sleep = running ? sleep_of(task) : NULL;
 
-	if (is_blocked(sleep)) {
+	if (is_blocked(sleep) && !is_on_cpu(task)) {
 		become_runnable(wait_in(sleep), task, bpf_ktime_get_ns());
 		return 0;
 	}
@@ -200,54 +171,5 @@ int on_waking(__u64 *args)
 {
 	if (running)
 		take_waker(args, frame_of_entry_point());
-	return 0;
-}
-
-SEC("iter.s/task")
-int find_sleepers(struct bpf_iter__task *ctx)
-{
-	struct task_struct *task = ctx->task;
-	__u32 state = task ? task->__state : TASK_DEAD;
-	enum sleep_state blocked_state = blocked_state_of(!state || state & TASK_WAKING, state);
-
-	if (state & (TASK_DEAD | TASK_NEW) || is_on_cpu(task) || !wait_is_wanted(blocked_state) ||
-	    !is_target(task) || !is_in_call(task))
-		return 0;
-
-	struct span *sleep = make_span(EARLY_SLEEPS, task);
-
-	if (!sleep)
-		lose(off_cpu_event, LOSS_NO_MEMORY, 1, 0);
-	/* The walk starts again after a thread whose memory hangs. */
-	if (!sleep || sleep->sample.id)
-		return 0;
-	if (!take_early_span(task, off_cpu_event, sleep))
-		return STOP_VISITING;
-	/* A thread that woke meanwhile gave a torn stack, and is not asleep. */
-	if (is_on_cpu(task))
-		return 0;
-	prepare_wait(sleep, task, blocked_state, run_start_ns);
-	open_span(sleep, 0);
-	/* Its wake-up may have come before the span was open. The atomic keeps the two in order. */
-	__sync_fetch_and_add(&sleep->counted_until_ns, 0);
-	if (!*(volatile __u32 *)&task->__state && is_blocked(sleep))
-		become_runnable(wait_in(sleep), task, bpf_ktime_get_ns());
-	return 0;
-}
-
-static __always_inline struct task_struct *holder_of_cpu(struct task_struct *task)
-{
-	return with_wakers && bpf_core_field_exists(task->se.cfs_rq) ? task->se.cfs_rq->rq->curr
-								     : NULL;
-}
-
-SEC("iter/task")
-int count_sleepers(struct bpf_iter__task *ctx)
-{
-	struct task_struct *task = ctx->task;
-	struct span *sleep = task ? sleep_of(task) : NULL;
-
-	if (sleep && !is_on_cpu(task))
-		count_wait_so_far(sleep, task, waker_in(waking_of(task)), holder_of_cpu(task));
 	return 0;
 }

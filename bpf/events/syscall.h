@@ -179,11 +179,6 @@ int on_sys_exit_record(struct any_syscall_record *record)
 	return KEEP_FOR_OTHERS;
 }
 
-static __always_inline bool has_run_since(struct task_struct *task, __u64 switches)
-{
-	return is_on_cpu(task) || switch_count(task) != switches;
-}
-
 /* Its stack is taken first, since a visit that is abandoned there must leave no slot behind. */
 PLAIN_ARRAY(early_span, struct span, 1);
 

@@ -31,6 +31,11 @@ static __always_inline __u64 switch_count(struct task_struct *task)
 	return task->nvcsw + task->nivcsw;
 }
 
+static __always_inline bool has_run_since(struct task_struct *task, __u64 switches)
+{
+	return is_on_cpu(task) || switch_count(task) != switches;
+}
+
 /* When the span begins, after its sample has its ID. */
 static __always_inline void expect_copy(struct span *span, struct task_struct *task)
 {
@@ -110,8 +115,7 @@ static __always_inline int send_sleeper_copy(struct span *span, struct task_stru
 	if (copy_remote_stack(task, copy) == READ_ABANDONED)
 		return STOP_VISITING;
 	/* If it has run meanwhile, the copy is torn, and it has sent one itself. */
-	if (is_on_cpu(task) || switch_count(task) != switches ||
-	    copy->stack_end <= copy->stack_start)
+	if (has_run_since(task, switches) || copy->stack_end <= copy->stack_start)
 		return 0;
 	if (probes_user_returns)
 		restore_returns_in_copy(copy, task);

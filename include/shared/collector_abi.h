@@ -237,6 +237,7 @@ struct cpu_state {
 	__u64 record_bytes[2]; /* claimed in the table of this number, in each half */
 	ACCOUNTS(ACCOUNT_SKIP, ACCOUNT_FIELD, ACCOUNT_SKIP)
 	struct cpu_presence presence;
+	__u64 last_switched_to; /* the task, as far as off-cpu has seen */
 };
 
 struct event_losses {

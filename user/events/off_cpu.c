@@ -38,6 +38,13 @@ static bool takes_wakers(const struct collect_config *config)
 	return config->wakers && config->sleep_states != SLEEP_RUNNABLE;
 }
 
+/* A wait whose end was missed cannot be left until the thread's next one. */
+static bool checks_switch_ins(const struct collect_config *config)
+{
+	return (config->during || config->user_stack_bytes) &&
+	       kernel_btf_mentions("btf_trace_sched_exit_tp");
+}
+
 static bool prepare(struct attachments *attachments, const struct event *event, struct error *err)
 {
 	struct profile_bpf *bpf = attachments->bpf;
@@ -48,11 +55,13 @@ static bool prepare(struct attachments *attachments, const struct event *event, 
 	bpf->rodata->sleep_states = config->sleep_states;
 	bpf->rodata->min_sleep_ns = config->min_sleep_ns;
 	bpf->rodata->with_wakers = config->wakers;
+	bpf->rodata->misses_switch_ins = !feature_is_allowed("switch-ins");
 	bpf_map__set_autocreate(bpf->maps.sleeps, true);
 	bpf_map__set_autocreate(bpf->maps.early_sleeps, true);
 	bpf_map__set_autocreate(bpf->maps.wakings, config->wakers);
 	bpf_map__set_max_entries(bpf->maps.spare_spans, spare_count() * (1 + config->wakers));
 	bpf_program__set_autoload(bpf->progs.on_switch, true);
+	bpf_program__set_autoload(bpf->progs.check_switch_in, checks_switch_ins(config));
 	bpf_program__set_autoload(bpf->progs.on_wakeup, true);
 	bpf_program__set_autoload(bpf->progs.on_new_thread, keeps_runnable_time(config));
 	bpf_program__set_autoload(bpf->progs.on_waking, takes_wakers(config));
@@ -67,6 +76,11 @@ static bool attach(struct attachments *attachments, const struct event *event, s
 {
 	const struct profile_bpf *bpf = attachments->bpf;
 
+	/* First, since the copy of a stack is made only for a wait that has ended. */
+	if (bpf_program__autoload(bpf->progs.check_switch_in) &&
+	    !attachments_keep(attachments, bpf_program__attach(bpf->progs.check_switch_in),
+			      "the end of a switch", err))
+		return false;
 	/* A waker that is missed shows as [unknown], and is no lost event. */
 	return sleeper_copies_attach(attachments, err) &&
 	       attachments_attach(attachments, bpf->progs.on_switch, event, err) &&

@@ -1,9 +1,8 @@
 /* The hooks at which a wait's user stack is copied for DWARF; see stacks/span_copy.h. */
 #pragma once
 
+#include "events/off_cpu/sleeps.h"
 #include "stacks/span_copy.h"
-
-static __always_inline struct span *sleep_of(struct task_struct *task);
 
 /* A wait ends in sched_switch, where the memory is still that of the thread before. */
 static __always_inline void copy_after_switch(void)

@@ -15,6 +15,7 @@ const volatile bool with_wakers = false;
 struct wait {
 	__u64 runnable_ns; /* 0 while it is blocked */
 	__u64 blocked_state; /* enum sleep_state; 0 if it was runnable from the start */
+	__u64 cpu_time_ns; /* of the thread, when it left its CPU */
 	struct throttle_mark throttling;
 };
 
@@ -30,6 +31,24 @@ static __always_inline void become_runnable(struct wait *wait, struct task_struc
 	mark_throttling(&wait->throttling, task);
 	barrier();
 	wait->runnable_ns = now;
+}
+
+static __always_inline bool has_used_cpu_since(const struct wait *wait, struct task_struct *task)
+{
+	return task->se.sum_exec_runtime != wait->cpu_time_ns;
+}
+
+/*
+ * When a thread got the CPU that it has, by the time that it has run since. That is on the
+ * scheduler's clock, so it must not take the end back past what is known of the wait.
+ */
+static __always_inline __u64 estimated_end(const struct wait *wait, struct task_struct *task,
+					   __u64 since, __u64 now)
+{
+	__u64 end = now - (task->se.sum_exec_runtime - wait->cpu_time_ns);
+	__u64 known = wait->runnable_ns > since ? wait->runnable_ns : since;
+
+	return end > known ? end : known + 1;
 }
 
 /* The stretch of a wait that is being counted: from `since_ns` to `now_ns`. */
@@ -74,7 +93,7 @@ __noinline int store_wait_part(const struct part_tally *part, const struct sampl
 		    &(struct tally){sample, part->weight_ns, part->length_ns,
 				    .is_unfinished = !part->length_ns, .flags = part->flags,
 				    .other = with_wakers ? other : NULL,
-				    .has_interrupts_off = part->is_in_switch});
+				    .is_in_scheduler = part->is_in_switch});
 	return 1;
 }
 
@@ -198,6 +217,9 @@ static __always_inline void count_wait_so_far(struct span *span, struct task_str
 	bpf_probe_read_kernel(stretch.context.sample, sizeof(span->sample), &span->sample);
 	if (second && waker)
 		bpf_probe_read_kernel(second, sizeof(*second), waker);
+
+	if (is_on_cpu(task))
+		now = stretch.now_ns = estimated_end(&wait, task, since, now);
 
 	/* A part that is too short so far is left for later, when all of it may count. */
 	__u64 part_began = wait.runnable_ns ?: stretch.began_ns;
