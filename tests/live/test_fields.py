@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from bench.process import with_tracefs
 from support.program import PROGRAM, TIMEOUT, profile, run, workload
 
 CALLS = workload("known_calls")
@@ -44,12 +45,10 @@ def test_an_unreadable_string_is_reported():
 
 
 def test_perf_stat_still_sees_every_event(tmp_path):
-    """perf needs tracefs mounted, which happens in a mount namespace of its own."""
     counts = tmp_path / "counts"
     done = subprocess.run(
-        ["unshare", "--mount", "sh", "-ec", 'mount -t tracefs none /sys/kernel/tracing; exec "$@"',
-         "sh", PROGRAM, "-K", "-e", WRITE, "--where", "fd == 9", "--weight", "count", "--",
-         "perf", "stat", "-x,", "-o", counts, "-e", WRITE, CALLS],
+        with_tracefs([PROGRAM, "-K", "-e", WRITE, "--where", "fd == 9", "--weight", "count", "--",
+                      "perf", "stat", "-x,", "-o", counts, "-e", WRITE, CALLS]),
         capture_output=True, text=True, timeout=TIMEOUT, check=True)
     ours = [line for line in done.stdout.splitlines() if line.startswith("known_calls;")]
     assert sum(int(line.rpartition(" ")[2]) for line in ours) == BYTES_TO_FD_9
