@@ -152,7 +152,8 @@ def test_focus_sees_threads_inlined_frames_and_events(pattern, total):
 
 @pytest.mark.parametrize("pattern, counts", [
     ("[run queue]", [1]), ("[stress-ng]", [2]), ("[behind [unnamed]]", [3]), ("f(int)", [4]),
-    ("[truncated]", []), ("[0-9]", [5]), ("[Rr]ead", [5]), ("[[:digit:]]", [5])])
+    ("[truncated]", []), ("[0-9]", [5]), ("[Rr]ead", [5]), ("[[:digit:]]", [5]),
+    ("[456]", [5]), ("[46]", [5]), ("[A-Z(]", [4]), ("[Qq]", [1]), ("[opq]", [1]), ("[ls]", [])])
 def test_a_name_as_printed_chooses_itself(saved, pattern, counts):
     path = saved(b"a;[run queue] 1\nb;[stress-ng] 2\nc;[behind [unnamed]] 3\nd;f(int) 4\n"
                  b"e;read64 5\n")

@@ -3,6 +3,7 @@
 #include "profile/named.h"
 #include "util/basics.h"
 
+#include <ctype.h>
 #include <limits.h>
 
 #define UNNAMED_NAME_SIZE (NAME_MAX + sizeof("[]") + sizeof(struct unnamed_place))
@@ -21,13 +22,31 @@ struct judge {
 	bool with_event;
 };
 
-/* As in [^a], [[:upper:]] and [a-z0-9]. */
+/* The length of a piece that sets have and words do not: a-z, xyz, Rr or a sign. Or 0. */
+static size_t piece_of_set(const char *at)
+{
+	size_t run = 1;
+
+	if (!*at || *at == ']')
+		return 0;
+	if (at[1] == '-' && at[2] && at[2] != ']')
+		return strlen("a-z");
+	while (at[run] == at[run - 1] + 1 && at[run] != ']')
+		run++;
+	if (run >= strlen("xyz"))
+		return run;
+	if (at[0] != at[1] && tolower((unsigned char)at[0]) == tolower((unsigned char)at[1]))
+		return strlen("Rr");
+	return !isalpha((unsigned char)*at);
+}
+
+/* As in [^a], [[:upper:]], [a-z0-9_] and [xyz]. */
 static bool is_set_of_letters(const char *inside)
 {
 	if (*inside == '^' || starts_with(inside, "[:"))
 		return true;
-	while (inside[0] && inside[1] == '-' && inside[2])
-		inside += strlen("a-z");
+	while (piece_of_set(inside))
+		inside += piece_of_set(inside);
 	return *inside == ']';
 }
 
