@@ -7,7 +7,7 @@ import pytest
 
 from support.during import IN_REQUEST, REQUESTS
 from support.program import background, profile, recording, workload
-from support.waits import SECOND, near
+from support.waits import RUN_QUEUE, SECOND, near
 
 pytestmark = pytest.mark.timed
 
@@ -34,11 +34,12 @@ def test_the_work_after_a_wait_is_no_part_of_it(tmp_path):
     on_one_cpu = ("taskset", "-c", max(os.sched_getaffinity(0)))
     with background(*on_one_cpu, workload("waits"), "spinner", 60_000), \
             open(tmp_path / "times", "w+") as times:
-        result = profile("-K", "-e", "off-cpu", "-e", "cpu", "-F", 999, "--", *on_one_cpu,
-                         workload("waits"), "mixed", 1000, stdout=times)
+        result = profile("-K", "-e", "off-cpu", "-e", "cpu", "-F", 999, "--wakers", "--",
+                         *on_one_cpu, workload("waits"), "mixed", 1000, stdout=times)
         times.seek(0)
         lived = int(times.read().split()[0])
     assert near(result.under("mixed"), lived)
+    assert result.under(RUN_QUEUE) == result.under(RUN_QUEUE, "[behind [unknown]]") > 0
 
 
 def test_a_wait_from_before_the_run_of_a_thread_that_then_never_stops():
@@ -49,8 +50,8 @@ def test_a_wait_from_before_the_run_of_a_thread_that_then_never_stops():
         with recording(*SLEEPS, "-p", server.pid) as running:
             began = time.monotonic()
             time.sleep(0.4)
-            os.write(server.stdin.fileno(), b"\n")
             waited = time.monotonic() - began
+            os.write(server.stdin.fileno(), b"\n")
             time.sleep(0.2)
             result = running.stop()
     assert near(result.under("vfs_read"), waited * SECOND, 0.15)
@@ -63,6 +64,7 @@ def test_a_wait_stays_in_its_call():
 
 
 def test_a_wait_keeps_its_dwarf_frames():
-    result = profile(*SLEEPS, "--value", "hits", "--user-unwinder", "dwarf", "--",
-                     workload("cond_waits"), 5, 30, stdout=subprocess.DEVNULL)
-    assert result.under("main", "wait_briefly") == result.under("main", "wait_long") == 5
+    result = profile("-e", "off-cpu", "--user-unwinder", "dwarf", "--", workload("cond_waits"), 5,
+                     30, stdout=subprocess.DEVNULL)
+    assert result.under("main", "wait_briefly") >= 0.9 * 5 * 30_000
+    assert result.under("main", "wait_long") >= 0.9 * 5 * 90_000

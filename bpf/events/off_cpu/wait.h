@@ -119,14 +119,17 @@ static __always_inline void count_wait_part(const struct stretch *stretch, struc
 		stretch->sample, part.other);
 }
 
-/* A sample that is only a thread's name. */
+/* A sample that is only a thread's name. `task` is NULL if that is not known. */
 static __always_inline const struct sample *name_only(struct sample *sample,
 						      struct task_struct *task)
 {
 	const __u64 *words = (const __u64 *)sample->key.comm;
 
 	sample->key = (struct sample_key){};
-	read_comm(task, sample->key.comm);
+	if (task)
+		read_comm(task, sample->key.comm);
+	else
+		__builtin_memcpy(sample->key.comm, "[unknown]", sizeof("[unknown]"));
 	sample->id = mix(mix(settings.hash_seed, words[0]), words[1]);
 	return sample;
 }
@@ -157,7 +160,7 @@ static __always_inline void count_stretch(const struct stretch *stretch, struct 
 				(struct wait_part){runnable, queued, NULL, SAMPLE_THROTTLED,
 						   stretch->is_last || queued < now});
 
-	const struct sample *behind = with_wakers && holder ? name_only(scratch, holder) : NULL;
+	const struct sample *behind = with_wakers ? name_only(scratch, holder) : NULL;
 
 	count_wait_part(stretch,
 			(struct wait_part){queued, now, behind, SAMPLE_QUEUED, stretch->is_last});
