@@ -117,6 +117,7 @@ def finish(process, running):
     process.stdin.close()
     assert process.wait(TIMEOUT) == 0
     result, names = running.stop(), {}
+    print(result.stacks, result.stderr)  # pytest shows this if the test fails
     for stack in result.stacks:
         if stack[-1].endswith("_[j]"):
             names.setdefault(stack[0], set()).add(stack[-1].removesuffix("_[j]"))
@@ -159,7 +160,7 @@ def test_a_map_outlives_lost_records_only_if_the_program_does(between, expected)
         process.stdout.readline()
         running.process.send_signal(signal.SIGCONT)
         running.wait_for("fell behind")
-        time.sleep(0.3)
+        running.wait_until_idle()
         assert finish(process, running)[0] == {"after": {expected}}
 
 

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator
@@ -89,6 +90,13 @@ class Recording:
             line = self.errors.readline()
             assert line, f"never said '{text}': {self.said}"
             self.said += line
+
+    def wait_until_idle(self) -> None:
+        """Until it has done what it was doing, and waits for more."""
+        deadline = time.monotonic() + TIMEOUT
+        while "poll" not in Path(f"/proc/{self.process.pid}/wchan").read_text():
+            assert time.monotonic() < deadline, f"never idle: {self.said}"
+            time.sleep(0.01)
 
     def finish(self, stop_with: int | None = None, status: int = 0) -> Profile:
         if stop_with:
