@@ -69,9 +69,9 @@ def test_softirq_stacks_are_served(path):
 @pytest.mark.parametrize("event, entry", [("timer:hrtimer_expire_entry", "asm_sysvec_"),
                                           ("exceptions:page_fault_kernel", "asm_exc_page_fault")])
 def test_interrupted_kernel_code_is_served(event, entry, path, tmp_path):
-    # How often the mix makes the kernel touch a new page depends on stress-ng's version.
-    faults = ("sh", "-c", 'dd if=/dev/zero of=/dev/null bs=1M count=1 status=none; exec "$@"', "sh")
-    taken = profile(*VERIFY, "-e", event, "--", *faults, *STRESS_MIX, cwd=tmp_path, env=path)
+    # The mix's faults and time in the kernel depend on stress-ng's version, and on the machine.
+    first = ("sh", "-c", 'timeout 0.6 dd if=/dev/zero of=/dev/null bs=1M; exec "$@"', "sh")
+    taken = profile(*VERIFY, "-e", event, "--", *first, *STRESS_MIX, cwd=tmp_path, env=path)
     check_verified(taken)
     assert sum(count for stack, count in taken.stacks.items() if "do_syscall_64" in stack
                and any(frame.startswith(entry) for frame in stack)) >= 20

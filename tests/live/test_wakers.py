@@ -63,9 +63,9 @@ def test_a_waker_outside_the_target_has_its_frames(options):
 @pytest.mark.parametrize("options", [(), ("-U",)])
 def test_the_thread_that_a_timer_interrupts_is_not_blamed(options):
     """In real time, so that it is the spinner that every timer interrupts."""
-    on_one_cpu = f"taskset -c {max(os.sched_getaffinity(0))} chrt --fifo"
-    result = profile(*WAKERS, *options, "--state", "S", "--", "sh", "-c",
-                     f"{on_one_cpu} 2 sh -c '{WAITS} mixed 300 & chrt --fifo 1 {WAITS} spinner 400'",
+    on_one_cpu = ("taskset", "-c", max(os.sched_getaffinity(0)), "chrt", "--fifo", 2)
+    both = f"{WAITS} mixed 300 & chrt --fifo 1 {WAITS} spinner 400"
+    result = profile(*WAKERS, *options, "--state", "S", "--", *on_one_cpu, "sh", "-c", both,
                      stdout=subprocess.DEVNULL)
     wakers = wakers_of(result, "mixed")
     assert {waker[0] for waker in wakers} == {"[timer]"}

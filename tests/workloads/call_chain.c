@@ -16,7 +16,8 @@
 /* After a call, keeps it from becoming a jump. */
 #define STAY() __asm__ volatile("" ::: "memory")
 
-#define SPINS 200000
+/* Enough to dwarf the reading of the clock, which is slow under emulation. */
+#define SPINS 2000000
 #define CLOCK_READS 10000
 #define DEEP_LEVELS 100
 #define DEEP_FRAME_BYTES 1024
