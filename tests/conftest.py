@@ -12,6 +12,7 @@ from _pytest.runner import runtestprotocol
 MOST_TRIES = 4
 STOLEN_SECONDS_THAT_SPOIL_A_TEST = 0.02
 STEAL_COLUMN = 8
+SHOWN_OF_A_FAILURE = 1000
 
 
 def stolen_seconds():
@@ -36,7 +37,8 @@ def pytest_runtest_protocol(item, nextitem):
                   if report.when == "call" and report.failed]
         if not any(causes) or tries == MOST_TRIES:
             break
-        warnings.warn(f"{item.nodeid} failed while {causes[0]}, and ran again")
+        warnings.warn(f"{item.nodeid} failed while {causes[0]}, and ran again:\n"
+                      f"{reports[1].longreprtext[-SHOWN_OF_A_FAILURE:]}")
     for report in reports:
         item.ihook.pytest_runtest_logreport(report=report)
     item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)

@@ -61,10 +61,13 @@ def test_memory_that_hangs_costs_only_its_own_stacks(guest, how, truncated):
 
 @REAL_TIME
 def test_waits_for_a_spinlock_are_uninterruptible(guest):
+    """A waiter sleeps only if the holder has been preempted, which the second loop does."""
+    loop = "taskset 1 timeout 3 sh -c 'while :; do {} : >lock-test; done'"
+    script = (f"mkfifo silent; exec <>silent; {loop.format('')} & "
+              f"{loop.format('read -t 0.002;')}; wait; rm silent lock-test")
+
     def lock_waits(state):
-        result = guest.profile("-K", "-e", "off-cpu", "--state", state, "--", "sh", "-c",
-                               "for cpu in 1 2 1 2; do taskset $cpu timeout 2 sh -c "
-                               "'while :; do : >lock-test; done' & done; wait; rm lock-test")
+        result = guest.profile("-K", "-e", "off-cpu", "--state", state, "--", "sh", "-c", script)
         return result.under("schedule_rtlock")
 
     assert lock_waits("D") > 0

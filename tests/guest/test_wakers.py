@@ -1,6 +1,7 @@
 """Wakers and CPU limits, whose code differs between kernels and architectures."""
 import contextlib
 import re
+import time
 
 import pytest
 
@@ -29,6 +30,7 @@ def test_a_device_wakes_by_an_interrupt(guest):
     # The harness's agent waits for the host's next request on a virtio port.
     with guest.recording(*WAKERS, "--comm", "agent") as running:
         for _ in range(3):
+            time.sleep(0.2)  # or the request can be there before the agent waits for it
             guest.run("true")
         wakers = wakers_of(running.stop(), "agent")
     by_device = {waker[0] for waker in wakers if "vring_interrupt" in waker}
