@@ -93,5 +93,5 @@ static __always_inline __u32 cpu_of(struct task_struct *task)
 static __always_inline bool is_on_cpu(struct task_struct *task)
 {
 	/* The field's width differs between kernels. */
-	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+	return BPF_CORE_READ_BITFIELD(task, on_cpu);
 }
